@@ -1,0 +1,1 @@
+"""The concepts and their rules, free of I/O."""

@@ -1,0 +1,37 @@
+"""Checks of callers' arguments, each failing with a message that names the argument."""
+
+from enum import StrEnum
+from typing import TypeVar
+
+from keepwell.domain.errors import InvalidInput
+from keepwell.domain.text import storable
+
+MAX_NAME_CHARS = 300
+
+_Choice = TypeVar("_Choice", bound=StrEnum)
+
+
+def text_argument(name: str, value: object, *, limit: int = MAX_NAME_CHARS) -> str:
+    """`value` as storable text that is neither blank nor over `limit` characters."""
+    if not isinstance(value, str):
+        raise InvalidInput(f"{name} must be text, not {type(value).__name__}.")
+    if not value.strip():
+        raise InvalidInput(f"{name} is empty. Give it some text.")
+    if len(value) > limit:
+        raise InvalidInput(f"{name} has {len(value):,} characters. Shorten it to {limit:,}.")
+    return storable(value)
+
+
+def positive_argument(name: str, value: object) -> int:
+    """`value` as a whole number above zero."""
+    if isinstance(value, bool) or not isinstance(value, int) or value < 1:
+        raise InvalidInput(f"{name} must be a whole number above zero, not {value!r}.")
+    return value
+
+
+def choice_argument(name: str, value: object, choices: type[_Choice]) -> _Choice:
+    """`value` as a member of `choices`."""
+    for choice in choices:
+        if choice == value:
+            return choice
+    raise InvalidInput(f"{name} cannot be {value!r}. Use one of: {', '.join(choices)}.")

@@ -1,0 +1,47 @@
+"""What `recall` and `context` give back."""
+
+from dataclasses import dataclass
+from enum import StrEnum
+
+from keepwell.domain.record import Record, Source
+from keepwell.domain.turn import Role
+
+
+class Layer(StrEnum):
+    """Where a memory lives: always in the context, in a session, or in a record."""
+
+    WORKING = "working"
+    EPISODIC = "episodic"
+    SEMANTIC = "semantic"
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Hit:
+    """A recalled record or turn. `why` gives each signal's share of `score`."""
+
+    id: str
+    text: str
+    layer: Layer
+    score: float
+    sources: tuple[Source, ...]
+    why: dict[str, float]
+    record: Record | None = None
+    role: Role | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class LeftOut:
+    """Something that a context would have held, and why it does not."""
+
+    id: str
+    reason: str
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Context:
+    """Text to put before a model. `hits` is the recalled part of it."""
+
+    text: str
+    tokens: int
+    hits: list[Hit]
+    left_out: list[LeftOut]

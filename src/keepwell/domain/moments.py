@@ -1,0 +1,52 @@
+"""Reading points in time. One without a zone is taken as UTC."""
+
+import re
+from datetime import UTC, date, datetime, time
+
+from dateutil import parser
+
+from keepwell.domain.errors import InvalidInput
+
+_MILLISECONDS_FROM = 1e11  # As seconds this would be the year 5138.
+_EPOCH_NUMBER = re.compile(r"\d{9,13}(\.\d+)?")
+_YEAR_FIRST = re.compile(r"\d{4}\D")
+
+
+def moment(name: str, value: object) -> datetime:
+    """`value` in UTC, from a datetime, a date, epoch (milli)seconds or an unambiguous spelling."""
+    try:
+        parsed = _parse(value)
+        return parsed.replace(tzinfo=UTC) if parsed.tzinfo is None else parsed.astimezone(UTC)
+    except (ValueError, OverflowError, OSError) as error:
+        raise InvalidInput(
+            f"{name} {str(value)[:40]!r} is not a clear date. Write it like 2026-03-01T09:00:00Z."
+        ) from error
+
+
+def _parse(value: object) -> datetime:
+    match value:
+        case datetime():
+            return value
+        case date():
+            return datetime.combine(value, time())
+        case int() | float() if not isinstance(value, bool):
+            return datetime.fromtimestamp(value / (1000 if value > _MILLISECONDS_FROM else 1), UTC)
+        case str() if _EPOCH_NUMBER.fullmatch(value.strip()):
+            return _parse(float(value))
+        case str():
+            return _parse_spelling(value.strip())
+    raise ValueError(value)
+
+
+def _parse_spelling(text: str) -> datetime:
+    try:
+        return datetime.fromisoformat(text)
+    except ValueError:
+        pass
+    # Two readings differ if a part is missing, or if day and month could be swapped.
+    day_first = not _YEAR_FIRST.match(text)
+    one = parser.parse(text, default=datetime(2000, 1, 1, tzinfo=UTC))
+    other = parser.parse(text, default=datetime(2004, 3, 3, tzinfo=UTC), dayfirst=day_first)
+    if one != other:
+        raise ValueError(text)
+    return one

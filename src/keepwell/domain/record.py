@@ -1,0 +1,124 @@
+"""Records, where they came from, and what a write reports about them."""
+
+from dataclasses import dataclass
+from datetime import datetime
+from enum import StrEnum
+from typing import Any
+
+from keepwell.domain.lifecycle import Stage, Status
+from keepwell.domain.scope import Scope
+from keepwell.domain.text import Span
+
+
+class Origin(StrEnum):
+    """Whose word a record is, in falling authority."""
+
+    USER_STATED = "user-stated"
+    IMPORTED = "imported"
+    TOOL_OUTPUT = "tool-output"
+    MODEL_INFERRED = "model-inferred"
+
+    @property
+    def authority(self) -> int:
+        """Higher for an origin that outranks another."""
+        return len(Origin) - list(Origin).index(self)
+
+
+class CreatedFrom(StrEnum):
+    """The way a record came in."""
+
+    USER_INPUT = "user-input"
+    EXTRACTION = "extraction"
+    TOOL_OUTPUT = "tool-output"
+    IMPORT = "import"
+
+
+class Outcome(StrEnum):
+    """What a write or a review did."""
+
+    STORED = "stored"
+    DUPLICATE = "duplicate"
+    REPLACED = "replaced"
+    CONFLICTED = "conflicted"
+    PENDING = "pending"
+    APPROVED = "approved"
+    REJECTED = "rejected"
+    REVOKED = "revoked"
+    RESTORED = "restored"
+    CONFIRMED = "confirmed"
+    EDITED = "edited"
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Source:
+    """The evidence for a memory. `span` locates `quote` in the text of the turn."""
+
+    session_id: str | None = None
+    message_id: str | None = None
+    path: str | None = None
+    url: str | None = None
+    version: str | None = None
+    quote: str | None = None
+    span: Span | None = None
+    speaker: str | None = None
+    said_at: datetime | None = None
+    turn_id: str | None = None
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Record:
+    """One statement in semantic memory. `docs/concepts.md` explains each field."""
+
+    id: str
+    text: str
+    kind: str
+    key: str | None
+    scope: Scope
+    origin: Origin
+    stage: Stage
+    status: Status
+    confidence: float
+    pinned: bool
+    owner: str
+    sources: tuple[Source, ...]
+    created_by: str
+    created_from: CreatedFrom
+    run_id: str | None
+    created_at: datetime
+    updated_at: datetime
+    valid_from: datetime
+    valid_to: datetime | None
+    last_validated_at: datetime
+    review_at: datetime | None
+    expires_at: datetime | None
+    supersedes: tuple[str, ...]
+    superseded_by: str | None
+    metadata: dict[str, Any]
+    revision: int
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Receipt:
+    """What became of a write, and why."""
+
+    outcome: Outcome
+    record: Record
+    reasons: tuple[str, ...]
+    policy_version: int
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Revision:
+    """What one transaction did to one record. `before` is None for the first."""
+
+    record_id: str
+    number: int
+    action: str
+    actor: str
+    role: str
+    at: datetime
+    reason: str
+    run_id: str | None
+    policy_version: int
+    before: dict[str, Any] | None
+    after: dict[str, Any]
