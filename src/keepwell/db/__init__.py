@@ -1,0 +1,1 @@
+"""PostgreSQL: the embedded server, transactions, migrations and all the SQL."""

@@ -1,0 +1,46 @@
+"""Turning the driver's errors into Keepwell's."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+import psycopg
+
+from keepwell.domain.errors import (
+    AccessDenied,
+    InvalidInput,
+    KeepwellError,
+    NotFound,
+    PolicyError,
+    ScopeError,
+    Unavailable,
+)
+
+# The KW states are raised by our own functions, with messages meant for the caller.
+_BY_STATE: dict[str, type[KeepwellError]] = {
+    "KW001": ScopeError,
+    "KW002": PolicyError,
+    "KW003": InvalidInput,
+    "KW004": NotFound,
+    "42501": AccessDenied,
+}
+
+
+@contextmanager
+def translated() -> Iterator[None]:
+    """Raise a `KeepwellError` in place of any database error."""
+    try:
+        yield
+    except psycopg.Error as error:
+        raise _translate(error) from error
+
+
+def _translate(error: psycopg.Error) -> KeepwellError:
+    # The detail is left out because it can quote a row.
+    cause = " ".join((error.diag.message_primary or str(error)).split())
+    if error.sqlstate in _BY_STATE:
+        return _BY_STATE[error.sqlstate](cause)
+    if isinstance(error, psycopg.DataError | psycopg.errors.ProgramLimitExceeded):
+        return InvalidInput(f"PostgreSQL cannot hold this value: {cause}.")
+    if isinstance(error, psycopg.OperationalError | psycopg.InterfaceError):
+        return Unavailable(f"PostgreSQL is unavailable ({cause}). Check it, then try again.")
+    return KeepwellError(f"PostgreSQL refused the call: {cause}.")

@@ -1,0 +1,65 @@
+"""Queries on API keys and grants. Only a key's hash is ever stored."""
+
+import hashlib
+import secrets
+from collections.abc import Sequence
+from datetime import timedelta
+
+from keepwell.db.transaction import KeyTransaction
+from keepwell.domain.access import ApiKey, Grant, NewKey, Right
+
+
+def new_key(tenant: int) -> str:
+    """A fresh key. It names its tenant, so that looking it up needs no scan across tenants."""
+    return f"kw_{tenant}_{secrets.token_hex(24)}"
+
+
+def key_hash(key: str) -> bytes:
+    return hashlib.sha256(key.encode()).digest()
+
+
+def create(
+    tx: KeyTransaction, role: str, user: str | None, name: str | None, ttl: timedelta | None
+) -> NewKey:
+    key = new_key(tx.tenant)
+    key_id = tx.value(
+        "SELECT keepwell.create_key(%(hash)s, %(role)s, %(user)s, %(name)s, %(ttl)s)::text",
+        hash=key_hash(key),
+        role=role,
+        user=user,
+        name=name,
+        ttl=ttl,
+    )
+    return NewKey(id=key_id, api_key=key, role=role, user=user)
+
+
+def every_key(tx: KeyTransaction) -> list[ApiKey]:
+    return [ApiKey(**row) for row in tx.rows("SELECT * FROM keepwell.list_keys()")]
+
+
+def revoke(tx: KeyTransaction, key_id: str) -> None:
+    tx.rows("SELECT keepwell.revoke_key(%(id)s)", id=key_id)
+
+
+def grant(
+    tx: KeyTransaction, role: str, right: Right, required: Sequence[str], allowed: Sequence[str]
+) -> None:
+    tx.rows(
+        "SELECT keepwell.grant_right(%(role)s, %(right)s, %(required)s, %(allowed)s)",
+        role=role,
+        right=right.value,
+        required=list(required),
+        allowed=list(allowed),
+    )
+
+
+def every_grant(tx: KeyTransaction) -> list[Grant]:
+    return [
+        Grant(
+            role=row["role"],
+            right=Right(row["right"]),
+            required_labels=tuple(row["required_labels"]),
+            allowed_labels=tuple(row["allowed_labels"]),
+        )
+        for row in tx.rows("SELECT * FROM keepwell.list_grants()")
+    ]

@@ -1,0 +1,60 @@
+-- Deleting turns and sessions. The runtime login holds no DELETE, so that nothing is half forgotten.
+
+-- Takes with the turns their quotes, and the records that rested on them alone.
+CREATE FUNCTION forget_turns(tenant bigint, scope bigint, doomed uuid[]) RETURNS void
+LANGUAGE sql SET search_path = keepwell, pg_temp AS $$
+    DELETE FROM records r
+    WHERE r.tenant_id = tenant AND (r.scope_id, r.id) IN (
+        SELECT record_scope_id, record_id FROM sources
+        WHERE tenant_id = tenant AND turn_id = ANY (doomed)
+    ) AND NOT EXISTS (
+        SELECT FROM sources s
+        WHERE (s.tenant_id, s.record_scope_id, s.record_id) = (tenant, r.scope_id, r.id)
+          AND (s.turn_id IS NULL OR s.turn_id <> ALL (doomed))
+    );
+    DELETE FROM sources WHERE tenant_id = tenant AND turn_id = ANY (doomed);
+    DELETE FROM turns WHERE tenant_id = tenant AND scope_id = scope AND id = ANY (doomed);
+$$;
+
+-- Leaves no tombstone, since a caller pops a message in order to send it again.
+CREATE FUNCTION pop_turn(target jsonb, session text) RETURNS TABLE (fields json, text text)
+LANGUAGE plpgsql SECURITY DEFINER SET search_path = keepwell, pg_temp AS $$
+DECLARE
+    tenant bigint := (caller()).tenant_id;
+    scope bigint := open_scope('record', target);
+    last turns;
+BEGIN
+    PERFORM FROM sessions
+    WHERE (tenant_id, scope_id, session_id) = (tenant, scope, session) FOR UPDATE;
+    SELECT * INTO last FROM turns
+    WHERE (tenant_id, scope_id, session_id) = (tenant, scope, session)
+      AND coalesce(expires_at > now(), true)
+    ORDER BY position DESC LIMIT 1;
+    IF FOUND THEN
+        PERFORM forget_turns(tenant, scope, ARRAY[last.id]);
+        RETURN QUERY SELECT last.fields, last.text;
+    END IF;
+END $$;
+
+CREATE FUNCTION delete_session(target jsonb, session text) RETURNS integer
+LANGUAGE plpgsql SECURITY DEFINER SET search_path = keepwell, pg_temp AS $$
+DECLARE
+    tenant bigint := (caller()).tenant_id;
+    scope bigint := open_scope('record', target);
+    doomed uuid[];
+BEGIN
+    PERFORM FROM sessions
+    WHERE (tenant_id, scope_id, session_id) = (tenant, scope, session) FOR UPDATE;
+    doomed := ARRAY(
+        SELECT id FROM turns WHERE (tenant_id, scope_id, session_id) = (tenant, scope, session)
+    );
+    INSERT INTO tombstones
+    SELECT tenant, tombstone(digest) FROM turns
+    WHERE tenant_id = tenant AND scope_id = scope AND id = ANY (doomed)
+    ON CONFLICT DO NOTHING;
+    PERFORM forget_turns(tenant, scope, doomed);
+    DELETE FROM sessions WHERE (tenant_id, scope_id, session_id) = (tenant, scope, session);
+    RETURN cardinality(doomed);
+END $$;
+
+GRANT EXECUTE ON FUNCTION pop_turn, delete_session TO keepwell_runtime;

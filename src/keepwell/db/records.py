@@ -1,0 +1,157 @@
+"""Queries that read records, their sources and their history."""
+
+from collections import defaultdict
+from collections.abc import Collection
+from dataclasses import fields
+from uuid import UUID
+
+from keepwell.db import vectors
+from keepwell.db.transaction import Row, Transaction
+from keepwell.domain.embedding import Embedding
+from keepwell.domain.errors import NotFound
+from keepwell.domain.lifecycle import Stage, Status
+from keepwell.domain.record import CreatedFrom, Origin, Record, Revision, Source
+
+IN_FORCE = "keepwell.in_force(r, statement_timestamp())"
+
+# The stage and status as they stand now, whether or not a job has written them down.
+STAGE = """CASE
+    WHEN r.stage IN ('observed', 'proposed', 'durable') AND r.expires_at <= statement_timestamp()
+    THEN 'expired' ELSE r.stage END"""
+STATUS = """CASE
+    WHEN r.status = 'superseded' AND r.valid_to > statement_timestamp() THEN 'active'
+    WHEN r.status = 'active' AND r.review_at <= statement_timestamp() THEN 'stale'
+    ELSE r.status END"""
+
+_SELECT = f"""
+SELECT r.id::text, r.scope_id, r.text, r.kind, r.key, r.origin, {STAGE} AS stage,
+    {STATUS} AS status, r.confidence, r.pinned, r.owner, r.created_by, r.created_from,
+    r.run_id::text, r.created_at, r.updated_at, r.valid_from, r.valid_to, r.last_validated_at,
+    r.review_at, r.expires_at, r.supersedes::text[], r.superseded_by::text, r.metadata, r.revision
+FROM keepwell.records r WHERE r.tenant_id = %(tenant)s
+"""
+_SOURCES = """
+SELECT record_id::text, turn_id::text, session_id, message_id, path, url, version, quote, span,
+    speaker, said_at
+FROM keepwell.sources
+WHERE tenant_id = %(tenant)s AND record_scope_id = ANY (%(scopes)s)
+  AND record_id = ANY (%(ids)s::uuid[])
+ORDER BY id
+"""
+_NEIGHBOURS = f"""
+{IN_FORCE} AND (r.key = %(key)s OR r.topics && %(topics)s::text[] OR r.id = ANY (ARRAY(
+    SELECT r.id FROM keepwell.records r
+    WHERE r.tenant_id = %(tenant)s AND r.encoder = %(encoder)s AND {IN_FORCE}
+    ORDER BY keepwell.similarity(r.embedding, %(vector)s::text::keepwell.embedding) DESC LIMIT 12
+)))
+"""
+
+
+def where(
+    tx: Transaction, condition: str, /, *, order: str = "r.created_at, r.id", **values: object
+) -> list[Record]:
+    """The visible records `r` that meet `condition`. For use inside `db` only: it takes SQL."""
+    rows = tx.rows(f"{_SELECT} AND ({condition}) ORDER BY {order}", **values)
+    sources: defaultdict[str, list[Source]] = defaultdict(list)
+    if rows:
+        scopes = list({row["scope_id"] for row in rows})
+        for row in tx.rows(_SOURCES, scopes=scopes, ids=[row["id"] for row in rows]):
+            sources[row["record_id"]].append(_to_source(row))
+    return [_to_record(tx, row, sources[row["id"]]) for row in rows]
+
+
+def get(tx: Transaction, record_id: str) -> Record:
+    """One record in any state. Another scope's id is as unknown as one that never existed."""
+    found = by_id(tx, [record_id])
+    if not found:
+        raise NotFound(
+            f"This scope has no record {str(record_id)[:60]!r}. Check the id, user and project."
+        )
+    return found[0]
+
+
+def by_id(tx: Transaction, ids: Collection[str]) -> list[Record]:
+    return where(tx, "r.id = ANY (%(ids)s::uuid[])", ids=[uuid for i in ids if (uuid := _uuid(i))])
+
+
+def page(
+    tx: Transaction,
+    stages: Collection[Stage],
+    statuses: Collection[Status],
+    after: Record | None,
+    size: int,
+) -> list[Record]:
+    """Up to `size` records that follow `after`, oldest first."""
+    return where(
+        tx,
+        f"{STAGE} = ANY (%(stages)s) AND {STATUS} = ANY (%(statuses)s) AND ("
+        " %(id)s::uuid IS NULL OR (r.created_at, r.id) > (%(created_at)s, %(id)s::uuid))",
+        order="r.created_at, r.id LIMIT %(size)s",
+        stages=[stage.value for stage in stages],
+        statuses=[status.value for status in statuses],
+        created_at=after and after.created_at,
+        id=after and after.id,
+        size=size,
+    )
+
+
+def twins(tx: Transaction, fingerprint: bytes) -> list[Record]:
+    """The records, in any state, that say the same words."""
+    return where(tx, "r.fingerprint = %(fingerprint)s", fingerprint=fingerprint)
+
+
+def neighbours(
+    tx: Transaction, key: str | None, topics: list[str], embedding: Embedding | None
+) -> list[Record]:
+    """The records in force that a statement might conflict with."""
+    return where(
+        tx,
+        _NEIGHBOURS,
+        key=key,
+        topics=topics,
+        encoder=embedding and embedding.encoder,
+        vector=embedding and vectors.literal(embedding.vectors[0]),
+    )
+
+
+def standing(tx: Transaction) -> list[Record]:
+    """The pins and instructions in force, in an order that only a write changes."""
+    return where(tx, f"{IN_FORCE} AND (r.pinned OR r.kind = 'instruction')")
+
+
+def history(tx: Transaction, record_id: str) -> list[Revision]:
+    rows = tx.rows(
+        "SELECT record_id::text, number, action, actor, role, at, reason, run_id::text,"
+        " policy_version, before, after FROM keepwell.revisions"
+        " WHERE tenant_id = %(tenant)s AND record_id = %(id)s ORDER BY number",
+        id=record_id,
+    )
+    return [Revision(**row) for row in rows]
+
+
+def _uuid(value: object) -> str | None:
+    try:
+        return str(UUID(str(value)))
+    except ValueError:
+        return None
+
+
+def _to_source(row: Row) -> Source:
+    values = {field.name: row[field.name] for field in fields(Source)}
+    values["span"] = row["span"] and tuple(row["span"])
+    return Source(**values)
+
+
+def _to_record(tx: Transaction, row: Row, sources: list[Source]) -> Record:
+    # The quote behind a shared record stays with its author. Others learn only who and when.
+    sources = sources or [Source(speaker=row["created_by"], said_at=row["valid_from"])]
+    typed: Row = {
+        "scope": tx.labels_of(row.pop("scope_id")),
+        "origin": Origin(row["origin"]),
+        "stage": Stage(row["stage"]),
+        "status": Status(row["status"]),
+        "created_from": CreatedFrom(row["created_from"]),
+        "supersedes": tuple(row["supersedes"]),
+        "sources": tuple(sources),
+    }
+    return Record(**row | typed)

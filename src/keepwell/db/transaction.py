@@ -1,0 +1,139 @@
+"""A transaction that has stated who it is. Every service takes one as an argument."""
+
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field
+from datetime import datetime
+from typing import Any, TypeAlias
+
+import psycopg
+from psycopg.types.json import Jsonb
+
+from keepwell.domain.policy import Policy
+from keepwell.domain.scope import Scope
+
+Row: TypeAlias = dict[str, Any]
+Connection: TypeAlias = psycopg.Connection[Row]
+
+
+@dataclass(frozen=True, slots=True)
+class Caller:
+    """A key, and optionally a role to narrow its rights to."""
+
+    api_key: str = field(repr=False)
+    narrow_to: str | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class Access:
+    """All that a transaction on memory states: who asks, for which scope, in which run."""
+
+    caller: Caller
+    scope: Scope
+    look_down: bool = False
+    run_id: str | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class VisibleScope:
+    """A scope that the transaction could read when it began, and how far it had changed."""
+
+    id: int
+    labels: Scope
+    changes: int
+    generation: str
+
+
+class KeyTransaction:
+    """A transaction with a key and no scope. It sees no memory."""
+
+    def __init__(self, connection: Connection, identity: Row, policies: dict[Any, Policy]) -> None:
+        self.connection = connection
+        self.tenant: int = identity["tenant"]
+        self.key_id: str = identity["key_id"]
+        self.role: str = identity["role"]
+        self.bound_user: str | None = identity["user"]
+        self.policy_version: int = identity["policy_version"]
+        self._policies = policies
+
+    @property
+    def policy(self) -> Policy:
+        """The tenant's write policy. A version never changes, so each is fetched once."""
+        version = (self.tenant, self.policy_version)
+        if version not in self._policies:
+            [row] = self.rows("SELECT version, settings FROM keepwell.current_policy()")
+            self.policy_version = row["version"]
+            version = (self.tenant, self.policy_version)
+            self._policies[version] = Policy.model_validate(row["settings"])
+        return self._policies[version]
+
+    def rows(self, query: str, /, **values: object) -> list[Row]:
+        """Run `query`, which may use `%(tenant)s` beside the given values."""
+        cursor = self.connection.execute(query, {"tenant": self.tenant, **values})
+        return cursor.fetchall() if cursor.description else []
+
+    def value(self, query: str, /, **values: object) -> Any:
+        """The first value of the first row, or None if there is no row."""
+        rows = self.rows(query, **values)
+        return next(iter(rows[0].values())) if rows else None
+
+    def run_many(self, query: str, rows: Iterable[Mapping[str, object]]) -> None:
+        """Run `query` for each of `rows`, in one round trip."""
+        self.connection.cursor().executemany(query, [{"tenant": self.tenant, **r} for r in rows])
+
+
+class Transaction(KeyTransaction):
+    """A transaction for one handle. Row-level security confines each statement to its scope."""
+
+    def __init__(
+        self, connection: Connection, identity: Row, policies: dict[Any, Policy], access: Access
+    ) -> None:
+        super().__init__(connection, identity, policies)
+        self.scope = access.scope
+        self.user = access.scope["user"]
+        self.look_down = access.look_down
+        self.run_id = access.run_id
+        self.visible = [VisibleScope(*scope) for scope in identity["scopes"]]
+        self._labels = {scope.id: scope.labels for scope in self.visible}
+
+    def labels_of(self, scope_id: int) -> Scope:
+        """The labels of the scope of a row that this transaction has read."""
+        if scope_id not in self._labels:  # Made since the transaction began.
+            self._labels[scope_id] = self.value(
+                "SELECT labels FROM keepwell.scopes"
+                " WHERE tenant_id = %(tenant)s AND scope_id = %(id)s",
+                id=scope_id,
+            )
+        return dict(self._labels[scope_id])
+
+    def may(self, right: str, scope: Scope) -> bool:
+        """Whether the key holds `right` on `scope`."""
+        query = "SELECT keepwell.may(%(right)s, %(scope)s)"
+        return bool(self.value(query, right=right, scope=Jsonb(scope)))
+
+    def require(self, right: str, scope: Scope) -> None:
+        """Raise `AccessDenied` unless the key holds `right` on `scope`."""
+        self.rows("SELECT keepwell.require(%(right)s, %(scope)s)", right=right, scope=Jsonb(scope))
+
+    def open_scope(self, right: str, scope: Scope) -> int:
+        """The id of `scope`, made if need be. Raises unless the key holds `right` on it."""
+        query = "SELECT keepwell.open_scope(%(right)s, %(scope)s)"
+        scope_id: int = self.value(query, right=right, scope=Jsonb(scope))
+        self._labels[scope_id] = scope
+        return scope_id
+
+    def take_write_turn(self, *scopes: Scope) -> datetime:
+        """Wait until no one else changes this user's records, or shared ones if `scopes` has any.
+
+        The user's lock always comes first, so two writers cannot deadlock. Returns the time.
+        """
+        owners = [self.user, *([""] if any("user" not in scope for scope in scopes) else [])]
+        for owner in owners:
+            self.rows(
+                "SELECT pg_advisory_xact_lock(hashtextextended(%(owner)s, %(tenant)s))", owner=owner
+            )
+        return self.now()
+
+    def now(self) -> datetime:
+        """The database's time, which is the one clock that all machines share."""
+        now: datetime = self.value("SELECT clock_timestamp()")
+        return now
