@@ -1,0 +1,1 @@
+"""The commands, by subject. Each module offers a Typer `app`, which `cli.app` picks up."""

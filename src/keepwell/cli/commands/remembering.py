@@ -1,0 +1,56 @@
+"""`keepwell remember` and `keepwell propose`."""
+
+from collections.abc import Callable
+from datetime import timedelta
+from typing import Annotated
+
+import typer
+
+from keepwell.cli.options import AsJson, Where, scoped
+from keepwell.cli.output import print_receipt
+from keepwell.domain.record import Receipt
+from keepwell.domain.scope import GLOBAL
+from keepwell.memory import Memory
+
+app = typer.Typer()
+
+
+def _command(write: Callable[..., Receipt]) -> Callable[..., None]:
+    @scoped
+    def command(
+        where: Where,
+        text: Annotated[str, typer.Argument(help="One statement that makes sense alone.")],
+        kind: Annotated[str, typer.Option(help="Such as decision or instruction.")] = "fact",
+        key: Annotated[
+            str | None, typer.Option(help="Name a single-valued fact; a new value replaces it.")
+        ] = None,
+        pin: Annotated[bool, typer.Option("--pin", help="Put it in every context.")] = False,
+        ttl_days: Annotated[
+            int | None, typer.Option(min=1, max=365_000, help="Days until it expires.")
+        ] = None,
+        within: Annotated[
+            list[str] | None, typer.Option(help="Keep only this label (repeatable), or `global`.")
+        ] = None,
+        supersedes: Annotated[
+            list[str] | None, typer.Option(help="The id of a record that it replaces.")
+        ] = None,
+        as_json: AsJson = False,
+    ) -> None:
+        with where.memory() as memory:
+            receipt = write(
+                memory,
+                text,
+                kind=kind,
+                key=key,
+                pinned=pin,
+                ttl=timedelta(days=ttl_days) if ttl_days else None,
+                within=GLOBAL if within == ["global"] else within or None,
+                supersedes=supersedes,
+            )
+        print_receipt(receipt, as_json)
+
+    return command
+
+
+app.command("remember", help="Keep a statement as your own word.")(_command(Memory.remember))
+app.command("propose", help="Offer a model's claim; the policy decides.")(_command(Memory.propose))

@@ -1,0 +1,20 @@
+"""`keepwell stop`."""
+
+import typer
+
+from keepwell.cli.options import AsJson
+from keepwell.cli.output import print_json, say
+from keepwell.db.embedded.home import Home
+from keepwell.db.embedded.server import EmbeddedServer
+
+app = typer.Typer()
+
+
+@app.command()
+def stop(as_json: AsJson = False) -> None:
+    """End every process of this home. The next call starts what it needs."""
+    was_running = EmbeddedServer(Home()).stop()
+    if as_json:
+        print_json({"stopped": was_running})
+    else:
+        say("Stopped." if was_running else "Nothing was running.")

@@ -1,0 +1,79 @@
+"""The options that commands share, and the scope that they name."""
+
+import getpass
+import inspect
+import os
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from functools import wraps
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+
+from keepwell.domain.errors import ScopeError
+from keepwell.domain.scope import Scope, handle_scope
+from keepwell.memory import Memory
+from keepwell.sessions.project import project_of
+from keepwell.store import connect
+
+AsJson = Annotated[bool, typer.Option("--json", help="Print JSON.")]
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Where:
+    """The scope options. Decorate a command with `scoped` to receive them as `where`."""
+
+    user: Annotated[
+        str | None, typer.Option(help="Whose memory. Default: KEEPWELL_USER, or your login name.")
+    ] = None
+    project: Annotated[
+        str | None, typer.Option(help="The project. Default: the folder's git repository.")
+    ] = None
+    no_project: Annotated[bool, typer.Option("--no-project", help="Use no project.")] = False
+    agent: Annotated[str | None, typer.Option(help="Confine this to one agent.")] = None
+
+    def given(self) -> Scope:
+        """The user, and the labels that were spelled out."""
+        if self.no_project and self.project is not None:
+            raise ScopeError("--project and --no-project contradict each other. Drop one.")
+        labels = {"user": self._user(), "project": self.project, "agent": self.agent}
+        return handle_scope({name: value for name, value in labels.items() if value is not None})
+
+    def scope(self) -> Scope:
+        """`given`, with the working folder's project unless told otherwise."""
+        if self.no_project or self.project is not None:
+            return self.given()
+        return handle_scope({**self.given(), "project": project_of(Path.cwd())})
+
+    @contextmanager
+    def memory(self) -> Iterator[Memory]:
+        scope = self.scope()
+        with connect() as store:
+            yield store.scope(**scope)
+
+    def _user(self) -> str:
+        if self.user is not None:
+            return self.user
+        if "KEEPWELL_USER" in os.environ:
+            return os.environ["KEEPWELL_USER"]
+        try:
+            return getpass.getuser()
+        except (KeyError, OSError) as error:
+            raise ScopeError("This account has no login name. Pass --user.") from error
+
+
+def scoped(command: Callable[..., None]) -> Callable[..., None]:
+    """Offer the fields of `Where` as options in place of a command's `where` parameter."""
+    shared = inspect.signature(Where).parameters
+    own = [p for p in inspect.signature(command).parameters.values() if p.name != "where"]
+
+    @wraps(command)
+    def with_where(**given: Any) -> None:
+        command(where=Where(**{name: given.pop(name) for name in shared}), **given)
+
+    parameters = [*own, *shared.values()]
+    with_where.__signature__ = inspect.Signature(parameters)  # type: ignore[attr-defined]
+    with_where.__annotations__ = {p.name: p.annotation for p in parameters}
+    return with_where

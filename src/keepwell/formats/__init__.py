@@ -1,0 +1,1 @@
+"""Readers of transcripts, one for each format. `detect.py` picks among them."""

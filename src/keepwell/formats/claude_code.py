@@ -1,0 +1,116 @@
+"""Claude Code transcripts, where a `user` entry is often not the human."""
+
+import re
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+from typing import Any
+
+from keepwell.domain.messages import text_of
+from keepwell.formats.items import Item, PassedOver, Problem, Said
+from keepwell.formats.plain import StableIds, session_of_file
+
+AGENT = "claude-code"
+
+_HARNESS_TAGS = (
+    r"system-reminder|command-[a-z]+|local-command-[a-z]+|bash-[a-z]+|task-notification"
+    r"|ide_[a-z_]+|user-prompt-submit-hook"
+)
+_HARNESS_TEXT = re.compile(rf"<({_HARNESS_TAGS})>.*?(?:</\1>|\Z)", re.DOTALL)
+_MACHINE_PREFIXES = ("[Request interrupted", "Stop hook feedback:", "Caveat: The messages below")
+_SUMMARY_PREFIX = "This session is being continued from a previous conversation"
+
+
+def recognises(value: Any) -> bool:
+    if not isinstance(value, dict) or "type" not in value or "role" in value:
+        return False
+    has_message = value["type"] in ("user", "assistant") and "message" in value
+    return has_message or not value.keys().isdisjoint(("sessionId", "leafUuid", "snapshot"))
+
+
+def read(items: Iterable[Item], path: Path) -> Iterator[Said | Problem | PassedOver]:
+    """The turns of a transcript, each under the role of whoever really wrote it."""
+    ids = StableIds()
+    session = session_of_file(path)
+    folder: str | None = None
+    for item in items:
+        entry = item.value
+        if not isinstance(entry, dict) or not isinstance(entry.get("type"), str):
+            yield Problem(item.place, "not a transcript entry; skipped")
+            continue
+        session = str(entry.get("sessionId") or session)
+        # The folder where it began, so that a `cd` does not split a conversation in two.
+        if folder is None and isinstance(entry.get("cwd"), str):
+            folder = entry["cwd"] or None
+        parts = _parts(entry)
+        if parts is None:
+            yield Problem(item.place, f"a {entry['type']} entry without content; skipped")
+            continue
+        parts = [(role, text) for role, text in parts if text.strip()]
+        if not parts:
+            yield PassedOver(item.place)
+        for role, text in parts:
+            message = {
+                "role": role,
+                "content": text,
+                "id": entry.get("uuid") or ids.next(session, role, text),
+                "timestamp": entry.get("timestamp"),
+                "agent": AGENT,
+            }
+            yield Said(item.place, session, message, folder)
+
+
+def _parts(entry: dict[str, Any]) -> list[tuple[str, str]] | None:
+    """The roles and texts in an entry; None if it should have had content and has none."""
+    if entry["type"] == "attachment":
+        return _queued_prompt(entry)
+    if entry["type"] not in ("user", "assistant"):
+        return []
+    message = entry.get("message")
+    content = message.get("content") if isinstance(message, dict) else None
+    if not isinstance(content, str | list):
+        return None
+    if entry["type"] == "assistant":
+        return [] if entry.get("isApiErrorMessage") else [("assistant", _words(content))]
+    results = [
+        ("tool", _without_harness(_words(block.get("content"))))
+        for block in _blocks(content)
+        if block.get("type") == "tool_result"
+    ]
+    return [*results, *_prompt(entry, _words(content))]
+
+
+def _queued_prompt(entry: dict[str, Any]) -> list[tuple[str, str]]:
+    """What was typed while the agent worked. Other attachments are injected text."""
+    queued = entry.get("attachment")
+    if not isinstance(queued, dict) or queued.get("type") != "queued_command":
+        return []
+    if queued.get("commandMode", "prompt") != "prompt":
+        return []
+    return _prompt({**entry, **queued}, _words(queued.get("prompt")))
+
+
+def _prompt(entry: dict[str, Any], text: str) -> list[tuple[str, str]]:
+    text = _without_harness(text)
+    if entry.get("isCompactSummary") or text.startswith(_SUMMARY_PREFIX):
+        return [("summary", text)]
+    if entry.get("isMeta") or text.startswith(_MACHINE_PREFIXES):
+        return []
+    if entry.get("isSidechain"):  # A subagent's prompt is its parent agent's words.
+        return [("assistant", text)]
+    origin = entry.get("origin")
+    is_human = not isinstance(origin, dict) or origin.get("kind", "human") == "human"
+    return [("user" if is_human and "toolUseResult" not in entry else "other", text)]
+
+
+def _blocks(content: object) -> list[dict[str, Any]]:
+    return [b for b in content if isinstance(b, dict)] if isinstance(content, list) else []
+
+
+def _words(content: object) -> str:
+    if isinstance(content, str):
+        return content
+    return text_of([block for block in _blocks(content) if block.get("type") == "text"])
+
+
+def _without_harness(text: str) -> str:
+    return _HARNESS_TEXT.sub("", text).strip()

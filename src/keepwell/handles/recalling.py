@@ -1,0 +1,66 @@
+"""The calls that find memory for a query."""
+
+from collections.abc import Iterable
+from datetime import datetime
+
+from keepwell.db import index_feed, records
+from keepwell.domain.arguments import choice_argument, positive_argument, text_argument
+from keepwell.domain.errors import InvalidInput
+from keepwell.domain.hit import Context, Hit, Layer
+from keepwell.domain.moments import moment
+from keepwell.handles.base import ScopedHandle
+from keepwell.recall.context import build_context
+from keepwell.recall.search import Query, search
+
+MAX_QUERY_CHARS = 1_000_000
+_CONTEXT_HITS = 20
+
+
+class RecallingCalls(ScopedHandle):
+    def recall(
+        self,
+        query: str,
+        *,
+        limit: int = 10,
+        layers: Iterable[str] = (Layer.SEMANTIC, Layer.EPISODIC),
+        as_of: datetime | str | None = None,
+    ) -> list[Hit]:
+        """The best `limit` records and turns. With `as_of`, those that held at that time."""
+        text = text_argument("The query", query, limit=MAX_QUERY_CHARS)
+        wanted = Query(
+            text=text,
+            limit=positive_argument("limit", limit),
+            layers=_ranked_layers(layers),
+            as_of=None if as_of is None else moment("as_of", as_of),
+            vector=self._resources.encoder.encode_query(text),
+        )
+        with self._begin() as tx:
+            return search(tx, self._resources.indexes, wanted)
+
+    def context(
+        self, query: str | None = None, *, budget: int = 2000, session: str | None = None
+    ) -> Context:
+        """Text for a model's prompt: pins, standing instructions, and what bears on `query`.
+
+        With `session`, records confined to that conversation are included.
+        Raises `InvalidInput` if the pins alone are over `budget` tokens.
+        """
+        budget = positive_argument("budget", budget)
+        handle = self if session is None else self._with_labels(session=session)
+        wanted = None
+        if query is not None and (not isinstance(query, str) or query.strip()):
+            text = text_argument("The query", query, limit=MAX_QUERY_CHARS)
+            vector = self._resources.encoder.encode_query(text)
+            wanted = Query(text=text, vector=vector, limit=_CONTEXT_HITS, unasked=True)
+        with handle._begin() as tx:
+            standing = index_feed.unshadowed(tx, records.standing(tx), None)
+            hits = search(tx, self._resources.indexes, wanted) if wanted else []
+        return build_context(standing, hits, budget, self._resources.count_tokens)
+
+
+def _ranked_layers(layers: Iterable[str]) -> set[Layer]:
+    names = [layers] if isinstance(layers, str) else layers or ()
+    chosen = {choice_argument("A layer", name, Layer) for name in names}
+    if not chosen or Layer.WORKING in chosen:
+        raise InvalidInput("layers takes 'semantic', 'episodic' or both. The rest is in context().")
+    return chosen

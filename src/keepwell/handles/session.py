@@ -1,0 +1,65 @@
+"""The handle of one conversation."""
+
+from collections.abc import Iterable, Mapping
+from typing import Any
+
+from keepwell.db import sessions
+from keepwell.db.transaction import Access
+from keepwell.domain.arguments import positive_argument, text_argument
+from keepwell.domain.errors import InvalidInput
+from keepwell.domain.messages import checked_message
+from keepwell.domain.turn import Appended, Message, Turn
+from keepwell.handles.base import Resources, ScopedHandle
+from keepwell.sessions.append import append
+
+
+class Session(ScopedHandle):
+    """A conversation in a handle's scope. It exists from its first message."""
+
+    def __init__(self, resources: Resources, access: Access, id: str, temporary: bool) -> None:
+        super().__init__(resources, access)
+        self.id = text_argument("The session id", id)
+        self._temporary = temporary
+
+    def append(self, messages: Iterable[Mapping[str, Any] | Message]) -> Appended:
+        """Store `{role, content}` messages, all or none. They are searchable on return.
+
+        One with the `id`, role and text of a stored message is not stored again.
+        """
+        if isinstance(messages, str | Mapping) or not isinstance(messages, Iterable):
+            raise InvalidInput("append takes a list of messages. Put the one message in a list.")
+        checked = []
+        for number, message in enumerate(messages, 1):
+            try:
+                checked.append(
+                    message if isinstance(message, Message) else checked_message(message)
+                )
+            except InvalidInput as error:
+                raise InvalidInput(f"Message {number}: {error}") from error
+        return append(self._begin, self._resources.encoder, self.id, self._temporary, checked)
+
+    def messages(self, *, last: int | None = None) -> list[dict[str, Any]]:
+        """The messages as they were given, oldest first; only the `last` few if told."""
+        last = None if last is None else positive_argument("last", last)
+        with self._begin() as tx:
+            return sessions.messages(tx, self.id, last)
+
+    def turns(self) -> list[Turn]:
+        """The messages as Keepwell understands them, with ids, speakers and times."""
+        with self._begin() as tx:
+            return sessions.turns(tx, self.id)
+
+    def pop(self) -> dict[str, Any] | None:
+        """Remove the last message and return it, or None if there is none."""
+        with self._begin() as tx:
+            tx.take_write_turn()
+            return sessions.pop(tx, self.id)
+
+    def delete(self) -> int:
+        """Remove the session and the records that rest on it alone. Returns how many turns went.
+
+        Appending the same messages again, with their ids, brings nothing back.
+        """
+        with self._begin() as tx:
+            tx.take_write_turn()
+            return sessions.delete(tx, self.id)

@@ -1,0 +1,1 @@
+"""Models: the encoder protocol and what implements it."""

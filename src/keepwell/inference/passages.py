@@ -1,0 +1,45 @@
+"""Cutting texts into passages that an encoder can take whole, and encoding them."""
+
+from collections.abc import Sequence
+
+from keepwell.domain.embedding import Embedding
+from keepwell.domain.text import Span
+from keepwell.inference.encoder import Encoder
+
+PASSAGE_CHARS = 800
+# Encoding is by far the dearest step. Past this, a long turn is found by its words alone.
+MAX_ENCODED_PASSAGES = 8
+
+
+def split_passages(text: str) -> list[Span]:
+    """Spans that cover `text`, each ending at the strongest break in its second half."""
+    spans, start = [], 0
+    while len(text) - start > PASSAGE_CHARS:
+        end = start + PASSAGE_CHARS
+        for separator in ("\n\n", "\n", ". ", "。", " "):
+            if (found := text.rfind(separator, start + PASSAGE_CHARS // 2, end)) >= 0:
+                end = found + len(separator)
+                break
+        spans.append((start, end))
+        start = end
+    return [*spans, (start, len(text))]
+
+
+def embed_statement(encoder: Encoder, text: str) -> Embedding:
+    """One vector for a whole record."""
+    return Embedding(encoder.identity, [(0, len(text))], encoder.encode([text]))
+
+
+def embed_passages(encoder: Encoder, texts: Sequence[str]) -> list[Embedding]:
+    """The vectors of each text's passages, from one call to the encoder."""
+    if not texts:
+        return []
+    spans = [split_passages(text)[:MAX_ENCODED_PASSAGES] for text in texts]
+    vectors = encoder.encode(
+        [text[a:b] for text, own in zip(texts, spans, strict=True) for a, b in own]
+    )
+    embeddings, first = [], 0
+    for own in spans:
+        embeddings.append(Embedding(encoder.identity, own, vectors[first : first + len(own)]))
+        first += len(own)
+    return embeddings

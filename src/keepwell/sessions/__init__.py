@@ -1,0 +1,1 @@
+"""Episodic memory: storing turns, and telling which project they belong to."""

@@ -1,0 +1,79 @@
+"""Adding messages to a session, each at most once."""
+
+from collections.abc import Callable, Sequence
+from contextlib import AbstractContextManager
+from datetime import timedelta
+
+from keepwell.db import sessions
+from keepwell.db.sessions import NewTurn
+from keepwell.db.transaction import Transaction
+from keepwell.domain.errors import InvalidInput
+from keepwell.domain.own_words import own_sentences
+from keepwell.domain.text import digest
+from keepwell.domain.turn import Appended, Message, Role
+from keepwell.inference.encoder import Encoder
+from keepwell.inference.passages import embed_passages
+
+# Tool output is bulky and is looked for by its exact words, so it gets no vectors.
+_NOT_ENCODED = (Role.TOOL, Role.SYSTEM)
+
+
+def append(
+    begin: Callable[[], AbstractContextManager[Transaction]],
+    encoder: Encoder,
+    session: str,
+    temporary: bool,
+    messages: Sequence[Message],
+) -> Appended:
+    """Store the messages that are new, all or none.
+
+    It takes two transactions, so that only new text is encoded and no lock is held meanwhile.
+    """
+    by_digest = {digest(session, m.id, m.role, m.text): m for m in messages}
+    with begin() as tx:
+        scope_id = tx.open_scope("record", tx.scope)
+        temporary = _stays(sessions.is_temporary(tx, session), temporary, session)
+        new, deleted = _unseen(tx, scope_id, list(by_digest))
+    if new:
+        turns = _prepare({key: by_digest[key] for key in new}, None if temporary else encoder)
+        with begin() as tx:
+            scope_id = tx.open_scope("record", tx.scope)
+            temporary = _stays(sessions.lock(tx, scope_id, session, temporary), temporary, session)
+            new, deleted_since = _unseen(tx, scope_id, new)
+            deleted += deleted_since
+            lifetime = timedelta(hours=tx.policy.expiry.temporary_hours)
+            expires_at = tx.now() + lifetime if temporary else None
+            sessions.insert_turns(tx, scope_id, session, [turns[key] for key in new], expires_at)
+    return Appended(added=len(new), known=len(messages) - len(new) - deleted, deleted=deleted)
+
+
+def _stays(stored: bool | None, asked: bool, session: str) -> bool:
+    """Whether the session is temporary, which its first message fixed."""
+    if asked and stored is False:
+        raise InvalidInput(
+            f"Session {session!r} is already a lasting one. Give the temporary one another id."
+        )
+    return asked or bool(stored)
+
+
+def _unseen(tx: Transaction, scope_id: int, digests: list[bytes]) -> tuple[list[bytes], int]:
+    """The digests that are neither stored nor deleted, and how many were deleted."""
+    stored = sessions.stored_digests(tx, scope_id, digests)
+    buried = sessions.buried_digests(tx, [key for key in digests if key not in stored])
+    return [key for key in digests if key not in stored and key not in buried], len(buried)
+
+
+def _prepare(messages: dict[bytes, Message], encoder: Encoder | None) -> dict[bytes, NewTurn]:
+    texts = {key: m.text for key, m in messages.items() if m.text and m.role not in _NOT_ENCODED}
+    embeddings = {}
+    if encoder is not None:
+        embeddings = dict(zip(texts, embed_passages(encoder, list(texts.values())), strict=True))
+    return {
+        key: NewTurn(
+            message,
+            key,
+            own_sentences(message.text) if message.role is Role.USER else [],
+            embeddings.get(key),
+        )
+        for key, message in messages.items()
+    }

@@ -1,0 +1,1 @@
+"""The one path by which every record is written: see `path.py`."""

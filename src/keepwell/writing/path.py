@@ -1,0 +1,140 @@
+"""The write path: screen, authority, duplicates, conflicts, stage, commit."""
+
+from dataclasses import replace
+from datetime import datetime
+
+from keepwell.db import record_writes, records
+from keepwell.db.transaction import Transaction
+from keepwell.domain.embedding import Embedding
+from keepwell.domain.lifecycle import Stage, Status
+from keepwell.domain.record import Outcome, Receipt, Source
+from keepwell.domain.text import fingerprint
+from keepwell.writing import authority, conflicts, duplicates
+from keepwell.writing.claim import Claim
+from keepwell.writing.conflicts import Settlement
+from keepwell.writing.screen import screen
+
+
+def write(tx: Transaction, claim: Claim, embedding: Embedding | None) -> Receipt:
+    """Take a claim as far as the policy lets it go. The revision shares the transaction."""
+    scope_id = tx.open_scope(claim.right, claim.scope)
+    claim = authority.establish(tx, screen(claim, tx.policy))
+    now = tx.take_write_turn(claim.scope)
+    hold = claim.hold or record_writes.review_reason(
+        tx, claim.origin, claim.kind, claim.pinned, claim.scope
+    )
+
+    twins = duplicates.find_twins(tx, claim, will_wait=bool(hold) or claim.observed)
+    if repeat := twins.repeat:
+        duplicates.reinforce(tx, claim, repeat.record, now)
+        return receipt(tx, repeat.outcome, repeat.record.id, [repeat.reason])
+
+    claim = replace(claim, valid_from=claim.valid_from or now)
+    settlement = conflicts.settle(tx, claim, claim.valid_from or now, embedding)
+    if claim.observed or (hold := hold or settlement.blocker):
+        reasons = [*claim.notes, "observed only" if claim.observed else f"waits: {hold}"]
+        record_id = _insert(tx, scope_id, claim, embedding, now, reasons, Settlement())
+        return receipt(tx, Outcome.PENDING, record_id, reasons)
+
+    outcome = outcome_of(settlement, Outcome.STORED)
+    settlement.replaces += [twin for twin in twins.outranked if twin not in settlement.replaces]
+    reasons = [*claim.notes, *settlement.reasons] or [f"a {claim.origin} {claim.kind} skips review"]
+    record_id = _insert(tx, scope_id, claim, embedding, now, reasons, settlement)
+    enact(tx, record_id, settlement, outcome, reasons)
+    return receipt(tx, outcome, record_id, reasons)
+
+
+def outcome_of(settlement: Settlement, otherwise: Outcome) -> Outcome:
+    if settlement.outdated_by:
+        return otherwise
+    if settlement.replaces:
+        return Outcome.REPLACED
+    return Outcome.CONFLICTED if settlement.disputes else otherwise
+
+
+def enact(
+    tx: Transaction, record_id: str, settlement: Settlement, action: str, reasons: list[str]
+) -> None:
+    """Put a record in force, with all that the settlement says follows from it."""
+    if settlement.outdated_by:  # It is history, so it changes nothing.
+        settlement = Settlement()
+    record_writes.promote(
+        tx,
+        record_id,
+        action,
+        "; ".join(reasons),
+        replaces=[rival.id for rival in settlement.replaces],
+        disputes=[rival.id for rival in settlement.disputes],
+    )
+    for rival in settlement.disputes:
+        record_writes.add_link(tx, record_id, "contradicts", rival.id)
+    for rival in settlement.shadows:
+        record_writes.add_link(tx, record_id, "shadows", rival.id)
+    for rival in settlement.shadowed_by:
+        record_writes.add_link(tx, rival.id, "shadows", record_id)
+
+
+def standing_columns(settlement: Settlement) -> dict[str, object]:
+    """The status and end of validity that a settlement gives the new record."""
+    if newer := settlement.outdated_by:
+        return {
+            "status": Status.SUPERSEDED,
+            "superseded_by": newer.id,
+            "valid_to": newer.valid_from,
+        }
+    status = Status.CONFLICTED if settlement.disputes else Status.ACTIVE
+    return {"status": status, "superseded_by": None, "valid_to": None}
+
+
+def receipt(tx: Transaction, outcome: Outcome, record_id: str, reasons: list[str]) -> Receipt:
+    return Receipt(
+        outcome=outcome,
+        record=records.get(tx, record_id),
+        reasons=tuple(reasons),
+        policy_version=tx.policy_version,
+    )
+
+
+def _insert(
+    tx: Transaction,
+    scope_id: int,
+    claim: Claim,
+    embedding: Embedding | None,
+    now: datetime,
+    reasons: list[str],
+    settlement: Settlement,
+) -> str:
+    stage = Stage.OBSERVED if claim.observed else Stage.PROPOSED
+    expiry = tx.policy.expiry
+    record_id = record_writes.insert(
+        tx,
+        scope_id,
+        text=claim.text,
+        fingerprint=fingerprint(claim.text),
+        kind=claim.kind,
+        key=claim.key,
+        origin=claim.origin,
+        stage=stage,
+        confidence=claim.settled_confidence,
+        pinned=claim.pinned,
+        owner=tx.user,
+        created_from=claim.created_from,
+        valid_from=claim.valid_from,
+        last_validated_at=now,
+        ttl=claim.ttl,
+        review_at=expiry.review_at(now),
+        expires_at=now + claim.ttl if claim.ttl else expiry.expires_at(claim.kind, now),
+        supersedes=list(claim.supersedes),
+        metadata=claim.metadata,
+        vouched_by=claim.vouched_by,
+        last_action=stage,
+        last_reason="; ".join(reasons),
+        **standing_columns(settlement),
+        **record_writes.embedding_columns(embedding),
+    )
+    # With no other evidence, the source is the call itself.
+    speaker = tx.user if claim.right == "write" else tx.scope.get("agent", "a model")
+    sources = claim.sources or [Source(quote=claim.text, speaker=speaker, said_at=now)]
+    author_scope = tx.open_scope(claim.right, {**claim.scope, "user": tx.user})
+    record_writes.add_sources(tx, record_id, author_scope, sources)
+    return record_id
