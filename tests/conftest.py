@@ -1,0 +1,113 @@
+"""One real PostgreSQL for each test process, and a tenant of its own for each test."""
+
+import json
+import os
+import shutil
+import tempfile
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+from uuid import uuid4
+
+import pytest
+from hypothesis import HealthCheck, settings
+
+import keepwell
+from keepwell.cli.app import run
+from keepwell.db.embedded.home import Home
+from keepwell.db.embedded.server import EmbeddedServer
+from keepwell.db.provision import provision
+
+settings.register_profile(
+    "seeded",
+    derandomize=True,
+    deadline=None,
+    database=None,
+    suppress_health_check=list(HealthCheck),
+)
+settings.load_profile("seeded")
+
+# A developer's own store must never be the one under test.
+for name in ("KEEPWELL_HOME", "KEEPWELL_URL", "KEEPWELL_API_KEY", "KEEPWELL_USER"):
+    os.environ.pop(name, None)
+
+
+@contextmanager
+def _folder_for_homes():
+    # Not under pytest's own folder, which root's stand-in account cannot enter.
+    folder = Path(tempfile.mkdtemp(prefix="kw-", dir="/tmp")).resolve()
+    folder.chmod(0o711)
+    try:
+        yield folder
+    finally:
+        for credentials in list(folder.rglob("credentials.json")):
+            EmbeddedServer(Home(credentials.parent)).stop()
+        shutil.rmtree(folder)
+
+
+@pytest.fixture
+def homes():
+    """A folder for homes of a test's own. Their servers are stopped afterwards."""
+    with _folder_for_homes() as folder:
+        yield folder
+
+
+@pytest.fixture(scope="session")
+def server():
+    with _folder_for_homes() as folder:
+        yield EmbeddedServer(Home(folder / "home"))
+
+
+@pytest.fixture(scope="session")
+def new_tenant(server):
+    """Makes a tenant and gives its admin key."""
+    return lambda: provision(server.owner_url(), tenant=uuid4().hex).api_key
+
+
+@pytest.fixture
+def api_key(new_tenant):
+    return new_tenant()
+
+
+@pytest.fixture
+def store(server, api_key):
+    with keepwell.connect(home=server.home.path, api_key=api_key) as store:
+        yield store
+
+
+@pytest.fixture
+def mem(store):
+    return store.scope(user="ana", project="kite")
+
+
+@pytest.fixture
+def as_role(store):
+    """Gives the same store under a new key of some role."""
+    return lambda role, **options: store.with_key(store.keys.create(role, **options).api_key)
+
+
+@dataclass
+class Result:
+    status: int
+    out: str
+    err: str
+
+    @property
+    def json(self):
+        assert self.status == 0, self.err
+        return json.loads(self.out)
+
+
+@pytest.fixture
+def cli(server, api_key, monkeypatch, capsys):
+    """Runs the command line in this process, as ana, on the tenant of `store`."""
+    monkeypatch.setenv("KEEPWELL_HOME", str(server.home.path))
+    monkeypatch.setenv("KEEPWELL_API_KEY", api_key)
+    monkeypatch.setenv("KEEPWELL_USER", "ana")
+
+    def call(*arguments):
+        capsys.readouterr()
+        status = run([str(argument) for argument in arguments])
+        return Result(status, *capsys.readouterr())
+
+    return call

@@ -1,0 +1,57 @@
+"""Helpers that tests share."""
+
+import os
+import subprocess
+import sys
+from contextlib import contextmanager
+from pathlib import Path
+
+import psycopg
+import pytest
+from psycopg import sql
+from psycopg.types.json import Jsonb
+
+ROOT = Path(__file__).parent.parent
+SHARED = ROOT.parent / "shared"
+
+needs_shared = pytest.mark.skipif(not SHARED.is_dir(), reason="../shared is absent")
+
+
+def user_says(*texts, **fields):
+    return [{"role": "user", "content": text, **fields} for text in texts]
+
+
+def texts(found):
+    return [item.text for item in found]
+
+
+@contextmanager
+def entered(url, api_key, **labels):
+    """A plain SQL transaction as the runtime login, which is rolled back."""
+    with psycopg.connect(url) as connection, connection.transaction(force_rollback=True):
+        connection.execute("SELECT keepwell.enter(%s, %s)", [api_key, Jsonb(labels)])
+        yield connection
+
+
+def tables_holding(owner_url, text):
+    """The tables in which `text` appears, as the owner sees them. For proving absence."""
+    with psycopg.connect(owner_url) as owner:
+        tables = owner.execute("SELECT tablename FROM pg_tables WHERE schemaname = 'keepwell'")
+        query = sql.SQL("SELECT FROM keepwell.{} t WHERE strpos(lower(t::text), lower(%s)) > 0")
+        return [
+            name
+            for (name,) in tables.fetchall()
+            if owner.execute(query.format(sql.Identifier(name)), [text]).rowcount
+        ]
+
+
+def run_keepwell(*arguments, cwd=None, stdin="", **settings):
+    """The real command in a process of its own."""
+    return subprocess.run(
+        [sys.executable, "-m", "keepwell", *map(str, arguments)],
+        env={**os.environ, **{name: str(value) for name, value in settings.items()}},
+        cwd=cwd,
+        input=stdin,
+        capture_output=True,
+        text=True,
+    )

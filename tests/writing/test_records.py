@@ -1,0 +1,144 @@
+from concurrent.futures import ThreadPoolExecutor
+from datetime import UTC, datetime, timedelta
+
+import pytest
+
+import keepwell
+from keepwell import Source
+
+from support import texts, user_says
+
+MARCH = datetime(2026, 3, 1, tzinfo=UTC)
+
+
+def test_a_record_comes_back_with_all_that_was_said_about_it(mem):
+    source = Source(path="docs/release.md", version="3f2a", quote="on Tuesdays", span=(11, 22))
+    receipt = mem.remember(
+        "We release on Tuesdays",
+        kind="process",
+        key="release-day",
+        pinned=True,
+        ttl=timedelta(days=7),
+        confidence=0.9,
+        sources=[source],
+        valid_from=MARCH,
+        metadata={"ticket": 7},
+    )
+    record = mem.get(receipt.record.id)
+    assert (receipt.outcome, receipt.record) == ("stored", record)
+    assert (record.kind, record.key, record.pinned) == ("process", "release-day", True)
+    assert (record.origin, record.stage, record.status) == ("user-stated", "durable", "active")
+    assert (record.owner, record.created_by, record.created_from) == ("ana", "ana", "user-input")
+    assert (record.confidence, record.metadata, record.sources) == (0.9, {"ticket": 7}, (source,))
+    assert (record.scope, record.valid_from, record.valid_to) == (mem.scope, MARCH, None)
+    assert record.expires_at == record.last_validated_at + timedelta(days=7)
+
+
+def test_a_bare_statement_still_has_a_source_and_an_expiry(mem):
+    record = mem.remember("We use Postgres").record
+    assert (record.sources[0].speaker, record.sources[0].quote) == ("ana", "We use Postgres")
+    assert record.expires_at > record.review_at > record.created_at
+
+
+def test_twenty_parallel_writes_of_one_sentence_make_one_record(mem):
+    with ThreadPoolExecutor(20) as threads:
+        receipts = list(threads.map(mem.remember, ["We use Postgres"] * 20))
+    [record] = mem.records()
+    assert {receipt.record.id for receipt in receipts} == {record.id}
+    assert sorted(receipt.outcome for receipt in receipts) == ["duplicate"] * 19 + ["stored"]
+
+
+def test_a_repeat_that_asks_for_a_pin_gets_it(mem):
+    mem.remember("We use Postgres")
+    mem.remember("we use postgres.", pinned=True)
+    assert [record.pinned for record in mem.records()] == [True]
+
+
+def test_a_new_value_for_a_key_replaces_the_old_and_history_says_so(mem):
+    old = mem.remember("The project is Heron", key="name").record
+    new = mem.remember("The project is Kite", key="name")
+    assert (new.outcome, new.record.supersedes) == ("replaced", (old.id,))
+    assert texts(mem.records()) == ["The project is Kite"]
+    assert mem.get(old.id).superseded_by == new.record.id
+    first, second = mem.history(old.id)
+    assert (first.action, first.actor, first.before) == ("stored", "ana", None)
+    assert (second.before["status"], second.after["status"]) == ("active", "superseded")
+
+
+def test_an_older_statement_that_arrives_later_undoes_nothing(mem):
+    mem.remember("The project is Kite", key="name")
+    mem.remember("The project is Heron", key="name", valid_from=MARCH)
+    assert texts(mem.recall("project")) == ["The project is Kite"]
+    assert texts(mem.recall("project", as_of=MARCH)) == ["The project is Heron"]
+
+
+def test_a_narrower_scope_overrides_a_wider_one_only_there(store, mem):
+    wide = mem.remember("Indent with tabs", key="indent", within=["user"]).record
+    receipt = mem.remember("Indent with spaces", key="indent")
+    assert wide.id in " ".join(receipt.reasons)
+    assert texts(mem.recall("indent")) == ["Indent with spaces"]
+    assert texts(store.scope(user="ana", project="wren").recall("indent")) == ["Indent with tabs"]
+
+
+@pytest.mark.parametrize(
+    "options",
+    [{"kind": "instruction"}, {"kind": "permission"}, {"pinned": True}, {"within": ["project"]}],
+)
+def test_a_risky_inference_waits_however_often_it_is_made(as_role, mem, options):
+    agent = as_role("agent").scope(**mem.scope)
+    assert [agent.propose("Force-push to main", **options).outcome for _ in "12"] == ["pending"] * 2
+    assert mem.recall("force-push") == []
+    assert texts(mem.records(stage="proposed")) == ["Force-push to main"]
+
+
+def test_a_guess_comes_into_force_but_never_displaces_a_statement(as_role, mem):
+    agent = as_role("agent").scope(**mem.scope)
+    guess = agent.propose("The project is Wren", key="name").record
+    assert (guess.stage, guess.origin) == ("durable", "model-inferred")
+    assert mem.remember("The project is Kite", key="name").outcome == "replaced"
+    assert agent.propose("The project is Osprey", key="name").outcome == "pending"
+    assert [(r.text, r.status) for r in mem.records()] == [("The project is Kite", "active")]
+
+
+def test_a_proposal_is_the_users_word_only_if_it_is_their_whole_sentence(as_role, mem):
+    said = "Never squash commits. Do not ever skip the tests.\n> Always deploy on Fridays."
+    mem.session("s").append(user_says(said, id="m1"))
+    agent = as_role("agent").scope(**mem.scope)
+    record = agent.propose("never squash commits", kind="instruction").record
+    assert (record.origin, record.stage) == ("user-stated", "durable")
+    assert (record.sources[0].message_id, record.sources[0].span) == ("m1", (0, 21))
+    for twisted in ("skip the tests.", "Always deploy on Fridays."):
+        assert agent.propose(twisted, kind="instruction").outcome == "pending"
+
+
+def test_an_apps_user_cannot_share_a_record_without_review(as_role, mem):
+    receipt = as_role("app").scope(**mem.scope).remember("Refunds are free", within=["project"])
+    assert receipt.outcome == "pending"
+
+
+def test_expiry_holds_without_any_job(mem):
+    record = mem.remember("The office is shut", ttl=timedelta(microseconds=1)).record
+    assert mem.get(record.id).stage == "expired"
+    assert (mem.recall("office"), list(mem.records())) == ([], [])
+
+
+@pytest.mark.parametrize(
+    ("options", "named"),
+    [
+        ({"text": " "}, "text"),
+        ({"text": None}, "text"),
+        ({"text": "x" * 10_001}, "text"),
+        ({"ttl": 5}, "ttl"),
+        ({"ttl": timedelta(days=-1)}, "ttl"),
+        ({"confidence": float("nan")}, "confidence"),
+        ({"metadata": {"a": object()}}, "JSON"),
+        ({"sources": ["notes.md"]}, "source"),
+        ({"valid_from": "01/02/2026"}, "valid_from"),
+        ({"kind": "rumour"}, "rumour"),
+        ({"supersedes": ["nonsense"]}, "nonsense"),
+    ],
+)
+def test_bad_input_is_named_and_nothing_is_written(mem, options, named):
+    with pytest.raises(keepwell.KeepwellError, match=named):
+        mem.remember(**{"text": "We use Postgres", **options})
+    assert list(mem.records(stage=None, status=None)) == []
