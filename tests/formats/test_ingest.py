@@ -115,3 +115,23 @@ def test_other_projects_claude_code_samples_are_read_once(store, mem):
     assert ingest(store, [samples], mem.scope).turns.added > 20
     assert ingest(store, [samples], mem.scope).turns.added == 0
     assert "café" in mem.recall("special characters")[0].text
+
+
+@pytest.mark.parametrize(
+    ("at", "broken"), [(0, "{"), (0, '[{"role": "us'), (1, '"tail"}'), (0, '{"sessionId": "x"}')]
+)
+def test_a_broken_line_near_the_top_does_not_pass_for_another_format(read, at, broken):
+    content = lines(MESSAGES).splitlines()
+    report = read("\n".join([*content[:at], broken, *content[at:]]))
+    assert (report.turns.added, len(report.warnings)) == (3, 1)
+
+
+def test_one_stray_byte_garbles_nothing_else(read, mem):
+    read(b'{"role": "user", "content": "\xff"}\n' + lines(user_says("café 日本語")).encode())
+    assert mem.recall("日本語")[0].text == "café 日本語"
+
+
+def test_mentioning_a_harness_tag_loses_no_words(read, mem):
+    said = "Add a <command-palette> and explain <system-reminder>. We chose Postgres."
+    read(lines([entry("user", said)]))
+    assert mem.session("s").turns()[0].text == said

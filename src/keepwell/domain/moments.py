@@ -9,6 +9,8 @@ from keepwell.domain.errors import InvalidInput
 
 _MILLISECONDS_FROM = 1e11  # As seconds this would be the year 5138.
 _EPOCH_NUMBER = re.compile(r"\d{9,13}(\.\d+)?")
+# dateutil reads GMT+0100 as POSIX does, with the sign reversed. JavaScript does not.
+_GMT_OFFSET = re.compile(r"(?:GMT|UTC)([+-][\d:]+)(?: \(.*\))?")
 _YEAR_FIRST = re.compile(r"\d{4}\D")
 
 
@@ -44,9 +46,18 @@ def _parse_spelling(text: str) -> datetime:
     except ValueError:
         pass
     # Two readings differ if a part is missing, or if day and month could be swapped.
+    text = _GMT_OFFSET.sub(r"\1", text)
     day_first = not _YEAR_FIRST.match(text)
-    one = parser.parse(text, default=datetime(2000, 1, 1, tzinfo=UTC))
-    other = parser.parse(text, default=datetime(2004, 3, 3, tzinfo=UTC), dayfirst=day_first)
+    one = parser.parse(text, default=datetime(2000, 1, 1, tzinfo=UTC), tzinfos=_zone)
+    other = parser.parse(
+        text, default=datetime(2004, 3, 3, tzinfo=UTC), dayfirst=day_first, tzinfos=_zone
+    )
     if one != other:
         raise ValueError(text)
     return one
+
+
+def _zone(name: str | None, offset: int | None) -> int:
+    if name and offset is None:  # Abbreviations such as CST name several zones.
+        raise ValueError(name)
+    return offset or 0

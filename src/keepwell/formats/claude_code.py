@@ -12,19 +12,24 @@ from keepwell.formats.plain import StableIds, session_of_file
 AGENT = "claude-code"
 
 _HARNESS_TAGS = (
-    r"system-reminder|command-[a-z]+|local-command-[a-z]+|bash-[a-z]+|task-notification"
-    r"|ide_[a-z_]+|user-prompt-submit-hook"
+    r"system-reminder|command-(?:name|message|args|contents)|local-command-(?:stdout|stderr|caveat)"
+    r"|bash-(?:input|stdout|stderr)|task-notification|ide_(?:opened_file|selection|diagnostics)"
+    r"|user-prompt-submit-hook"
 )
-_HARNESS_TEXT = re.compile(rf"<({_HARNESS_TAGS})>.*?(?:</\1>|\Z)", re.DOTALL)
+# An unclosed tag is the harness's only at the very start. Elsewhere someone is mentioning it.
+_HARNESS_TEXT = re.compile(
+    rf"<({_HARNESS_TAGS})>(?:(?!<\1>).)*?</\1>|\A<(?:{_HARNESS_TAGS})>\n.*", re.DOTALL
+)
 _MACHINE_PREFIXES = ("[Request interrupted", "Stop hook feedback:", "Caveat: The messages below")
 _SUMMARY_PREFIX = "This session is being continued from a previous conversation"
 
 
 def recognises(value: Any) -> bool:
-    if not isinstance(value, dict) or "type" not in value or "role" in value:
+    if not isinstance(value, dict) or "role" in value:
         return False
-    has_message = value["type"] in ("user", "assistant") and "message" in value
-    return has_message or not value.keys().isdisjoint(("sessionId", "leafUuid", "snapshot"))
+    if value.get("type") in ("user", "assistant"):
+        return "message" in value
+    return "type" in value and not value.keys().isdisjoint(("parentUuid", "leafUuid", "snapshot"))
 
 
 def read(items: Iterable[Item], path: Path) -> Iterator[Said | Problem | PassedOver]:

@@ -22,7 +22,7 @@ def find_files(paths: Iterable[str | os.PathLike[str]]) -> list[Path]:
     """The files named, and the transcripts below the folders named. A missing path raises."""
     found: dict[Path, None] = {}
     for given in paths:
-        path = Path(os.path.realpath(Path(given).expanduser()))
+        path = Path(os.path.realpath(os.path.expanduser(given)))  # noqa: PTH111 (Path's raises)
         if path.is_dir():
             below = (file for file in path.rglob("*") if file.suffix.lower() in _SUFFIXES)
             files = sorted(file for file in below if file.is_file())

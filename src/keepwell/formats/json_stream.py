@@ -4,7 +4,6 @@ import codecs
 import io
 import json
 from collections.abc import Generator, Iterator
-from itertools import chain, islice
 from typing import BinaryIO, TextIO
 
 from keepwell.formats.items import Item, Problem
@@ -12,6 +11,8 @@ from keepwell.formats.items import Item, Problem
 MAX_VALUE_CHARS = 64_000_000
 
 _CHUNK_CHARS = 1 << 16
+_SNIFFED_CHARS = 1 << 20
+_WINDOWS = "keepwell-cp1252"
 _DECODER = json.JSONDecoder(
     strict=False
 )  # Control characters in a string are no reason to lose it.
@@ -19,7 +20,9 @@ _DECODER = json.JSONDecoder(
 
 def read_values(file: BinaryIO) -> Generator[Item | Problem, None, None]:
     """The lines of a JSON Lines file, or the elements of an array, or the one value of a file."""
-    text = io.TextIOWrapper(file, _encoding(file), errors="replace")
+    encoding = json.detect_encoding(file.read(4))
+    file.seek(0)
+    text = io.TextIOWrapper(file, encoding, errors=_WINDOWS if "utf-8" in encoding else "replace")
     try:
         is_document = _is_one_document(text)
         text.seek(0)
@@ -29,26 +32,43 @@ def read_values(file: BinaryIO) -> Generator[Item | Problem, None, None]:
             text.detach()
 
 
-def _encoding(file: BinaryIO) -> str:
-    head = file.read(_CHUNK_CHARS)
-    file.seek(0)
-    encoding = json.detect_encoding(head)
-    if encoding == "utf-8":
-        decoded = codecs.getincrementaldecoder("utf-8")("replace").decode(head)
-        # Accents that are all invalid as UTF-8 were saved by a Windows program.
-        if "\ufffd" in decoded and decoded.replace("\ufffd", "").isascii():
-            return "cp1252"
-    return encoding
+def _as_windows_text(error: UnicodeError) -> tuple[str, int]:
+    """Bytes that are not UTF-8 were most likely saved by a Windows program."""
+    if not isinstance(error, UnicodeDecodeError):
+        raise error
+    return error.object[error.start : error.end].decode("cp1252", "replace"), error.end
+
+
+codecs.register_error(_WINDOWS, _as_windows_text)
 
 
 def _is_one_document(text: TextIO) -> bool:
-    lines = filter(None, map(str.strip, iter(lambda: text.readline(_CHUNK_CHARS), "")))
-    first, second = islice(chain(lines, ("", "")), 2)
-    if first.startswith("["):
-        # In JSON Lines, a first line that is an array, or is broken, has whole objects after it.
-        opens_array = first == "[" or first[1:].lstrip().startswith("{")
-        return (opens_array and not first.endswith("]")) or not second.startswith("{")
-    return first == "{" or (first.startswith("{") and second[:1] in ('"', "}", "]"))
+    """It is JSON Lines if one of its first lines, from the margin to the end, is a whole value."""
+    lines: list[str] = []
+    while len(lines) < 20 and (line := text.readline(_SNIFFED_CHARS)):
+        if len(line) == _SNIFFED_CHARS:
+            return (lines or [line])[0].lstrip().startswith("[")
+        if line.strip():
+            lines.append(line.rstrip())
+    if not lines or lines[0].lstrip()[0] not in "[{":
+        return False
+    if len(lines) == 1:
+        return lines[0].lstrip().startswith("[")
+    if _is_whole(lines[0]):
+        return False
+    # In an array, a whole element is followed by a comma or by the closing bracket.
+    followers = [*lines[2:], ""]
+    return not any(
+        _is_whole(line) and not after.lstrip().startswith(("]", ",", "}"))
+        for line, after in zip(lines[1:], followers, strict=True)
+    )
+
+
+def _is_whole(line: str) -> bool:
+    try:
+        return line[0] in "[{" and _DECODER.decode(line) is not None
+    except (ValueError, RecursionError):
+        return False
 
 
 def _lines(text: TextIO) -> Iterator[Item | Problem]:

@@ -23,7 +23,7 @@ def read(items: Iterable[Item], path: Path) -> Iterator[Said | Problem | PassedO
     """Each message. A file is one session, unless its messages or conversations name their own."""
     file_session = session_of_file(path)
     ids = StableIds()
-    conversations = 0
+    conversations = StableIds()
     for item in items:
         header = _known_case(item.value) if isinstance(item.value, dict) else {}
         messages = item.value if isinstance(item.value, list) else header.get("messages")
@@ -31,8 +31,9 @@ def read(items: Iterable[Item], path: Path) -> Iterator[Said | Problem | PassedO
         if "role" in header or not isinstance(messages, list):
             header, messages = {}, [item.value]
         else:
-            conversations += 1
-            session = str(header.get("session_id") or f"{file_session}-{conversations}")
+            # Named by how it opens, which neither growth nor a repair elsewhere changes.
+            number = conversations.next(messages[:1])
+            session = str(header.get("session_id") or f"{file_session}-{number}")
         for message in messages:
             if not isinstance(message, dict):
                 yield Problem(item.place, "not a message with a role and content; skipped")
@@ -41,8 +42,8 @@ def read(items: Iterable[Item], path: Path) -> Iterator[Said | Problem | PassedO
             own_session = str(message.get("session_id") or session)
             if message.get("id") in (None, ""):
                 message["id"] = ids.next(own_session, message.get("role"), message.get("content"))
-            if "agent" in header:
-                message.setdefault("agent", header["agent"])
+            for inherited in header.keys() & {"agent", "timestamp"}:
+                message.setdefault(inherited, header[inherited])
             folder = message.get("cwd") or header.get("cwd")
             yield Said(
                 item.place, own_session, message, folder if isinstance(folder, str) else None

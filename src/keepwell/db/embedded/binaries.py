@@ -13,7 +13,7 @@ from pathlib import Path
 from filelock import FileLock
 
 from keepwell.db.embedded.account import Account
-from keepwell.db.embedded.home import cache_folder
+from keepwell.db.embedded.home import cache_folder, folder_named
 from keepwell.domain.errors import Unavailable
 
 MAJOR_VERSION = 18
@@ -30,7 +30,7 @@ log = logging.getLogger(__name__)
 def find_binaries(account: Account) -> Path:
     """The folder that holds `postgres` and `initdb`."""
     if setting := os.environ.get("KEEPWELL_PG_BIN"):
-        folder = Path(setting).expanduser().resolve()
+        folder = folder_named(setting)
         if not all((folder / program).is_file() for program in ("postgres", "initdb")):
             raise Unavailable(f"{folder} lacks postgres or initdb. Correct KEEPWELL_PG_BIN.")
         account.check_reach(folder, "KEEPWELL_PG_BIN")

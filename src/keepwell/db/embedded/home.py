@@ -32,7 +32,7 @@ class Home:
         default = (
             "/var/lib/keepwell" if os.geteuid() == 0 else platformdirs.user_data_dir("keepwell")
         )
-        self.path = Path(path or os.environ.get("KEEPWELL_HOME") or default).expanduser().resolve()
+        self.path = folder_named(path or os.environ.get("KEEPWELL_HOME") or default)
         self.data = self.path / "data"
         self.log = self.path / "postgres.log"
         self.lock = self.path / "lock"
@@ -70,7 +70,14 @@ def cache_folder() -> Path:
     default = (
         "/var/cache/keepwell" if os.geteuid() == 0 else platformdirs.user_cache_dir("keepwell")
     )
-    return Path(os.environ.get("KEEPWELL_CACHE") or default).expanduser().resolve()
+    return folder_named(os.environ.get("KEEPWELL_CACHE") or default)
+
+
+def folder_named(setting: str | os.PathLike[str]) -> Path:
+    try:
+        return Path(setting).expanduser().resolve()
+    except RuntimeError as error:
+        raise Unavailable(f"Cannot find {setting}. Give the folder's full path.") from error
 
 
 def private_opener(path: str, flags: int) -> int:
