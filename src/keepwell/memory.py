@@ -1,14 +1,25 @@
 """The handle of one scope: the only way to any memory."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import replace
+from uuid import uuid4
 
+from keepwell.db import runs
+from keepwell.domain.arguments import text_argument
+from keepwell.domain.run import RunReceipt
 from keepwell.domain.scope import Scope, describe
+from keepwell.domain.secrets import mask
+from keepwell.handles.base import open_runs
+from keepwell.handles.blocks import Blocks
 from keepwell.handles.recalling import RecallingCalls
+from keepwell.handles.reviewing import ReviewingCalls
+from keepwell.handles.runs import RunCalls
 from keepwell.handles.session import Session
 from keepwell.handles.writing import WritingCalls
 
 
-class Memory(WritingCalls, RecallingCalls):
+class Memory(WritingCalls, RecallingCalls, ReviewingCalls, RunCalls):
     """What one user, and perhaps one project or agent, remembers. `Store.scope` gives one."""
 
     @property
@@ -16,13 +27,46 @@ class Memory(WritingCalls, RecallingCalls):
         """This handle's labels."""
         return dict(self._access.scope)
 
+    @property
+    def blocks(self) -> Blocks:
+        """The named blocks of working memory."""
+        return Blocks(self._resources, self._access)
+
     def session(self, id: str, *, temporary: bool = False) -> Session:
         """A conversation. The turns of a `temporary` one are never recalled or promoted."""
         return Session(self._resources, self._access, id, temporary)
 
     def inspect(self) -> "Memory":
         """A handle that also sees narrower scopes, such as each agent's. It takes `inspect`."""
-        return Memory(self._resources, replace(self._access, look_down=True))
+        return self._with_access(look_down=True)
+
+    @contextmanager
+    def run(self, name: str = "run") -> Iterator["Run"]:
+        """Group the writes in the block, by this handle or a narrower one, so `undo` takes all.
+
+        Each write commits by itself. Other threads join the run through the handle that it gives.
+        """
+        run = Run(self._resources, replace(self._access, run_id=str(uuid4())))
+        with run._begin() as tx:
+            runs.start(tx, mask(text_argument("The run's name", name)))
+        outer = open_runs.set((*open_runs.get(), run._access))
+        try:
+            yield run
+        finally:
+            open_runs.reset(outer)
 
     def __repr__(self) -> str:
-        return f"<Memory {describe(self._access.scope)}>"
+        return f"<{type(self).__name__} {describe(self._access.scope)}>"
+
+
+class Run(Memory):
+    """A handle whose writes belong to one run."""
+
+    @property
+    def id(self) -> str:
+        return str(self._access.run_id)
+
+    @property
+    def receipt(self) -> RunReceipt:
+        """Every change that the run has made so far."""
+        return self.run_receipt(self.id)

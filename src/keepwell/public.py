@@ -1,5 +1,6 @@
 """Every name that `import keepwell` offers."""
 
+from keepwell.connecting import connect
 from keepwell.domain.access import ApiKey, Grant, NewKey, Right
 from keepwell.domain.errors import (
     AccessDenied,
@@ -18,7 +19,7 @@ from keepwell.domain.turn import Appended, Role, Turn
 from keepwell.handles.session import Session
 from keepwell.inference.encoder import Encoder
 from keepwell.memory import Memory
-from keepwell.store import Store, connect
+from keepwell.store import Store
 
 __all__ = [
     "GLOBAL",

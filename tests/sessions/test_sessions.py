@@ -72,3 +72,19 @@ def test_injected_memory_is_not_stored_again(mem):
     mem.remember("We use Postgres", pinned=True)
     mem.session("s").append(user_says(f"{mem.context().text}\nadd an index"))
     assert mem.session("s").messages() == user_says("add an index")
+
+
+def test_a_record_that_was_also_stated_directly_outlives_its_session(mem):
+    mem.session("s").append(user_says("We use Postgres", id="m1"))
+    mem.remember("We use Postgres", sources=[{"session_id": "s", "message_id": "m1"}])
+    mem.remember("We use Postgres")
+    mem.session("s").delete()
+    assert texts(mem.records()) == ["We use Postgres"]
+
+
+@pytest.mark.parametrize(
+    "written", ["Sun Mar 01 2026 09:00:00 GMT+0100 (CET)", "1 March 2026 8am", 1772352000000]
+)
+def test_a_time_means_the_same_however_it_is_spelled(mem, written):
+    mem.session("s").append(user_says("hello", timestamp=written))
+    assert mem.session("s").turns()[0].said_at.isoformat() == "2026-03-01T08:00:00+00:00"

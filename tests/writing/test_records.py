@@ -142,3 +142,47 @@ def test_bad_input_is_named_and_nothing_is_written(mem, options, named):
     with pytest.raises(keepwell.KeepwellError, match=named):
         mem.remember(**{"text": "We use Postgres", **options})
     assert list(mem.records(stage=None, status=None)) == []
+
+
+def test_a_repeat_keeps_what_it_does_not_mention(mem):
+    mem.remember("We use Postgres", pinned=True, key="db", metadata={"a": 1})
+    mem.remember("We use Postgres", kind="decision")
+    [kept] = mem.records()
+    assert (kept.kind, kept.pinned, kept.key, kept.metadata) == ("decision", True, "db", {"a": 1})
+
+
+def test_changing_back_to_a_wider_scopes_value_takes_effect(mem):
+    mem.remember("We release on Tuesdays", key="day", within=["user"])
+    mem.remember("We release on Fridays", key="day")
+    mem.remember("We release on Tuesdays", key="day")
+    assert texts(mem.recall("release")) == ["We release on Tuesdays"]
+
+
+def test_a_model_cannot_revive_a_replaced_value(mem):
+    mem.session("s").append(user_says("We use MySQL.", timestamp=MARCH))
+    mem.remember("We use MySQL", key="db")
+    mem.remember("We use Postgres", key="db")
+    mem.propose("We use MySQL.")
+    assert texts(mem.records()) == ["We use Postgres"]
+
+
+def test_a_users_sentence_gives_a_model_no_permission_and_no_wider_scope(store, mem):
+    mem.session("s").append(user_says("Yes go ahead. Never squash commits."))
+    agent = store.narrowed("agent").scope(**mem.scope)
+    assert agent.propose("Yes go ahead.", kind="permission").outcome == "pending"
+    widened = agent.propose("Never squash commits.", kind="instruction", within=["user"])
+    assert widened.outcome == "pending"
+
+
+def test_statements_in_any_order_give_one_value_at_each_time(mem):
+    for month in (3, 5, 1, 4, 2):
+        mem.remember(f"Version {month}", key="version", valid_from=MARCH.replace(month=month))
+    for month in range(1, 6):
+        found = mem.recall("version", as_of=MARCH.replace(month=month, day=15))
+        assert texts(found) == [f"Version {month}"]
+
+
+def test_a_record_from_the_future_is_not_yet_in_force(mem):
+    mem.remember("The office is in Oslo", key="office")
+    mem.remember("The office is in Bergen", key="office", valid_from="2999-01-01")
+    assert texts(mem.records()) == texts(mem.recall("office")) == ["The office is in Oslo"]

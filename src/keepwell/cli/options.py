@@ -12,11 +12,11 @@ from typing import Annotated, Any
 
 import typer
 
+from keepwell.connecting import connect
 from keepwell.domain.errors import ScopeError
 from keepwell.domain.scope import Scope, handle_scope
 from keepwell.memory import Memory
 from keepwell.sessions.project import project_of
-from keepwell.store import connect
 
 AsJson = Annotated[bool, typer.Option("--json", help="Print JSON.")]
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
+from typing import Any
 
 import psycopg
 
@@ -32,6 +33,13 @@ def translated() -> Iterator[None]:
         yield
     except psycopg.Error as error:
         raise _translate(error) from error
+
+
+@contextmanager
+def savepoint(connection: psycopg.Connection[Any]) -> Iterator[None]:
+    """A nested transaction whose errors are Keepwell's, so that a service can catch them."""
+    with translated(), connection.transaction():
+        yield
 
 
 def _translate(error: psycopg.Error) -> KeepwellError:

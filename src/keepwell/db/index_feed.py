@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from datetime import datetime
 
-from keepwell.db import records, sessions, vectors
+from keepwell.db import records, sessions, shadows, vectors
 from keepwell.db.transaction import Transaction
 from keepwell.domain.embedding import Floats
 from keepwell.domain.record import Origin, Record
@@ -22,25 +22,8 @@ ORDER BY change, session_id, position
 """
 _CHANGED_RECORDS = f"""
 SELECT id::text, text, origin, valid_from, encoder, keepwell.packed(embedding) AS vector,
-    stage IN ('durable', 'expired') AS recallable
+    was_durable AND stage IN ('durable', 'expired') AS recallable
 FROM keepwell.records WHERE {_CHANGED} ORDER BY created_at, id
-"""
-# A record gives way to one in a narrower scope, of no less authority, that says otherwise.
-_SHADOWED = """
-SELECT wide.id::text
-FROM keepwell.records wide
-JOIN keepwell.scopes wide_scope USING (tenant_id, scope_id)
-JOIN keepwell.records narrow ON narrow.tenant_id = wide.tenant_id
-JOIN keepwell.scopes narrow_scope
-  ON (narrow_scope.tenant_id, narrow_scope.scope_id) = (narrow.tenant_id, narrow.scope_id)
-WHERE wide.tenant_id = %(tenant)s AND wide.id = ANY (%(ids)s::uuid[])
-  AND narrow.scope_id <> wide.scope_id AND narrow_scope.labels @> wide_scope.labels
-  AND keepwell.authority(narrow.origin) >= keepwell.authority(wide.origin)
-  AND keepwell.in_force(narrow, coalesce(%(as_of)s, statement_timestamp()))
-  AND (narrow.key = wide.key OR narrow.fingerprint = wide.fingerprint OR (narrow.id, wide.id) IN (
-      SELECT record_id, target_id FROM keepwell.links
-      WHERE tenant_id = %(tenant)s AND kind = 'shadows'
-  ))
 """
 # A turn is no side door to a record that was taken out of force.
 _OPEN_TURNS = f"""
@@ -51,7 +34,7 @@ WHERE t.tenant_id = %(tenant)s AND t.id = ANY (%(ids)s::uuid[])
       SELECT FROM keepwell.sources s JOIN keepwell.records r
         ON (r.tenant_id, r.scope_id, r.id) = (s.tenant_id, s.record_scope_id, s.record_id)
       WHERE s.tenant_id = t.tenant_id AND s.turn_id = t.id
-        AND r.stage IN ('durable', 'rejected', 'revoked', 'expired')
+        AND (r.was_durable OR r.stage = 'rejected')
         AND CASE WHEN %(as_of)s::timestamptz IS NULL THEN NOT {records.IN_FORCE}
                  ELSE NOT keepwell.held_at(r, %(as_of)s) END
   )
@@ -109,16 +92,7 @@ def recallable_records(tx: Transaction, ids: list[str], as_of: datetime | None) 
         return []
     holds = records.IN_FORCE if as_of is None else "keepwell.held_at(r, %(as_of)s)"
     found = records.where(tx, f"r.id = ANY (%(ids)s::uuid[]) AND {holds}", ids=ids, as_of=as_of)
-    return unshadowed(tx, found, as_of)
-
-
-def unshadowed(tx: Transaction, found: list[Record], as_of: datetime | None) -> list[Record]:
-    """`found` less those that a narrower scope overrides for this handle."""
-    wider = [record.id for record in found if record.scope != tx.scope]
-    if not wider or tx.look_down:
-        return found
-    hidden = {row["id"] for row in tx.rows(_SHADOWED, ids=wider, as_of=as_of)}
-    return [record for record in found if record.id not in hidden]
+    return shadows.unshadowed(tx, found, as_of)
 
 
 def recallable_turns(tx: Transaction, ids: list[str], as_of: datetime | None) -> list[Turn]:

@@ -31,6 +31,21 @@ FROM keepwell.records r JOIN keepwell.records target USING (tenant_id)
 WHERE tenant_id = %(tenant)s AND r.id = %(record_id)s AND target.id = %(target_id)s
 ON CONFLICT DO NOTHING
 """
+_CLEAR_CONFLICTS = """
+WITH pairs AS (
+    SELECT pair.* FROM keepwell.links,
+        LATERAL (VALUES (record_id, target_id), (target_id, record_id)) AS pair (one, other)
+    WHERE tenant_id = %(tenant)s AND kind = 'contradicts'
+)
+UPDATE keepwell.records r
+SET status = 'active', last_action = 'unflagged', last_reason = 'what it contradicted has ended'
+WHERE tenant_id = %(tenant)s AND status = 'conflicted' AND stage = 'durable'
+  AND id IN (SELECT one FROM pairs WHERE other = ANY (%(ended)s::uuid[]))
+  AND NOT EXISTS (
+      SELECT FROM pairs JOIN keepwell.records o ON (o.tenant_id, o.id) = (r.tenant_id, other)
+      WHERE one = r.id AND keepwell.in_force(o, clock_timestamp())
+  )
+"""
 
 
 def insert(tx: Transaction, scope_id: int, **columns: object) -> str:
@@ -115,6 +130,21 @@ def add_sources(tx: Transaction, record_id: str, scope_id: int, sources: Iterabl
 
 def add_link(tx: Transaction, record_id: str, kind: str, target_id: str) -> None:
     tx.rows(_ADD_LINK, record_id=record_id, kind=kind, target_id=target_id)
+
+
+def close_validity(tx: Transaction, record_id: str) -> None:
+    """Note when a record held, before a restore gives it a new start."""
+    tx.rows(
+        "UPDATE keepwell.records SET earlier_validity = earlier_validity + tstzmultirange("
+        "  tstzrange(valid_from, greatest(valid_from, least(valid_to, expires_at, now()))))"
+        " WHERE tenant_id = %(tenant)s AND id = %(id)s",
+        id=record_id,
+    )
+
+
+def clear_settled_conflicts(tx: Transaction, ended: Sequence[str]) -> None:
+    """Unflag the records whose every contradiction has ended, as far as this key may."""
+    tx.rows(_CLEAR_CONFLICTS, ended=list(ended))
 
 
 def _adapted(columns: Mapping[str, object]) -> dict[str, object]:

@@ -3,14 +3,16 @@
 from collections import defaultdict
 from collections.abc import Collection
 from dataclasses import fields
+from datetime import datetime, timedelta
 from uuid import UUID
 
 from keepwell.db import vectors
 from keepwell.db.transaction import Row, Transaction
 from keepwell.domain.embedding import Embedding
 from keepwell.domain.errors import NotFound
-from keepwell.domain.lifecycle import Stage, Status
+from keepwell.domain.lifecycle import HOLDING, Stage, Status
 from keepwell.domain.record import CreatedFrom, Origin, Record, Revision, Source
+from keepwell.domain.scope import is_task_scope
 
 IN_FORCE = "keepwell.in_force(r, statement_timestamp())"
 
@@ -26,10 +28,12 @@ STATUS = """CASE
 _SELECT = f"""
 SELECT r.id::text, r.scope_id, r.text, r.kind, r.key, r.origin, {STAGE} AS stage,
     {STATUS} AS status, r.confidence, r.pinned, r.owner, r.created_by, r.created_from,
+    r.approved_by,
     r.run_id::text, r.created_at, r.updated_at, r.valid_from, r.valid_to, r.last_validated_at,
     r.review_at, r.expires_at, r.supersedes::text[], r.superseded_by::text, r.metadata, r.revision
 FROM keepwell.records r WHERE r.tenant_id = %(tenant)s
 """
+_THE_RECORD = "FROM keepwell.records WHERE tenant_id = %(tenant)s AND id = %(id)s"
 _SOURCES = """
 SELECT record_id::text, turn_id::text, session_id, message_id, path, url, version, quote, span,
     speaker, said_at
@@ -38,10 +42,21 @@ WHERE tenant_id = %(tenant)s AND record_scope_id = ANY (%(scopes)s)
   AND record_id = ANY (%(ids)s::uuid[])
 ORDER BY id
 """
+_REVISIONS = """
+SELECT record_id::text, number, action, actor, role, at, reason, run_id::text, policy_version,
+    before, after
+FROM keepwell.revisions WHERE tenant_id = %(tenant)s
+"""
+# Not only what is in force: a statement that arrives late has to find its place in the past.
+_RIVAL = """
+r.stage = 'durable' AND r.status <> 'archived'
+AND coalesce(r.expires_at > statement_timestamp(), true)
+AND coalesce(r.valid_to > least(%(said_at)s, statement_timestamp()), true)
+"""
 _NEIGHBOURS = f"""
-{IN_FORCE} AND (r.key = %(key)s OR r.topics && %(topics)s::text[] OR r.id = ANY (ARRAY(
+{_RIVAL} AND (r.key = %(key)s OR r.topics && %(topics)s::text[] OR r.id = ANY (ARRAY(
     SELECT r.id FROM keepwell.records r
-    WHERE r.tenant_id = %(tenant)s AND r.encoder = %(encoder)s AND {IN_FORCE}
+    WHERE r.tenant_id = %(tenant)s AND r.encoder = %(encoder)s AND {_RIVAL}
     ORDER BY keepwell.similarity(r.embedding, %(vector)s::text::keepwell.embedding) DESC LIMIT 12
 )))
 """
@@ -84,7 +99,8 @@ def page(
     """Up to `size` records that follow `after`, oldest first."""
     return where(
         tx,
-        f"{STAGE} = ANY (%(stages)s) AND {STATUS} = ANY (%(statuses)s) AND ("
+        f"{STAGE} = ANY (%(stages)s) AND {STATUS} = ANY (%(statuses)s)"
+        f" AND (NOT %(in_force)s OR {IN_FORCE}) AND ("
         " %(id)s::uuid IS NULL OR (r.created_at, r.id) > (%(created_at)s, %(id)s::uuid))",
         order="r.created_at, r.id LIMIT %(size)s",
         stages=[stage.value for stage in stages],
@@ -92,6 +108,7 @@ def page(
         created_at=after and after.created_at,
         id=after and after.id,
         size=size,
+        in_force=set(stages) == {Stage.DURABLE} and set(statuses) <= HOLDING,
     )
 
 
@@ -101,32 +118,60 @@ def twins(tx: Transaction, fingerprint: bytes) -> list[Record]:
 
 
 def neighbours(
-    tx: Transaction, key: str | None, topics: list[str], embedding: Embedding | None
+    tx: Transaction,
+    key: str | None,
+    topics: list[str],
+    embedding: Embedding | None,
+    said_at: datetime,
 ) -> list[Record]:
-    """The records in force that a statement might conflict with."""
+    """The records that a statement made at `said_at` might conflict with."""
     return where(
         tx,
         _NEIGHBOURS,
         key=key,
         topics=topics,
+        said_at=said_at,
         encoder=embedding and embedding.encoder,
         vector=embedding and vectors.literal(embedding.vectors[0]),
     )
 
 
 def standing(tx: Transaction) -> list[Record]:
-    """The pins and instructions in force, in an order that only a write changes."""
-    return where(tx, f"{IN_FORCE} AND (r.pinned OR r.kind = 'instruction')")
+    """The pins, instructions and task state in force, in an order that only a write changes."""
+    in_hand = [scope.id for scope in tx.visible if is_task_scope(scope.labels)]
+    return where(
+        tx,
+        f"{IN_FORCE} AND (r.pinned OR r.kind = 'instruction' OR r.scope_id = ANY (%(in_hand)s))",
+        in_hand=in_hand,
+    )
 
 
 def history(tx: Transaction, record_id: str) -> list[Revision]:
-    rows = tx.rows(
-        "SELECT record_id::text, number, action, actor, role, at, reason, run_id::text,"
-        " policy_version, before, after FROM keepwell.revisions"
-        " WHERE tenant_id = %(tenant)s AND record_id = %(id)s ORDER BY number",
-        id=record_id,
-    )
+    rows = tx.rows(f"{_REVISIONS} AND record_id = %(id)s ORDER BY number", id=record_id)
     return [Revision(**row) for row in rows]
+
+
+def revisions_in_run(tx: Transaction, run_id: str) -> list[Revision]:
+    rows = tx.rows(f"{_REVISIONS} AND run_id = %(id)s ORDER BY at", id=run_id)
+    return [Revision(**row) for row in rows]
+
+
+def was_ever_durable(tx: Transaction, record_id: str) -> bool:
+    return bool(tx.value(f"SELECT was_durable {_THE_RECORD}", id=record_id))
+
+
+def own_ttl(tx: Transaction, record_id: str) -> timedelta | None:
+    """The lifetime that the writer gave a record, if any."""
+    ttl: timedelta | None = tx.value(f"SELECT ttl {_THE_RECORD}", id=record_id)
+    return ttl
+
+
+def embedding_of(tx: Transaction, record_id: str) -> Embedding | None:
+    columns = "encoder, length(text), keepwell.packed(embedding)"
+    [row] = tx.rows(f"SELECT {columns} {_THE_RECORD}", id=record_id)
+    if row["packed"] is None:
+        return None
+    return Embedding(row["encoder"], [(0, row["length"])], vectors.unpack(row["packed"])[None])
 
 
 def _uuid(value: object) -> str | None:

@@ -73,9 +73,9 @@ def lock(tx: Transaction, scope_id: int, session: str, temporary: bool) -> bool:
 
 def stored_digests(tx: Transaction, scope_id: int, digests: list[bytes]) -> set[bytes]:
     rows = tx.rows(
-        "SELECT digest FROM keepwell.turns"
-        " WHERE tenant_id = %(tenant)s AND scope_id = %(scope_id)s AND digest = ANY (%(digests)s)",
-        scope_id=scope_id,
+        "SELECT digest FROM keepwell.turns WHERE tenant_id = %(tenant)s"
+        " AND scope_id = ANY (%(scope_ids)s) AND digest = ANY (%(digests)s)",
+        scope_ids=[scope_id, *(scope.id for scope in tx.visible if scope.labels == tx.scope)],
         digests=digests,
     )
     return {row["digest"] for row in rows}
@@ -95,10 +95,15 @@ def insert_turns(
 ) -> None:
     """Add `turns` to the end of a session that this transaction has locked."""
     first = tx.value(
-        "UPDATE keepwell.sessions SET last_position = last_position + %(count)s"
+        # After a project merge, the session may have begun in another scope with these labels.
+        "UPDATE keepwell.sessions SET last_position = %(count)s + ("
+        "   SELECT max(last_position) FROM keepwell.sessions JOIN keepwell.scopes s"
+        "   USING (tenant_id, scope_id)"
+        "   WHERE tenant_id = %(tenant)s AND s.labels = %(scope)s AND session_id = %(session)s)"
         " WHERE (tenant_id, scope_id, session_id) = (%(tenant)s, %(scope_id)s, %(session)s)"
         " RETURNING last_position - %(count)s + 1",
         count=len(turns),
+        scope=Jsonb(tx.scope),
         scope_id=scope_id,
         session=session,
     )
@@ -148,14 +153,14 @@ def user_turns_containing(tx: Transaction, words: str) -> list[Turn]:
 
 
 def pop(tx: Transaction, session: str) -> dict[str, Any] | None:
-    query = "SELECT * FROM keepwell.pop_turn(%(scope)s, %(session)s)"
-    rows = tx.rows(query, scope=Jsonb(tx.scope), session=session)
+    query = "SELECT * FROM keepwell.pop_turn(%(session)s)"
+    rows = tx.rows(query, session=session)
     return _as_given(rows[0]) if rows else None
 
 
 def delete(tx: Transaction, session: str) -> int:
-    query = "SELECT keepwell.delete_session(%(scope)s, %(session)s)"
-    return int(tx.value(query, scope=Jsonb(tx.scope), session=session))
+    query = "SELECT keepwell.delete_session(%(session)s)"
+    return int(tx.value(query, session=session))
 
 
 def to_turn(tx: Transaction, row: Row) -> Turn:

@@ -1,6 +1,7 @@
 """A transaction that has stated who it is. Every service takes one as an argument."""
 
 from collections.abc import Iterable, Mapping
+from contextlib import AbstractContextManager
 from dataclasses import dataclass, field
 from datetime import datetime
 from typing import Any, TypeAlias
@@ -8,7 +9,8 @@ from typing import Any, TypeAlias
 import psycopg
 from psycopg.types.json import Jsonb
 
-from keepwell.domain.policy import Policy
+from keepwell.db.errors import savepoint
+from keepwell.domain.policy import Policy, policy_from
 from keepwell.domain.scope import Scope
 
 Row: TypeAlias = dict[str, Any]
@@ -63,7 +65,7 @@ class KeyTransaction:
             [row] = self.rows("SELECT version, settings FROM keepwell.current_policy()")
             self.policy_version = row["version"]
             version = (self.tenant, self.policy_version)
-            self._policies[version] = Policy.model_validate(row["settings"])
+            self._policies[version] = policy_from(row["settings"])
         return self._policies[version]
 
     def rows(self, query: str, /, **values: object) -> list[Row]:
@@ -80,6 +82,10 @@ class KeyTransaction:
         """Run `query` for each of `rows`, in one round trip."""
         self.connection.cursor().executemany(query, [{"tenant": self.tenant, **r} for r in rows])
 
+    def savepoint(self) -> AbstractContextManager[object]:
+        """A block whose changes are rolled back if it raises, while the transaction goes on."""
+        return savepoint(self.connection)
+
 
 class Transaction(KeyTransaction):
     """A transaction for one handle. Row-level security confines each statement to its scope."""
@@ -88,7 +94,7 @@ class Transaction(KeyTransaction):
         self, connection: Connection, identity: Row, policies: dict[Any, Policy], access: Access
     ) -> None:
         super().__init__(connection, identity, policies)
-        self.scope = access.scope
+        self.scope: Scope = identity["labels"]  # A merged project has its present name here.
         self.user = access.scope["user"]
         self.look_down = access.look_down
         self.run_id = access.run_id
@@ -104,6 +110,10 @@ class Transaction(KeyTransaction):
                 id=scope_id,
             )
         return dict(self._labels[scope_id])
+
+    def resolved(self, scope: Scope) -> Scope:
+        """A part of the handle's scope as the database knows it, after any project merge."""
+        return {name: self.scope.get(name, value) for name, value in scope.items()}
 
     def may(self, right: str, scope: Scope) -> bool:
         """Whether the key holds `right` on `scope`."""
@@ -137,3 +147,8 @@ class Transaction(KeyTransaction):
         """The database's time, which is the one clock that all machines share."""
         now: datetime = self.value("SELECT clock_timestamp()")
         return now
+
+    def started_at(self) -> datetime:
+        """The `updated_at` of every row that this transaction changes."""
+        started_at: datetime = self.value("SELECT now()")
+        return started_at

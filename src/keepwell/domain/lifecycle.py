@@ -37,7 +37,7 @@ MOVES: Final[dict[Stage | Status, set[Stage | Status]]] = {
     Stage.APPROVED: {Stage.DURABLE},
     Stage.DURABLE: {Stage.REVOKED, Stage.EXPIRED},
     Stage.REJECTED: {Stage.PROPOSED},
-    Stage.EXPIRED: {Stage.DURABLE, Stage.REVOKED},
+    Stage.EXPIRED: {Stage.PROPOSED, Stage.DURABLE, Stage.REVOKED},
     Stage.REVOKED: {Stage.DURABLE},
     Status.ACTIVE: {Status.STALE, Status.CONFLICTED, Status.SUPERSEDED, Status.ARCHIVED},
     Status.STALE: {Status.ACTIVE, Status.CONFLICTED, Status.SUPERSEDED, Status.ARCHIVED},

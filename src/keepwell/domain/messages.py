@@ -8,7 +8,8 @@ from keepwell.domain.arguments import text_argument
 from keepwell.domain.errors import InvalidInput
 from keepwell.domain.marker import without_injected
 from keepwell.domain.moments import moment
-from keepwell.domain.text import as_json, storable
+from keepwell.domain.secrets import masked_json
+from keepwell.domain.text import storable
 from keepwell.domain.turn import Message, Role
 
 MAX_MESSAGE_CHARS = 20_000_000
@@ -21,7 +22,7 @@ def checked_message(given: object, path: str | None = None) -> Message:
     role = Role.named(text_argument("The message's role", given.get("role", "")))
     if "content" not in given and "tool_calls" not in given:
         raise InvalidInput("The message has no content. Give it a `content` field.")
-    fields = as_json(given, _clean)
+    fields = masked_json(given, _clean)
     text = text_of(fields.get("content"))
     if len(text) > MAX_MESSAGE_CHARS:
         raise InvalidInput(f"The message is over {MAX_MESSAGE_CHARS:,} characters. Split it.")

@@ -5,7 +5,7 @@ from datetime import datetime
 from enum import StrEnum
 from typing import Any
 
-from keepwell.domain.lifecycle import Stage, Status
+from keepwell.domain.lifecycle import HOLDING, Stage, Status
 from keepwell.domain.scope import Scope
 from keepwell.domain.text import Span
 
@@ -83,6 +83,7 @@ class Record:
     sources: tuple[Source, ...]
     created_by: str
     created_from: CreatedFrom
+    approved_by: str | None
     run_id: str | None
     created_at: datetime
     updated_at: datetime
@@ -95,6 +96,16 @@ class Record:
     superseded_by: str | None
     metadata: dict[str, Any]
     revision: int
+
+    @property
+    def holds(self) -> bool:
+        """Whether it is durable and has not ended."""
+        return self.stage is Stage.DURABLE and self.status in HOLDING
+
+    @property
+    def authority(self) -> int:
+        """That of its origin, or of a person's word once a person has approved it."""
+        return (self.origin if self.approved_by is None else Origin.USER_STATED).authority
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -122,3 +133,13 @@ class Revision:
     policy_version: int
     before: dict[str, Any] | None
     after: dict[str, Any]
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Refusal:
+    """The receipt of a write that the policy refused. It never holds the text."""
+
+    at: datetime
+    role: str
+    reason: str
+    policy_version: int

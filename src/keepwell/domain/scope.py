@@ -45,7 +45,7 @@ def narrowed_to(scope: Scope, within: Within) -> Scope:
     if not names:
         raise ScopeError("within is empty. Name the labels to keep, or pass keepwell.GLOBAL.")
     for name in names:
-        if name not in scope:
+        if not isinstance(name, str) or name not in scope:
             raise ScopeError(f"within names {name!r}, but this handle has {', '.join(scope)}.")
     return {name: value for name, value in scope.items() if name in names}
 
@@ -53,6 +53,11 @@ def narrowed_to(scope: Scope, within: Within) -> Scope:
 def covers(wide: Scope, narrow: Scope) -> bool:
     """Whether everyone who sees `narrow` also sees `wide`."""
     return wide.items() <= narrow.items()
+
+
+def is_task_scope(scope: Scope) -> bool:
+    """Whether records here are the working state of one task or conversation."""
+    return "task" in scope or "session" in scope
 
 
 def describe(scope: Scope) -> str:

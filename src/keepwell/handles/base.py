@@ -1,15 +1,20 @@
 """What every handle is made of."""
 
 from contextlib import AbstractContextManager
+from contextvars import ContextVar
 from dataclasses import dataclass, replace
-from typing import Self
+from typing import Any, Self
 
 from keepwell.db.database import Database
 from keepwell.db.transaction import Access, Caller, KeyTransaction, Transaction
-from keepwell.domain.scope import handle_scope
+from keepwell.domain.scope import covers, handle_scope
 from keepwell.domain.tokens import TokenCounter
 from keepwell.inference.encoder import Encoder
+from keepwell.inference.onnx import OnnxEncoder
 from keepwell.recall.cache import IndexCache
+
+# The `with memory.run()` blocks around this code. They label writes and give no access.
+open_runs: ContextVar[tuple[Access, ...]] = ContextVar("open_runs", default=())
 
 
 @dataclass(frozen=True, slots=True)
@@ -20,6 +25,22 @@ class Resources:
     encoder: Encoder
     indexes: IndexCache
     count_tokens: TokenCounter
+    reads_source_files: bool
+
+    @classmethod
+    def open(
+        cls, database: Database, encoder: Encoder | None, count: TokenCounter, reads_files: bool
+    ) -> Self:
+        encoder = encoder or OnnxEncoder()
+        return cls(database, encoder, IndexCache(encoder.identity), count, reads_files)
+
+    def forget(self, user: str) -> None:
+        """Drop all that this process holds of a user who has been erased."""
+        self.indexes.clear()
+
+    def close(self) -> None:
+        self.database.close()
+        self.indexes.clear()
 
 
 class KeyHandle:
@@ -41,8 +62,18 @@ class ScopedHandle:
         self._access = access
 
     def _begin(self) -> AbstractContextManager[Transaction]:
-        return self._resources.database.transaction(self._access)
+        access = self._access
+        for run in reversed(open_runs.get()):
+            if (
+                not access.run_id
+                and run.caller == access.caller
+                and covers(run.scope, access.scope)
+            ):
+                access = replace(access, run_id=run.run_id)
+        return self._resources.database.transaction(access)
+
+    def _with_access(self, **changes: Any) -> Self:
+        return type(self)(self._resources, replace(self._access, **changes))
 
     def _with_labels(self, **labels: str) -> Self:
-        scope = handle_scope({**self._access.scope, **labels})
-        return type(self)(self._resources, replace(self._access, scope=scope))
+        return self._with_access(scope=handle_scope({**self._access.scope, **labels}))

@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from datetime import datetime
 
-from keepwell.db import index_feed, records
+from keepwell.db import blocks, records, shadows
 from keepwell.domain.arguments import choice_argument, positive_argument, text_argument
 from keepwell.domain.errors import InvalidInput
 from keepwell.domain.hit import Context, Hit, Layer
@@ -53,13 +53,14 @@ class RecallingCalls(ScopedHandle):
             vector = self._resources.encoder.encode_query(text)
             wanted = Query(text=text, vector=vector, limit=_CONTEXT_HITS, unasked=True)
         with handle._begin() as tx:
-            standing = index_feed.unshadowed(tx, records.standing(tx), None)
+            standing = shadows.unshadowed(tx, records.standing(tx), None)
+            working = blocks.visible(tx)
             hits = search(tx, self._resources.indexes, wanted) if wanted else []
-        return build_context(standing, hits, budget, self._resources.count_tokens)
+        return build_context(standing, working, hits, budget, self._resources.count_tokens)
 
 
 def _ranked_layers(layers: Iterable[str]) -> set[Layer]:
-    names = [layers] if isinstance(layers, str) else layers or ()
+    names = layers if isinstance(layers, Iterable) and not isinstance(layers, str) else [layers]
     chosen = {choice_argument("A layer", name, Layer) for name in names}
     if not chosen or Layer.WORKING in chosen:
         raise InvalidInput("layers takes 'semantic', 'episodic' or both. The rest is in context().")

@@ -19,6 +19,8 @@ class Session(ScopedHandle):
     def __init__(self, resources: Resources, access: Access, id: str, temporary: bool) -> None:
         super().__init__(resources, access)
         self.id = text_argument("The session id", id)
+        if not isinstance(temporary, bool):
+            raise InvalidInput(f"temporary must be True or False, not {temporary!r}.")
         self._temporary = temporary
 
     def append(self, messages: Iterable[Mapping[str, Any] | Message]) -> Appended:

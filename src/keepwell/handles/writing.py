@@ -1,16 +1,20 @@
 """The calls that write and read single records."""
 
 from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import replace
 from datetime import datetime, timedelta
 from typing import Any, TypedDict, Unpack
 
-from keepwell.db import records
+from keepwell.db import records, runs
 from keepwell.domain.arguments import choice_argument
+from keepwell.domain.errors import PolicyError
 from keepwell.domain.lifecycle import HOLDING, Stage, Status
 from keepwell.domain.record import CreatedFrom, Origin, Receipt, Record, Revision, Source
 from keepwell.domain.scope import Within, narrowed_to
+from keepwell.domain.secrets import mask
 from keepwell.handles.base import ScopedHandle
 from keepwell.inference.passages import embed_statement
+from keepwell.writing import source_files
 from keepwell.writing.claim import Claim, checked_claim
 from keepwell.writing.path import write
 
@@ -84,9 +88,17 @@ class WritingCalls(ScopedHandle):
             return records.history(tx, records.get(tx, id).id)
 
     def _write(self, claim: Claim) -> Receipt:
-        embedding = embed_statement(self._resources.encoder, claim.text)
-        with self._begin() as tx:
-            return write(tx, claim, embedding)
+        if self._resources.reads_source_files:
+            claim = replace(claim, sources=tuple(map(source_files.versioned, claim.sources)))
+        embedding = embed_statement(self._resources.encoder, mask(claim.text))
+        try:
+            with self._begin() as tx:
+                return write(tx, claim, embedding)
+        except PolicyError as refusal:
+            with self._begin() as tx:
+                if tx.policy.receipts.refusal_days:
+                    runs.add_refusal(tx, str(refusal))
+            raise
 
 
 def _listed(given: object, everything: Iterable[str]) -> Iterable[object]:

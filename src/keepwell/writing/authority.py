@@ -6,6 +6,7 @@ from keepwell.db import sessions
 from keepwell.db.transaction import Transaction
 from keepwell.domain.errors import PolicyError
 from keepwell.domain.record import Origin, Source
+from keepwell.domain.scope import covers
 from keepwell.domain.text import fingerprint
 from keepwell.writing.claim import Claim
 
@@ -39,11 +40,15 @@ def _resolved(tx: Transaction, source: Source) -> Source:
 
 
 def _vouched(tx: Transaction, claim: Claim) -> Claim:
-    # The sentence is the user's word. That it should be pinned, or retire another, is not.
+    # The sentence is the user's word. That it is a pin, a permission or a successor is not.
     if claim.pinned or claim.supersedes or claim.key or claim.hold or claim.observed:
+        return claim
+    if claim.kind == "permission":
         return claim
     wanted = fingerprint(claim.text)
     for turn in sessions.user_turns_containing(tx, claim.text.rstrip(".!。 ")):
+        if not covers(tx.policy.scopes.promoted(turn.scope, claim.kind), claim.scope):
+            continue  # Nor is it their word that it applies more widely.
         for start, end in turn.own_spans:
             if fingerprint(turn.text[start:end]) == wanted:
                 others = [source for source in claim.sources if source.turn_id != turn.id]

@@ -75,8 +75,11 @@ def checked_claim(
     supersedes: object = None,
     valid_from: object = None,
     metadata: object = None,
+    **unknown: object,
 ) -> Claim:
     """A claim from a caller's arguments, or an error that names the one at fault."""
+    if unknown:
+        raise TypeError(f"A write has no argument {min(unknown)!r}.")
     if not isinstance(pinned, bool):
         raise InvalidInput(f"pinned must be True or False, not {pinned!r}.")
     return Claim(
@@ -92,7 +95,7 @@ def checked_claim(
         sources=tuple(_source(source) for source in _one_or_many(sources)),
         supersedes=tuple(str(record_id) for record_id in _one_or_many(supersedes)),
         valid_from=None if valid_from is None else moment("valid_from", valid_from),
-        metadata=_metadata(metadata),
+        metadata=checked_metadata(metadata),
     )
 
 
@@ -122,7 +125,7 @@ def _one_or_many(value: object) -> list[object]:
     return list(value) if is_many else [value]  # type: ignore[call-overload]
 
 
-def _metadata(value: object) -> dict[str, Any]:
+def checked_metadata(value: object) -> dict[str, Any]:
     if value is not None and not isinstance(value, Mapping):
         raise InvalidInput(f"metadata must be a mapping, not {type(value).__name__}.")
     metadata: dict[str, Any] = as_json(value or {})

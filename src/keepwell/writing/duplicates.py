@@ -1,12 +1,12 @@
 """The duplicate check: saying the same thing again adds evidence, never a record or authority."""
 
-from dataclasses import dataclass, field
-from datetime import datetime
+from dataclasses import dataclass, field, replace
+from datetime import datetime, timedelta
 
-from keepwell.db import record_writes, records
+from keepwell.db import record_writes, records, shadows
 from keepwell.db.transaction import Transaction
 from keepwell.domain.lifecycle import HOLDING, WAITING, Stage, Status
-from keepwell.domain.record import CreatedFrom, Origin, Outcome, Record
+from keepwell.domain.record import CreatedFrom, Origin, Outcome, Record, Source
 from keepwell.domain.scope import covers
 from keepwell.domain.text import fingerprint
 from keepwell.writing.claim import Claim
@@ -23,30 +23,48 @@ class Repeat:
 
 @dataclass(slots=True)
 class Twins:
-    """Either a `repeat`, or the records of the same words that the claim would outrank."""
+    """Either a `repeat`, or the claim to go on with and the twins that it would outrank."""
 
+    claim: Claim
     repeat: Repeat | None = None
     outranked: list[Record] = field(default_factory=list)
 
 
-def find_twins(tx: Transaction, claim: Claim, will_wait: bool) -> Twins:
+def find_twins(tx: Transaction, claim: Claim, will_wait: bool, now: datetime) -> Twins:
     """Compare a claim with the records, in any state, that have its words."""
-    twins = Twins()
-    ended: Repeat | None = None
+    twins = Twins(claim)
     for twin in records.twins(tx, fingerprint(claim.text)):
         if not covers(twin.scope, claim.scope) or (claim.key and twin.key not in (None, claim.key)):
             continue
-        if twin.status in HOLDING and twin.stage in (Stage.DURABLE, *WAITING):
+        if twin.scope != claim.scope and twin.holds and not shadows.unshadowed(tx, [twin], None):
+            twins.claim = replace(twins.claim, key=claim.key or twin.key)
+        elif twin.status in HOLDING and twin.stage in (Stage.DURABLE, *WAITING):
             if repeat := _live_repeat(claim, twin, will_wait):
-                return Twins(repeat)
+                return Twins(claim, repeat)
             if twin.scope == claim.scope:
                 twins.outranked.append(twin)
-        elif not _may_return(claim, twin):
+                twins.claim = _inheriting(twins.claim, twin, records.own_ttl(tx, twin.id))
+        elif not _may_return(claim, twin, claim.valid_from or now):
             state = twin.status if twin.status not in HOLDING else twin.stage
-            ended = Repeat(
-                twin, Outcome.DUPLICATE, f"this was {state}; restore {twin.id} to undo that"
-            )
-    return Twins(ended) if ended and not twins.outranked else twins
+            reason = f"this was {state}; restore {twin.id} to undo that"
+            twins.repeat = Repeat(twin, Outcome.DUPLICATE, reason)
+        elif twin.status is Status.SUPERSEDED and not claim.vouched_by:
+            twins.claim = replace(twins.claim, key=claim.key or twin.key)
+    return replace(twins, repeat=None) if twins.outranked else twins
+
+
+def _inheriting(claim: Claim, twin: Record, ttl: timedelta | None) -> Claim:
+    """The claim with what its twin has and it does not mention, so that a repeat drops nothing."""
+    if not twin.holds or claim.right != "write":
+        return claim
+    return replace(
+        claim,
+        kind=twin.kind if claim.kind == "fact" and twin.kind != "hypothesis" else claim.kind,
+        key=claim.key or twin.key,
+        pinned=claim.pinned or twin.pinned,
+        ttl=claim.ttl or ttl,
+        metadata={**twin.metadata, **claim.metadata},
+    )
 
 
 def reinforce(tx: Transaction, claim: Claim, twin: Record, now: datetime) -> None:
@@ -55,7 +73,10 @@ def reinforce(tx: Transaction, claim: Claim, twin: Record, now: datetime) -> Non
         return
     if not record_writes.may_edit(tx, twin.scope):
         return
-    if unseen := [s for s in claim.sources if s not in twin.sources]:
+    unseen = [source for source in claim.sources if source not in twin.sources]
+    if _is_direct(claim) and not claim.sources and all(source.turn_id for source in twin.sources):
+        unseen = [Source(quote=claim.text, speaker=tx.user, said_at=now)]
+    if unseen:
         author_scope = tx.open_scope(claim.right, {**twin.scope, "user": tx.user})
         record_writes.add_sources(tx, twin.id, author_scope, unseen)
     if _is_direct(claim) and (claim.ttl or twin.status is Status.STALE):
@@ -73,7 +94,11 @@ def reinforce(tx: Transaction, claim: Claim, twin: Record, now: datetime) -> Non
 
 
 def _live_repeat(claim: Claim, twin: Record, will_wait: bool) -> Repeat | None:
-    if claim.origin.authority > twin.origin.authority and not will_wait:
+    if (
+        claim.origin.authority > twin.authority
+        and not will_wait
+        and not (claim.vouched_by and twin.key)
+    ):
         return None
     if _asks_for_more(claim, twin):
         return None
@@ -92,7 +117,7 @@ def _asks_for_more(claim: Claim, twin: Record) -> bool:
     """Whether calling it a duplicate would drop something that the writer asked for."""
     if claim.pinned and not twin.pinned:
         return True
-    if claim.origin.authority < twin.origin.authority:
+    if claim.origin.authority < twin.authority:
         return False
     return (
         claim.key not in (None, twin.key)
@@ -102,7 +127,7 @@ def _asks_for_more(claim: Claim, twin: Record) -> bool:
     )
 
 
-def _may_return(claim: Claim, twin: Record) -> bool:
+def _may_return(claim: Claim, twin: Record, said_at: datetime) -> bool:
     """A record that has ended is a tombstone: only a newer word brings its text back."""
     if _is_direct(claim):
         return twin.status is not Status.SUPERSEDED or claim.valid_from != twin.valid_from
@@ -112,6 +137,9 @@ def _may_return(claim: Claim, twin: Record) -> bool:
     if twin.stage in (Stage.REJECTED, Stage.REVOKED):
         is_later = claim.valid_from is not None and claim.valid_from > twin.updated_at
         return claim.origin is Origin.USER_STATED and is_later
+    if twin.status is Status.SUPERSEDED:
+        is_later = twin.valid_to is not None and said_at > twin.valid_to
+        return claim.origin.authority >= twin.authority and is_later
     return claim.valid_from != twin.valid_from
 
 

@@ -8,8 +8,7 @@ from keepwell.db.transaction import Transaction
 from keepwell.domain.embedding import Embedding
 from keepwell.domain.lifecycle import Stage, Status
 from keepwell.domain.record import Outcome, Receipt, Source
-from keepwell.domain.text import fingerprint
-from keepwell.writing import authority, conflicts, duplicates
+from keepwell.writing import authority, conflicts, duplicates, pins
 from keepwell.writing.claim import Claim
 from keepwell.writing.conflicts import Settlement
 from keepwell.writing.screen import screen
@@ -17,6 +16,8 @@ from keepwell.writing.screen import screen
 
 def write(tx: Transaction, claim: Claim, embedding: Embedding | None) -> Receipt:
     """Take a claim as far as the policy lets it go. The revision shares the transaction."""
+    if not tx.look_down:
+        claim = replace(claim, scope=tx.resolved(claim.scope))
     scope_id = tx.open_scope(claim.right, claim.scope)
     claim = authority.establish(tx, screen(claim, tx.policy))
     now = tx.take_write_turn(claim.scope)
@@ -24,16 +25,16 @@ def write(tx: Transaction, claim: Claim, embedding: Embedding | None) -> Receipt
         tx, claim.origin, claim.kind, claim.pinned, claim.scope
     )
 
-    twins = duplicates.find_twins(tx, claim, will_wait=bool(hold) or claim.observed)
+    twins = duplicates.find_twins(tx, claim, bool(hold) or claim.observed, now)
     if repeat := twins.repeat:
         duplicates.reinforce(tx, claim, repeat.record, now)
         return receipt(tx, repeat.outcome, repeat.record.id, [repeat.reason])
 
-    claim = replace(claim, valid_from=claim.valid_from or now)
+    claim = replace(twins.claim, valid_from=claim.valid_from or now)
     settlement = conflicts.settle(tx, claim, claim.valid_from or now, embedding)
     if claim.observed or (hold := hold or settlement.blocker):
         reasons = [*claim.notes, "observed only" if claim.observed else f"waits: {hold}"]
-        record_id = _insert(tx, scope_id, claim, embedding, now, reasons, Settlement())
+        record_id = _insert(tx, scope_id, claim, embedding, now, reasons, None)
         return receipt(tx, Outcome.PENDING, record_id, reasons)
 
     outcome = outcome_of(settlement, Outcome.STORED)
@@ -41,6 +42,8 @@ def write(tx: Transaction, claim: Claim, embedding: Embedding | None) -> Receipt
     reasons = [*claim.notes, *settlement.reasons] or [f"a {claim.origin} {claim.kind} skips review"]
     record_id = _insert(tx, scope_id, claim, embedding, now, reasons, settlement)
     enact(tx, record_id, settlement, outcome, reasons)
+    if claim.pinned:
+        pins.check_room(tx, claim.scope)
     return receipt(tx, outcome, record_id, reasons)
 
 
@@ -56,8 +59,8 @@ def enact(
     tx: Transaction, record_id: str, settlement: Settlement, action: str, reasons: list[str]
 ) -> None:
     """Put a record in force, with all that the settlement says follows from it."""
-    if settlement.outdated_by:  # It is history, so it changes nothing.
-        settlement = Settlement()
+    if settlement.outdated_by:  # It is history, so it only ends what came before it.
+        settlement = Settlement(replaces=settlement.replaces)
     record_writes.promote(
         tx,
         record_id,
@@ -66,6 +69,8 @@ def enact(
         replaces=[rival.id for rival in settlement.replaces],
         disputes=[rival.id for rival in settlement.disputes],
     )
+    if settlement.replaces:
+        record_writes.clear_settled_conflicts(tx, [rival.id for rival in settlement.replaces])
     for rival in settlement.disputes:
         record_writes.add_link(tx, record_id, "contradicts", rival.id)
     for rival in settlement.shadows:
@@ -102,35 +107,38 @@ def _insert(
     embedding: Embedding | None,
     now: datetime,
     reasons: list[str],
-    settlement: Settlement,
+    settlement: Settlement | None,
 ) -> str:
+    """Add the record as a waiting one. Without a `settlement`, it is going to stay so."""
     stage = Stage.OBSERVED if claim.observed else Stage.PROPOSED
     expiry = tx.policy.expiry
     record_id = record_writes.insert(
         tx,
         scope_id,
-        text=claim.text,
-        fingerprint=fingerprint(claim.text),
         kind=claim.kind,
         key=claim.key,
         origin=claim.origin,
         stage=stage,
         confidence=claim.settled_confidence,
         pinned=claim.pinned,
-        owner=tx.user,
+        owner=tx.user if "user" in claim.scope else expiry.shared_owner or tx.user,
         created_from=claim.created_from,
         valid_from=claim.valid_from,
         last_validated_at=now,
         ttl=claim.ttl,
         review_at=expiry.review_at(now),
-        expires_at=now + claim.ttl if claim.ttl else expiry.expires_at(claim.kind, now),
+        expires_at=(
+            expiry.expires_at(claim.kind, now, claim.ttl)
+            if settlement
+            else expiry.lapses_at(now, claim.ttl)
+        ),
         supersedes=list(claim.supersedes),
         metadata=claim.metadata,
         vouched_by=claim.vouched_by,
         last_action=stage,
         last_reason="; ".join(reasons),
-        **standing_columns(settlement),
-        **record_writes.embedding_columns(embedding),
+        **standing_columns(settlement or Settlement()),
+        **conflicts.text_columns(claim.text, embedding),
     )
     # With no other evidence, the source is the call itself.
     speaker = tx.user if claim.right == "write" else tx.scope.get("agent", "a model")

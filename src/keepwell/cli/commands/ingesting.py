@@ -10,11 +10,12 @@ from rich.progress import Progress
 
 from keepwell.cli.options import AsJson, Where, scoped
 from keepwell.cli.output import complain, count, print_hits, print_json, say
+from keepwell.connecting import connect
 from keepwell.domain.arguments import text_argument
 from keepwell.domain.hit import Hit
 from keepwell.domain.scope import Scope, covers, describe
 from keepwell.ingest import IngestReport, ingest
-from keepwell.store import Store, connect
+from keepwell.store import Store
 
 app = typer.Typer()
 

@@ -4,6 +4,7 @@ import typer
 
 from keepwell.cli.options import AsJson
 from keepwell.cli.output import print_json, say
+from keepwell.db.embedded.companions import stop_companions
 from keepwell.db.embedded.home import Home
 from keepwell.db.embedded.server import EmbeddedServer
 
@@ -13,7 +14,9 @@ app = typer.Typer()
 @app.command()
 def stop(as_json: AsJson = False) -> None:
     """End every process of this home. The next call starts what it needs."""
-    was_running = EmbeddedServer(Home()).stop()
+    home = Home()
+    companions = stop_companions(home)
+    was_running = EmbeddedServer(home).stop() or companions > 0
     if as_json:
         print_json({"stopped": was_running})
     else:

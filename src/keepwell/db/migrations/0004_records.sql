@@ -20,6 +20,8 @@ CREATE TABLE records (
     owner text NOT NULL,
     created_by text NOT NULL,
     created_from text NOT NULL,
+    approved_by text,
+    was_durable boolean NOT NULL DEFAULT false,  -- tells a lapsed proposal from an expired record
     run_id uuid,
     created_at timestamptz NOT NULL,
     updated_at timestamptz NOT NULL,
@@ -105,8 +107,10 @@ CREATE TABLE revisions (
 );
 CREATE INDEX ON revisions (tenant_id, run_id) WHERE run_id IS NOT NULL;
 
-CREATE FUNCTION authority(origin text) RETURNS integer LANGUAGE sql IMMUTABLE
-RETURN array_position('{model-inferred,tool-output,imported,user-stated}'::text[], origin);
+-- What a person has approved counts as their word, whatever its origin.
+CREATE FUNCTION authority(r records) RETURNS integer LANGUAGE sql IMMUTABLE
+RETURN CASE WHEN r.approved_by IS NOT NULL THEN 4
+    ELSE array_position('{model-inferred,tool-output,imported,user-stated}'::text[], r.origin) END;
 
 -- Expiry is a matter of time alone, so it holds whether or not a job has run.
 CREATE FUNCTION in_force(r records, at timestamptz) RETURNS boolean LANGUAGE sql IMMUTABLE
@@ -114,7 +118,7 @@ RETURN r.stage = 'durable' AND r.status <> 'archived' AND r.valid_from <= at
     AND coalesce(r.valid_to > at, true) AND coalesce(r.expires_at > at, true);
 
 CREATE FUNCTION held_at(r records, at timestamptz) RETURNS boolean LANGUAGE sql IMMUTABLE
-RETURN r.stage IN ('durable', 'expired') AND r.status <> 'archived' AND (
+RETURN r.was_durable AND r.stage IN ('durable', 'expired') AND r.status <> 'archived' AND (
     r.earlier_validity @> at
     OR r.valid_from <= at AND coalesce(r.valid_to > at, true) AND coalesce(r.expires_at > at, true)
 );
@@ -122,7 +126,7 @@ RETURN r.stage IN ('durable', 'expired') AND r.status <> 'archived' AND (
 -- What a revision keeps of a record: all that a person would call a change.
 CREATE FUNCTION snapshot(r records) RETURNS jsonb LANGUAGE sql STABLE SET timezone = 'UTC'
 RETURN to_jsonb(r) - '{tenant_id,scope_id,fingerprint,topics,encoder,embedding,updated_at,
-                       revision,last_action,last_reason,change}'::text[];
+                       was_durable,revision,last_action,last_reason,change}'::text[];
 
 -- Who wrote it and when is the database's word, not the writer's. The owner's import has no
 -- handle, and brings its own history.
@@ -137,7 +141,11 @@ BEGIN
         NEW.updated_at := now();
         NEW.run_id := setting('run');
         NEW.revision := 1;
+        NEW.approved_by := NULL;
+        NEW.was_durable := false;
+        NEW.earlier_validity := '{}';
     ELSIF snapshot(NEW) <> snapshot(OLD) THEN
+        NEW.was_durable := OLD.was_durable OR NEW.stage = 'durable';
         NEW.revision := OLD.revision + (OLD.updated_at <> now())::integer;
         NEW.updated_at := now();
     END IF;
@@ -201,7 +209,9 @@ CREATE POLICY add ON records FOR INSERT TO keepwell_runtime
 WITH CHECK (stage IN ('observed', 'proposed') AND (
     scope_id = ANY ((SELECT scopes_with('write'))::bigint[])
     OR scope_id = ANY ((SELECT scopes_with('propose'))::bigint[]) AND (
-        origin = 'model-inferred' OR origin = 'user-stated' AND user_said(tenant_id, vouched_by, text)
+        origin = 'model-inferred'
+        OR origin = 'user-stated' AND user_said(tenant_id, vouched_by, text)
+           AND NOT pinned AND key IS NULL AND kind <> 'permission'
     )
 ));
 CREATE POLICY change ON records FOR UPDATE TO keepwell_runtime
@@ -212,7 +222,7 @@ USING (scope_id = ANY ((SELECT scopes_with('read'))::bigint[]));
 -- A key that only proposes cites sources for the record that it is making, and for no other.
 CREATE POLICY add ON sources FOR INSERT TO keepwell_runtime
 WITH CHECK (
-    scope_id = ANY ((SELECT scopes_with('write') || scopes_with('propose'))::bigint[])
+    scope_id = ANY ((SELECT scopes_with('propose') || editable_scopes())::bigint[])
     AND EXISTS (
         SELECT FROM records r
         WHERE (r.tenant_id, r.scope_id, r.id) = (sources.tenant_id, record_scope_id, record_id)
@@ -239,7 +249,7 @@ GRANT SELECT, INSERT ON records, sources, links TO keepwell_runtime;
 GRANT UPDATE (
     text, fingerprint, kind, key, origin, stage, status, confidence, pinned, owner, valid_from,
     valid_to, earlier_validity, last_validated_at, ttl, review_at, expires_at, supersedes,
-    superseded_by, metadata, topics, encoder, embedding, last_action, last_reason
+    superseded_by, approved_by, metadata, topics, encoder, embedding, last_action, last_reason
 ) ON records TO keepwell_runtime;
 GRANT SELECT ON revisions TO keepwell_runtime;
 GRANT EXECUTE ON FUNCTION authority, in_force, held_at, editable_scopes, user_said

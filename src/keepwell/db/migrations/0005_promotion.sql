@@ -54,8 +54,12 @@ BEGIN
         WHERE tenant_id = tenant AND scope_id = ANY (readable) AND id = ANY (replaces || disputes)
         FOR UPDATE
     LOOP
-        IF old.scope_id <> ALL (editable)
-           AND (old.scope_id <> new.scope_id OR authority(old.origin) > authority(new.origin)) THEN
+        -- A user's sentence that a model picked out does not show that it contradicts another.
+        IF old.scope_id <> ALL (editable) AND (
+            authority(old) > authority(new) - (new.vouched_by IS NOT NULL)::integer
+            OR (SELECT count(DISTINCT labels) > 1 FROM scopes
+                WHERE tenant_id = tenant AND scope_id IN (old.scope_id, new.scope_id))
+        ) THEN
             PERFORM deny(format('This key cannot displace record %s. Ask for a review.', old.id));
         END IF;
         IF old.id = ANY (replaces) THEN

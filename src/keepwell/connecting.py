@@ -1,0 +1,52 @@
+"""Connecting to a store."""
+
+import os
+
+from keepwell.db.database import Database
+from keepwell.db.embedded.home import Home
+from keepwell.db.embedded.server import EmbeddedServer
+from keepwell.db.transaction import Caller
+from keepwell.domain.arguments import text_argument
+from keepwell.domain.errors import AccessDenied, InvalidInput
+from keepwell.domain.tokens import TokenCounter, estimate_tokens
+from keepwell.handles.base import Resources
+from keepwell.inference.encoder import Encoder
+from keepwell.store import Store
+
+
+def connect(
+    url: str | None = None,
+    *,
+    api_key: str | None = None,
+    home: str | os.PathLike[str] | None = None,
+    encoder: Encoder | None = None,
+    count_tokens: TokenCounter = estimate_tokens,
+    read_source_files: bool = True,
+) -> Store:
+    """Open the PostgreSQL at `url`, or else the embedded store in `home`, starting it if need be.
+
+    `KEEPWELL_URL`, `KEEPWELL_API_KEY` and `KEEPWELL_HOME` stand in for arguments left out.
+    A server turns `read_source_files` off, since the paths that clients cite are not its own.
+    """
+    if url is not None and home is not None:
+        raise InvalidInput("Give either a url or a home, not both.")
+    if url is None and home is None:
+        url = os.environ.get("KEEPWELL_URL") or None
+    if api_key is None:
+        api_key = os.environ.get("KEEPWELL_API_KEY") or None
+
+    if url is None:
+        server = EmbeddedServer(Home(home))
+        api_key = server.api_key() if api_key is None else api_key
+        database = Database(server.url, prepare=True)
+    else:
+        address = text_argument("url", url, limit=10_000)
+        database = Database(lambda: address)
+    try:
+        if api_key is None:
+            raise AccessDenied("A database URL needs a key. Pass api_key, or set KEEPWELL_API_KEY.")
+        resources = Resources.open(database, encoder, count_tokens, read_source_files)
+        return Store(resources, Caller(api_key)).with_key(api_key)
+    except BaseException:
+        database.close()
+        raise

@@ -1,0 +1,116 @@
+"""The handle of a scope's blocks."""
+
+import builtins
+from dataclasses import replace
+
+from keepwell.db import blocks as stored
+from keepwell.domain.arguments import positive_argument, text_argument
+from keepwell.domain.block import Block, BlockRevision, inserted, replaced
+from keepwell.domain.errors import InvalidInput
+from keepwell.domain.scope import Within, narrowed_to
+from keepwell.domain.text import storable
+from keepwell.handles.base import ScopedHandle
+from keepwell.writing import blocks
+
+
+class Blocks(ScopedHandle):
+    """Named texts that are in every context. Each call takes a block's label or its id."""
+
+    def create(
+        self,
+        label: str,
+        value: str = "",
+        *,
+        description: str = "",
+        limit: int = 2000,
+        read_only: bool = False,
+        within: Within = None,
+    ) -> Block:
+        """Make a block of at most `limit` characters, attached to this handle.
+
+        To share it, keep fewer labels with `within`, and `attach` it from each other handle.
+        """
+        scope = narrowed_to(self._access.scope, within)
+        label, limit = text_argument("label", label), positive_argument("limit", limit)
+        value, description = _text("value", value), _text("description", description)
+        with self._begin() as tx:
+            return blocks.create(tx, scope, label, value, description, limit, bool(read_only))
+
+    def get(self, label: str) -> Block:
+        with self._begin() as tx:
+            return blocks.find(tx, label)
+
+    def list(self) -> list[Block]:
+        """Every block that this handle sees, attached or not."""
+        with self._begin() as tx:
+            return stored.visible(tx)
+
+    def history(self, label: str) -> builtins.list[BlockRevision]:
+        with self._begin() as tx:
+            return stored.history(tx, blocks.find(tx, label).id)
+
+    def attach(self, label: str) -> Block:
+        """Put a block in this handle's context, and let its agent edit it."""
+        with self._begin() as tx:
+            return blocks.attach(tx, label)
+
+    def detach(self, label: str) -> Block:
+        with self._begin() as tx:
+            return blocks.detach(tx, label)
+
+    def replace(self, label: str, old: str, new: str) -> Block:
+        """Put `new` in place of `old`, which has to be in the block exactly once."""
+        old, new = _text("old", old), _text("new", new)
+        with self._begin() as tx:
+            return blocks.edit(tx, label, lambda block: replaced(block, old, new))
+
+    def insert(self, label: str, text: str, *, line: int = -1) -> Block:
+        """Add `text` after a line: 0 is the top, and -1 the end."""
+        text = _text("text", text)
+        with self._begin() as tx:
+            return blocks.edit(tx, label, lambda block: inserted(block, text, line))
+
+    def rewrite(self, label: str, value: str, *, revision: int | None = None) -> Block:
+        """Set the whole text. Give the `revision` that you read, and no later edit can be lost."""
+        value = _text("value", value)
+
+        def change(block: Block) -> str:
+            if revision not in (None, block.revision):
+                raise InvalidInput(f"The block {block.label!r} has changed since. Read it again.")
+            return value
+
+        with self._begin() as tx:
+            return blocks.edit(tx, label, change)
+
+    def configure(
+        self,
+        label: str,
+        *,
+        description: str | None = None,
+        limit: int | None = None,
+        read_only: bool | None = None,
+    ) -> Block:
+        """Change a block's settings."""
+
+        def change(block: Block) -> Block:
+            about = block.description if description is None else description
+            return replace(
+                block,
+                description=_text("description", about),
+                limit=block.limit if limit is None else positive_argument("limit", limit),
+                read_only=block.read_only if read_only is None else bool(read_only),
+            )
+
+        with self._begin() as tx:
+            return blocks.update(tx, label, change)
+
+    def delete(self, label: str) -> None:
+        """Remove a block and its history for good. `detach` is the way that can be reversed."""
+        with self._begin() as tx:
+            stored.delete(tx, blocks.find(tx, label))
+
+
+def _text(name: str, value: object) -> str:
+    if not isinstance(value, str):
+        raise InvalidInput(f"{name} must be text, not {type(value).__name__}.")
+    return storable(value)

@@ -1,0 +1,114 @@
+"""The calls with which a person reviews and corrects single records."""
+
+from collections.abc import Mapping
+from dataclasses import replace
+from typing import Any
+
+from keepwell.db import records, runs
+from keepwell.domain.arguments import positive_argument, text_argument
+from keepwell.domain.errors import InvalidInput
+from keepwell.domain.record import CreatedFrom, Origin, Receipt, Record, Refusal
+from keepwell.domain.secrets import mask
+from keepwell.handles.base import ScopedHandle
+from keepwell.inference.passages import embed_statement
+from keepwell.writing import review, source_files
+from keepwell.writing.claim import MAX_TEXT_CHARS, Claim, checked_metadata, statement
+from keepwell.writing.path import write
+
+
+class ReviewingCalls(ScopedHandle):
+    def approve(
+        self, id: str, *, text: str | None = None, kind: str | None = None, reason: str = ""
+    ) -> Receipt:
+        """Put a waiting record in force, perhaps reworded. It replaces its rivals."""
+        edit = self._edit(text, kind)
+        with self._begin() as tx:
+            return review.approve(tx, id, edit, _reason(reason))
+
+    def reject(self, id: str, *, reason: str = "") -> Receipt:
+        """Turn down a waiting record. Its source is not promoted again."""
+        with self._begin() as tx:
+            return review.reject(tx, id, _reason(reason))
+
+    def revoke(self, id: str, *, reason: str = "") -> Receipt:
+        """Take a record out of force. What it replaced does not come back."""
+        with self._begin() as tx:
+            return review.revoke(tx, id, _reason(reason))
+
+    def restore(self, id: str, *, reason: str = "") -> Receipt:
+        """Bring back a record that has ended, as a statement made now."""
+        with self._begin() as tx:
+            return review.restore(tx, id, _reason(reason))
+
+    def confirm(self, id: str, *, reason: str = "") -> Receipt:
+        """Say that a record still holds. That renews it and clears a stale or conflicted flag."""
+        with self._begin() as tx:
+            if self._resources.reads_source_files:
+                source_files.note_present_versions(tx, records.get(tx, id))
+            return review.confirm(tx, id, _reason(reason))
+
+    def edit(
+        self,
+        id: str,
+        *,
+        text: str | None = None,
+        kind: str | None = None,
+        pinned: bool | None = None,
+        owner: str | None = None,
+        metadata: Mapping[str, Any] | None = None,
+        reason: str = "",
+    ) -> Receipt:
+        """Change a record in place. Its history keeps what it was."""
+        if not isinstance(pinned, bool | None):
+            raise InvalidInput(f"pinned must be True or False, not {pinned!r}.")
+        edit = replace(
+            self._edit(text, kind),
+            pinned=pinned,
+            owner=None if owner is None else text_argument("owner", owner),
+            metadata=None if metadata is None else checked_metadata(metadata),
+        )
+        if edit == review.Edit():
+            raise InvalidInput("There is nothing to change. Give a text, kind, pin or owner.")
+        with self._begin() as tx:
+            return review.amend(tx, id, edit, _reason(reason))
+
+    def would_replace(self, id: str) -> list[Record]:
+        """The records that approving or restoring this one would take out of force."""
+        with self._begin() as tx:
+            record = records.get(tx, id)
+            if target := record.metadata.get(review.RETRACTS):
+                return records.by_id(tx, [target])
+            return review.preview(tx, record).replaces
+
+    def propose_retraction(self, id: str, reason: str) -> Receipt:
+        """Ask that a record be revoked. It stays in force until a person approves the request."""
+        reason = text_argument("reason", reason, limit=1000)
+        with self._begin() as tx:
+            record = records.get(tx, id)
+            claim = Claim(
+                text=f"Retract {record.id}: {reason}",
+                scope={**record.scope, "user": tx.user},
+                origin=Origin.MODEL_INFERRED,
+                created_from=CreatedFrom.EXTRACTION,
+                kind=record.kind,
+                metadata={review.RETRACTS: record.id},
+                hold="a retraction needs review",
+            )
+            return write(tx, claim, None)
+
+    def refusals(self, *, limit: int = 100) -> list[Refusal]:
+        """The latest writes that the policy refused, without their text."""
+        with self._begin() as tx:
+            return runs.refusals(tx, positive_argument("limit", limit))
+
+    def _edit(self, text: str | None, kind: str | None) -> review.Edit:
+        text = None if text is None else statement(text)
+        return review.Edit(
+            text=text,
+            embedding=embed_statement(self._resources.encoder, mask(text)) if text else None,
+            kind=None if kind is None else text_argument("kind", kind),
+        )
+
+
+def _reason(reason: str) -> str:
+    return reason and mask(text_argument("reason", reason, limit=MAX_TEXT_CHARS))

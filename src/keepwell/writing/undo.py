@@ -1,0 +1,125 @@
+"""Reversing a run. What has changed since is reported, never overwritten."""
+
+from collections import defaultdict
+from collections.abc import Iterable
+from dataclasses import replace
+from typing import Any
+
+from keepwell.db import blocks, projects, record_writes, records, runs
+from keepwell.db.transaction import Transaction
+from keepwell.domain.block import BlockRevision
+from keepwell.domain.errors import AccessDenied, InvalidInput, PolicyError
+from keepwell.domain.lifecycle import HOLDING, Stage
+from keepwell.domain.record import Record, Revision
+from keepwell.domain.run import Skipped, UndoReport
+from keepwell.inference.encoder import Encoder
+from keepwell.inference.passages import embed_statement
+from keepwell.writing import blocks as block_writes
+from keepwell.writing import conflicts, pins, review
+
+_CHANGED = "it has changed since"
+_FIXED_FIELDS = {"id", "created_by", "created_from", "created_at", "run_id", "vouched_by"}
+
+
+def undo(tx: Transaction, run_id: str, encoder: Encoder) -> UndoReport:
+    """Put back, in one transaction, whatever only this run has touched."""
+    written = records.revisions_in_run(tx, run_id)
+    touched = records.by_id(tx, {revision.record_id for revision in written})
+    tx.take_write_turn(*(record.scope for record in touched))
+    run = runs.receipt(tx, run_id)
+    if run.run.undone_by:
+        raise InvalidInput(f"Run {run_id} is already undone. To redo it, undo {run.run.undone_by}.")
+    runs.start(tx, f"undo of {run_id}")
+    runs.mark_undone(tx, run_id)
+    projects.reverse_merges(tx, run_id)
+
+    by_record: defaultdict[str, list[Revision]] = defaultdict(list)
+    for revision in run.writes:
+        by_record[revision.record_id].append(revision)
+    by_block: defaultdict[str, list[BlockRevision]] = defaultdict(list)
+    for block_revision in run.block_writes:
+        by_block[block_revision.block_id].append(block_revision)
+
+    faults: dict[str, str | None] = {}
+    # What goes out of force goes first, so that it is no rival of what comes back.
+    for record_id in sorted(by_record, key=lambda one: _was_in_force(by_record[one][0].before)):
+        faults[record_id] = _undo_record(tx, by_record[record_id], encoder, faults)
+    for block_id, revisions in by_block.items():
+        faults[block_id] = _undo_block(tx, revisions)
+    return UndoReport(
+        run_id=str(tx.run_id),
+        reversed=[one for one, fault in faults.items() if fault is None],
+        skipped=[Skipped(one, fault) for one, fault in faults.items() if fault],
+        policy_version=tx.policy_version,
+    )
+
+
+def _undo_record(
+    tx: Transaction, revisions: list[Revision], encoder: Encoder, faults: dict[str, str | None]
+) -> str | None:
+    """Reverse the run's changes to one record, or say why not."""
+    record, before = records.get(tx, revisions[0].record_id), revisions[0].before
+    since = [r for r in records.history(tx, record.id) if r.number > revisions[0].number]
+    if not _is_untouched(since, revisions[0].run_id, tx.run_id):
+        return _CHANGED
+    if faults.get(record.superseded_by or ""):
+        return f"its successor {record.superseded_by} has changed since"
+    try:
+        with tx.savepoint():
+            if before is not None:
+                return _put_back(tx, record, before, encoder)
+            _withdraw(tx, record)
+            return None
+    except (AccessDenied, PolicyError) as error:
+        return str(error)
+
+
+def _is_untouched(since: Iterable[Revision], *our_runs: str | None) -> bool:
+    """Whether later changes by others, if any, cancel out, as a later run and its undo do."""
+    others = [revision for revision in since if revision.run_id not in our_runs]
+    return not others or others[0].before == others[-1].after
+
+
+def _withdraw(tx: Transaction, record: Record) -> None:
+    stage = Stage.REVOKED if records.was_ever_durable(tx, record.id) else Stage.REJECTED
+    record_writes.update(tx, record.id, "undone", "its run was undone", stage=stage)
+    record_writes.clear_settled_conflicts(tx, [record.id])
+
+
+def _put_back(
+    tx: Transaction, record: Record, before: dict[str, Any], encoder: Encoder
+) -> str | None:
+    if _was_in_force(before) and not record.holds:
+        newer = [
+            rival
+            for rival in review.preview(tx, record).replaces
+            if rival.updated_at > record.updated_at and rival.updated_at != tx.started_at()
+        ]
+        if newer:
+            return f"{newer[0].id} has taken its place since"
+    columns = {name: value for name, value in before.items() if name not in _FIXED_FIELDS}
+    if before["text"] != record.text:
+        columns |= conflicts.text_columns(before["text"], embed_statement(encoder, before["text"]))
+    record_writes.update(tx, record.id, "undone", "its run was undone", **columns)
+    if before["pinned"]:
+        pins.check_room(tx, record.scope)
+    return None
+
+
+def _was_in_force(state: dict[str, Any] | None) -> bool:
+    return state is not None and state["stage"] == Stage.DURABLE and state["status"] in HOLDING
+
+
+def _undo_block(tx: Transaction, revisions: list[BlockRevision]) -> str | None:
+    first, last = revisions[0], revisions[-1]
+    block = block_writes.find(tx, first.block_id)
+    if block.value != last.after or last.number - first.number >= len(revisions):
+        return _CHANGED
+    try:
+        with tx.savepoint():
+            block_writes.update(tx, block.id, lambda it: replace(it, value=first.before or ""))
+            if first.before is None:
+                blocks.detach(tx, tx.scope, block.id)
+    except (AccessDenied, PolicyError) as error:
+        return str(error)
+    return None
