@@ -12,6 +12,9 @@ from keepwell.domain.scope import Scope, describe
 from keepwell.domain.secrets import mask
 from keepwell.handles.base import open_runs
 from keepwell.handles.blocks import Blocks
+from keepwell.handles.consolidating import ConsolidatingCalls
+from keepwell.handles.items import ItemCalls
+from keepwell.handles.precedents import PrecedentCalls
 from keepwell.handles.recalling import RecallingCalls
 from keepwell.handles.reviewing import ReviewingCalls
 from keepwell.handles.runs import RunCalls
@@ -19,7 +22,15 @@ from keepwell.handles.session import Session
 from keepwell.handles.writing import WritingCalls
 
 
-class Memory(WritingCalls, RecallingCalls, ReviewingCalls, RunCalls):
+class Memory(
+    WritingCalls,
+    ItemCalls,
+    PrecedentCalls,
+    ConsolidatingCalls,
+    RecallingCalls,
+    ReviewingCalls,
+    RunCalls,
+):
     """What one user, and perhaps one project or agent, remembers. `Store.scope` gives one."""
 
     @property
