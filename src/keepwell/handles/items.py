@@ -1,7 +1,178 @@
 """The calls on a framework's own key-value data."""
 
+import json
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from datetime import timedelta
+from typing import Any
+
+from keepwell.db import items
+from keepwell.db.transaction import Transaction
+from keepwell.domain.arguments import positive_argument, text_argument
+from keepwell.domain.errors import InvalidInput
+from keepwell.domain.item import (
+    MAX_VALUE_CHARS,
+    Item,
+    ItemRevision,
+    Namespace,
+    checked_name,
+    checked_namespace,
+    conditions_of,
+    words_in,
+)
+from keepwell.domain.secrets import masked_json
 from keepwell.handles.base import ScopedHandle
+from keepwell.inference.passages import embed_passages
+from keepwell.writing.claim import checked_ttl
+from keepwell.writing.screen import refuse_forbidden
+
+
+class Items(ScopedHandle):
+    """JSON objects under a namespace and a key, in exactly this handle's scope.
+
+    They are an application's data, not statements: none is recalled, merged or superseded.
+    """
+
+    def put(
+        self,
+        namespace: Sequence[str],
+        key: str,
+        value: Mapping[str, Any],
+        *,
+        ttl: timedelta | None = None,
+        index: bool | Sequence[str] = True,
+    ) -> Item:
+        """Store `value` with any secret in it masked, and give it back as stored.
+
+        A query finds it by all its words, by the texts given as `index`, or with False not at all.
+        """
+        path, key, ttl = checked_namespace(namespace), checked_name(key), checked_ttl(ttl)
+        if not path:
+            raise InvalidInput("namespace is empty. Give it a label, such as ['notes'].")
+        stored = _checked_value(value)
+        text = words_in(stored if index is True else _checked_index(index))
+        embedding = embed_passages(self._resources.encoder, [text])[0] if text.strip() else None
+        with self._begin() as tx:
+            for words in (*path, key, words_in(stored), text):
+                refuse_forbidden(words, tx.policy)
+            tx.take_write_turn()
+            return items.put(tx, path, key, stored, text, embedding, ttl)
+
+    def get(self, namespace: Sequence[str], key: str, *, refresh_ttl: bool = False) -> Item | None:
+        """One item, or None. `refresh_ttl` starts its lifetime again, if this key may write."""
+        path, key = checked_namespace(namespace), checked_name(key)
+        with self._begin() as tx:
+            item = items.get(tx, path, key)
+            return _renewed(tx, [item])[0] if item and refresh_ttl else item
+
+    def delete(self, namespace: Sequence[str], key: str) -> bool:
+        """Remove an item and its history for good. Returns whether there was one."""
+        path, key = checked_namespace(namespace), checked_name(key)
+        with self._begin() as tx:
+            return items.delete(tx, path, key)
+
+    def search(
+        self,
+        prefix: Sequence[str] = (),
+        *,
+        query: str | None = None,
+        filter: Mapping[str, Any] | None = None,
+        limit: int = 10,
+        offset: int = 0,
+        refresh_ttl: bool = False,
+    ) -> list[Item]:
+        """The items under `prefix` that pass `filter`: nearest to `query` first, else newest.
+
+        A filter gives fields their values, or tests with `$eq $ne $gt $gte $lt $lte`.
+        """
+        encoder = self._resources.encoder
+        query = None if query is None else text_argument("query", query, limit=MAX_VALUE_CHARS)
+        wanted = items.Search(
+            prefix=checked_namespace(prefix, "prefix"),
+            conditions=conditions_of(filter),
+            limit=positive_argument("limit", limit),
+            offset=_checked_offset(offset),
+            query=query,
+            vector=None if query is None else encoder.encode_query(query),
+        )
+        with self._begin() as tx:
+            if query and items.encoded_otherwise(tx, wanted.prefix, encoder.identity):
+                tx.take_write_turn()
+                for row in items.encoded_otherwise(tx, wanted.prefix, encoder.identity):
+                    items.save_vectors(tx, row, embed_passages(encoder, [row["text"]])[0])
+            found = items.search(tx, wanted)
+            return _renewed(tx, found) if refresh_ttl else found
+
+    def namespaces(
+        self,
+        *,
+        prefix: Sequence[str] = (),
+        suffix: Sequence[str] = (),
+        max_depth: int | None = None,
+        limit: int = 100,
+        offset: int = 0,
+    ) -> list[Namespace]:
+        """The namespaces in use, sorted and cut to `max_depth`. A `*` matches any one label."""
+        start, end = checked_namespace(prefix, "prefix"), checked_namespace(suffix, "suffix")
+        depth = None if max_depth is None else positive_argument("max_depth", max_depth)
+        limit, offset = positive_argument("limit", limit), _checked_offset(offset)
+        with self._begin() as tx:
+            used = items.namespaces(tx)
+        found = {n[:depth] for n in used if _starts(n, start) and _starts(n[::-1], end[::-1])}
+        return sorted(found)[offset : offset + limit]
+
+    def history(self, namespace: Sequence[str], key: str) -> list[ItemRevision]:
+        """The values that an item has had, oldest first."""
+        path, key = checked_namespace(namespace), checked_name(key)
+        with self._begin() as tx:
+            return items.history(tx, path, key)
+
+    def sweep(self) -> int:
+        """Delete expired items, which no call shows any more. Returns how many went."""
+        with self._begin() as tx:
+            tx.require("write", tx.scope)
+            tx.take_write_turn()
+            return items.sweep(tx)
 
 
 class ItemCalls(ScopedHandle):
-    pass
+    @property
+    def items(self) -> Items:
+        """A framework's own key-value data."""
+        return Items(self._resources, self._access)
+
+
+def _checked_value(value: object) -> dict[str, Any]:
+    if not isinstance(value, Mapping):
+        raise InvalidInput(f"An item's value must be a mapping, not {type(value).__name__}.")
+    stored: dict[str, Any] = masked_json(value)
+    if len(json.dumps(stored, ensure_ascii=False)) > MAX_VALUE_CHARS:
+        raise InvalidInput(f"The value is over {MAX_VALUE_CHARS:,} characters. Split it.")
+    return stored
+
+
+def _checked_index(index: object) -> Any:
+    if index is False:
+        return []
+    if not isinstance(index, list | tuple) or not all(isinstance(text, str) for text in index):
+        raise InvalidInput("index is True, False, or a list of the texts to find the item by.")
+    return masked_json(index)
+
+
+def _checked_offset(offset: object) -> int:
+    if isinstance(offset, bool) or not isinstance(offset, int) or offset < 0:
+        raise InvalidInput(f"offset must be a whole number from zero, not {offset!r}.")
+    return offset
+
+
+def _renewed(tx: Transaction, found: list[Item]) -> list[Item]:
+    ends = items.renew(tx, found)
+    return [
+        replace(item, expires_at=ends.get((item.namespace, item.key), item.expires_at))
+        for item in found
+    ]
+
+
+def _starts(namespace: Namespace, pattern: Namespace) -> bool:
+    pairs = zip(namespace, pattern, strict=False)
+    return len(namespace) >= len(pattern) and all(want in ("*", label) for label, want in pairs)
