@@ -1,7 +1,35 @@
 """The call that checks an action against standing decisions."""
 
+from collections.abc import Mapping
+from typing import Any
+
+from keepwell.domain.arguments import positive_argument
+from keepwell.domain.hit import Layer
+from keepwell.domain.precedent import Precedent
+from keepwell.domain.text import storable
 from keepwell.handles.base import ScopedHandle
+from keepwell.precedents.actions import read_action
+from keepwell.precedents.find import find_precedents
+from keepwell.recall.search import Query, search
+
+_QUERY_CHARS = 500
 
 
 class PrecedentCalls(ScopedHandle):
-    pass
+    def precedents(
+        self, action: str | Mapping[str, Any], *, session: str | None = None, limit: int = 10
+    ) -> list[Precedent]:
+        """The decisions and rules that bear on something about to be done, conflicts first.
+
+        `action` is a sentence, a shell command, or `{"tool_name": ..., "tool_input": {...}}`.
+        With `session`, what was decided for that conversation alone counts too.
+        """
+        limit = positive_argument("limit", limit)
+        read = read_action(action)
+        text = storable(read.text[:_QUERY_CHARS])
+        vector = self._resources.encoder.encode_query(text)
+        query = Query(text=text, vector=vector, limit=limit, layers=[Layer.SEMANTIC], unasked=True)
+        handle = self if session is None else self._with_labels(session=session)
+        with handle._begin() as tx:
+            related = search(tx, self._resources.indexes, query)
+            return find_precedents(tx, read, related, session)[:limit]

@@ -1,0 +1,1 @@
+"""Checking an action against standing decisions and rules. Start at `find.py`."""

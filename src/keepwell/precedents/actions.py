@@ -1,0 +1,105 @@
+"""Reading an action: a tool call, a shell command, or a sentence that says what will be done."""
+
+import re
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+from typing import Any
+
+from keepwell.domain.arguments import text_argument
+from keepwell.domain.errors import InvalidInput
+from keepwell.precedents.deeds import Deed, deed, file_deeds, query_verbs
+from keepwell.precedents.rules import NEGATION, VERBS
+from keepwell.precedents.shell import PROGRAMS, shell_deeds
+from keepwell.precedents.vocabulary import DATABASE, TOOLS, Verb, names, tools_among, words
+
+_READ_CHARS = 20_000
+_LOOKING_TOOLS = ("Grep", "Glob", "LS", "WebSearch", "WebFetch", "TodoWrite", "Task", "Agent")
+_LOOKING = re.compile(
+    r"\W*(?:\w+ to |i(?:'ll| will) )?(?:read|look|search|grep|find|list|show|check|compare|explain"
+    r"|document|describe|review|inspect|view|research|summari[sz]e|query|select|get|fetch)",
+    re.IGNORECASE,
+)
+_LEFT_BEHIND = re.compile(r"\b(?:instead of|rather than|away from|from|replace|not)\s+\S+", re.I)
+_ENDS_A_STEP = re.compile(r"[.;]\s+|,? (?:and )?then ")
+
+
+@dataclass(frozen=True, slots=True)
+class Action:
+    """Something about to be done: its text, the stems in that, and its deeds."""
+
+    text: str
+    words: frozenset[str]
+    deeds: tuple[Deed, ...]
+
+
+def read_action(given: object) -> Action:
+    """An action from text, or from a tool call as `{"tool_name": ..., "tool_input": {...}}`."""
+    if isinstance(given, Mapping):
+        tool, arguments = given.get("tool_name"), given.get("tool_input", {})
+        if not isinstance(tool, str) or not isinstance(arguments, Mapping):
+            raise InvalidInput("A tool call needs a tool_name, and a mapping as its tool_input.")
+        text = "\n".join(_strings(arguments))[:_READ_CHARS].strip() or tool
+        deeds = _call_deeds(tool, arguments, text)
+    else:
+        text = text_argument("The action", given, limit=10_000_000)[:_READ_CHARS]
+        deeds = _text_deeds(text)
+    return Action(text, words(text), tuple(deeds))
+
+
+def _call_deeds(tool: str, arguments: Mapping[str, Any], text: str) -> Iterator[Deed]:
+    def field(*keys: str, of: Mapping[str, Any] = arguments) -> str:
+        return next((of[key][:_READ_CHARS] for key in keys if isinstance(of.get(key), str)), "")
+
+    path = field("file_path", "notebook_path", "path")
+    edits = arguments.get("edits")
+    if tool in _LOOKING_TOOLS:
+        return
+    if command := field("command", "cmd"):
+        yield from shell_deeds(command)
+    elif path and re.search("write|edit|create", tool, re.IGNORECASE):
+        for edit in edits if isinstance(edits, list) else [arguments]:
+            if isinstance(edit, Mapping):
+                new = field("content", "new_string", "new_source", of=edit)
+                yield from file_deeds(path, new, field("old_string", of=edit))
+    elif path and "read" in tool.lower():
+        yield deed(path, Verb.READ)
+    else:  # Another server's tool. Its name says what it does, and its short arguments to what.
+        name, query = tool.replace("_", " "), field("sql", "query", "statement")
+        tools = tools_among(names(name))
+        is_database = any(one.family == DATABASE for one in tools) or "sql" in arguments
+        verbs = query_verbs(f"{name} {query}" if is_database else name)
+        targets = [value for value in _strings(arguments) if " " not in value]
+        about = " ".join([name, *targets, f"database {query}" * is_database])
+        database = frozenset(names(field("database", "db", "dbname")))
+        if verbs or not re.search(r"\b(?:get|list|search|read|find|query|recall)\b", name):
+            yield deed(about, Verb.RUN, Verb.USE, *verbs, tools=tools, databases=database)
+
+
+def _text_deeds(text: str) -> Iterator[Deed]:
+    text = re.sub(r"^(?:bash|shell|run|execute)\b:?\s+|^\$ ", "", text.strip(), flags=re.I)
+    first = text.split(maxsplit=1)[0]
+    is_program = first in PROGRAMS or first in TOOLS or re.match(r"\.?/|\w+=", first)
+    if is_program and not re.match(r"\S+ (?:the|a|an) ", text):
+        yield from shell_deeds(text)
+        return
+    for command in re.findall(r"`([^`]+)`", text):
+        yield from shell_deeds(command)
+    for step in _ENDS_A_STEP.split(text):
+        if _LOOKING.match(step):
+            yield deed(step, Verb.READ)
+            continue
+        step = NEGATION.split(_LEFT_BEHIND.sub("", step))[0]
+        named = names(step)
+        verbs = {verb for word in named for verb in VERBS.get(word, ())} - {Verb.READ}
+        removes = Verb.DELETE in verbs and Verb.USE not in verbs
+        tools = tools_among([] if removes else named)
+        about = f"{step} {DATABASE * any(tool.family == DATABASE for tool in tools)}"
+        yield deed(about, Verb.RUN, *(verbs if removes else {*verbs, Verb.USE}), tools=tools)
+
+
+def _strings(value: object, depth: int = 0) -> Iterator[str]:
+    if isinstance(value, str):
+        yield value[:_READ_CHARS]
+    elif isinstance(value, Mapping | list) and depth < 10:
+        for item in value.values() if isinstance(value, Mapping) else value:
+            yield from _strings(item, depth + 1)

@@ -1,0 +1,97 @@
+"""Deeds: the single things that an action does. Mentioning a thing is not doing it."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from keepwell.precedents.vocabulary import Tool, Verb, names, tools_among, words
+
+_WRITES = re.compile(
+    r"\b(?:insert|update|alter|create|replace|upsert|copy|load|import|put)(?:\b|one|many)", re.I
+)
+_DELETES = re.compile(r"\b(?:delete|drop|truncate|flushall|flushdb)(?:\b|one|many|database)", re.I)
+_PROSE_FILE = re.compile(r"\.(?:md|mdx|rst|txt|adoc|lock|csv|log)$|ignore$", re.I)
+_COMMENT = re.compile(r'""".*?"""|/\*.*?\*/|(?:^|(?<=\s))(?:#|//|-- )[^\n]*', re.DOTALL)
+_STRING = re.compile(r""""[^"\n]*"|'[^'\n]*'""")
+_BROUGHT_IN = re.compile(
+    r"""^[ \t]*(?:import|from|use)[ ]+([\w.]+)
+      | \b(?:from|require|import)[ (]+["']@?([\w.-]+)
+      | \b([a-z]\w{1,20})(?:\+\w+)?://
+      | \b(?:image|provider|dialect|adapter)[ ]?[:=][ ]?["']?([\w-]+)
+      | \bdb\.backends\.(\w+)
+      | \b(\w+)\.connect\(
+      | ^[ \t]*"([\w-]+)(?:":[ ]"[~^]?\d|[>=~]=)""",
+    re.MULTILINE | re.VERBOSE,
+)
+_ADDRESS = re.compile(r"\b[a-z][\w+]{1,30}://[^\s\"']+")
+_DATABASE_NAMED = re.compile(
+    r"(?:postgres|mysql|mongodb|sqlite)[\w+]*://[^\s\"']*/([\w.-]+)"
+    r"|(?:dbname|database)=[\"']?([\w.-]+)|sqlite3\.connect\([\"'](?:[^\"']*/)?([\w.-]+)"
+)
+_LANGUAGES = {"py": "python", "ts": "typescript", "tsx": "typescript", "js": "javascript"}
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Deed:
+    """`verbs` done to what `words` describe, by taking up `tools`.
+
+    `names` are the whole names of what it acts on, and `databases` those known to be databases.
+    """
+
+    verbs: frozenset[Verb]
+    words: frozenset[str]
+    tools: frozenset[Tool] = frozenset()
+    names: frozenset[str] = frozenset()
+    databases: frozenset[str] = frozenset()
+
+    @property
+    def changes_something(self) -> bool:
+        return not self.verbs.isdisjoint((Verb.EDIT, Verb.ADD, Verb.DELETE))
+
+
+def deed(
+    text: str,
+    *verbs: Verb,
+    tools: frozenset[Tool] = frozenset(),
+    databases: frozenset[str] = frozenset(),
+) -> Deed:
+    return Deed(
+        verbs=frozenset(verbs),
+        words=words(text),
+        tools=tools,
+        names=frozenset(names(text)),
+        databases=databases | {name for m in _DATABASE_NAMED.findall(text) for name in m if name},
+    )
+
+
+def query_verbs(query: str) -> list[Verb]:
+    """What a database query does. None of them if it only reads."""
+    if _DELETES.search(query):
+        return [Verb.DELETE, Verb.EDIT]
+    return [Verb.EDIT] if _WRITES.search(query) else []
+
+
+def file_deeds(path: str, new: str, old: str = "") -> Iterator[Deed]:
+    """Writing `new` in place of `old` in a file. Only what it adds counts."""
+    yield deed(path, Verb.EDIT)
+    if _PROSE_FILE.search(path) and "requirements" not in path:
+        return
+    before = set(map(str.strip, old.splitlines()))
+    added = [line for line in _COMMENT.sub("", new).splitlines() if line.strip() not in before]
+    yield from code_deeds("\n".join(added), path)
+
+
+def code_deeds(code: str, path: str = "") -> Iterator[Deed]:
+    """What code brings in, connects to and calls."""
+    brought_in = [name.lower() for match in _BROUGHT_IN.findall(code) for name in match if name]
+    if "requirements" in path:
+        brought_in += re.findall(r"^[\w-]+", code.lower(), re.MULTILINE)
+    language = _LANGUAGES.get(path.rpartition(".")[2], "")
+    if brought_in:
+        about = " ".join([*brought_in, *_ADDRESS.findall(code), language])
+        databases = deed(code).databases
+        verbs = (Verb.USE, Verb.ADD, *query_verbs(code))
+        yield deed(about, *verbs, tools=tools_among(brought_in), databases=databases)
+    calls = re.findall(r"(?<![\w.])([\w.]{1,80})\(", _STRING.sub("", code))
+    for call in dict.fromkeys(calls):
+        yield deed(f"{call} {language}", Verb.USE, Verb.ADD)

@@ -1,0 +1,79 @@
+"""From an action to its precedents."""
+
+from collections.abc import Sequence
+
+from keepwell.db import records, shadows, statements
+from keepwell.db.transaction import Transaction
+from keepwell.domain.hit import Hit, Layer
+from keepwell.domain.lifecycle import Status
+from keepwell.domain.precedent import Precedent
+from keepwell.domain.record import Origin, Record
+from keepwell.domain.scope import is_task_scope
+from keepwell.precedents.actions import Action
+from keepwell.precedents.judge import conflict, shares_a_job
+from keepwell.precedents.rules import Choice, Rule, read_rule
+
+_NOT_RULES = ("hypothesis", "identity", "person", "source-map")
+
+
+def find_precedents(
+    tx: Transaction, action: Action, related: Sequence[Hit], session: str | None
+) -> list[Precedent]:
+    """Conflicts first, then the rules on the same job, then those among the `related` hits.
+
+    Every record in force is judged, since the rule that an action breaks often shares no word
+    with it and would not be ranked near it.
+    """
+    rules = {
+        row.id: read_rule(row.text, row.kind == "decision")
+        for row in statements.in_force(tx, _NOT_RULES)
+    }
+    every = [choice for rule in rules.values() for choice in rule.choices]
+    touched = [
+        id
+        for id, rule in rules.items()
+        if shares_a_job(action, rule) or conflict(action, rule, every, in_hand=False)
+    ]
+    found = {r.id: r for r in shadows.unshadowed(tx, records.by_id(tx, touched), None)}
+    # An overridden choice must not excuse the tool that it chose.
+    overridden = set(touched) - found.keys()
+    every = [c for id, rule in rules.items() if id not in overridden for c in rule.choices]
+    precedents = [_judged(r, action, rules[r.id], every, session) for r in found.values()]
+    precedents.sort(key=lambda precedent: -precedent.score)
+    for place, hit in enumerate(related, 2):
+        if hit.record and hit.id not in found and hit.id in rules:
+            rule = rules[hit.id]
+            if hit.record.kind != "fact" or hit.record.pinned or rule.bans or rule.choices:
+                precedents.append(_precedent(hit.record, {"related": 1 / place}))
+    return precedents
+
+
+def _judged(
+    record: Record, action: Action, rule: Rule, every: Sequence[Choice], session: str | None
+) -> Precedent:
+    in_hand = is_task_scope(record.scope) or (
+        session is not None and any(source.session_id == session for source in record.sources)
+    )
+    found = conflict(action, rule, every, in_hand)
+    if found is None:
+        return _precedent(record, {"same_job": 1.0})
+    is_binding = record.authority == Origin.USER_STATED.authority
+    clear = found.plain and is_binding and record.status is not Status.CONFLICTED
+    return _precedent(record, {"conflict": 3.0 if clear else 2.0}, found.reason, clear)
+
+
+def _precedent(
+    record: Record, why: dict[str, float], reason: str | None = None, clear: bool = False
+) -> Precedent:
+    return Precedent(
+        id=record.id,
+        text=record.text,
+        layer=Layer.SEMANTIC,
+        score=sum(why.values()),
+        sources=record.sources,
+        why=why,
+        record=record,
+        conflicts=reason is not None,
+        clear=clear,
+        reason=reason,
+    )
