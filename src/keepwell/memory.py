@@ -13,10 +13,10 @@ from keepwell.domain.secrets import mask
 from keepwell.handles.base import open_runs
 from keepwell.handles.blocks import Blocks
 from keepwell.handles.consolidating import ConsolidatingCalls
+from keepwell.handles.governing import GoverningCalls
 from keepwell.handles.items import ItemCalls
 from keepwell.handles.precedents import PrecedentCalls
 from keepwell.handles.recalling import RecallingCalls
-from keepwell.handles.reviewing import ReviewingCalls
 from keepwell.handles.runs import RunCalls
 from keepwell.handles.session import Session
 from keepwell.handles.writing import WritingCalls
@@ -28,7 +28,7 @@ class Memory(
     PrecedentCalls,
     ConsolidatingCalls,
     RecallingCalls,
-    ReviewingCalls,
+    GoverningCalls,
     RunCalls,
 ):
     """What one user, and perhaps one project or agent, remembers. `Store.scope` gives one."""

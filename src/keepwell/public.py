@@ -1,7 +1,8 @@
 """Every name that `import keepwell` offers."""
 
 from keepwell.connecting import connect
-from keepwell.domain.access import ApiKey, Grant, NewKey, Right
+from keepwell.domain.access import ApiKey, Grant, Identity, NewKey, Right
+from keepwell.domain.block import Block, BlockRevision
 from keepwell.domain.errors import (
     AccessDenied,
     InvalidInput,
@@ -11,14 +12,37 @@ from keepwell.domain.errors import (
     ScopeError,
     Unavailable,
 )
+from keepwell.domain.governance import (
+    AuditReport,
+    Change,
+    Correction,
+    Erasure,
+    Finding,
+    Mention,
+    Merge,
+    Severity,
+    StoredPolicy,
+    Upkeep,
+)
 from keepwell.domain.hit import Context, Hit, Layer, LeftOut
 from keepwell.domain.lifecycle import Stage, Status
-from keepwell.domain.record import CreatedFrom, Origin, Outcome, Receipt, Record, Revision, Source
+from keepwell.domain.policy import Policy
+from keepwell.domain.record import (
+    CreatedFrom,
+    Origin,
+    Outcome,
+    Receipt,
+    Record,
+    Refusal,
+    Revision,
+    Source,
+)
+from keepwell.domain.run import RunInfo, RunReceipt, Skipped, UndoReport
 from keepwell.domain.scope import GLOBAL
 from keepwell.domain.turn import Appended, Role, Turn
 from keepwell.handles.session import Session
 from keepwell.inference.encoder import Encoder
-from keepwell.memory import Memory
+from keepwell.memory import Memory, Run
 from keepwell.store import Store
 
 __all__ = [
@@ -26,33 +50,53 @@ __all__ = [
     "AccessDenied",
     "ApiKey",
     "Appended",
+    "AuditReport",
+    "Block",
+    "BlockRevision",
+    "Change",
     "Context",
+    "Correction",
     "CreatedFrom",
     "Encoder",
+    "Erasure",
+    "Finding",
     "Grant",
     "Hit",
+    "Identity",
     "InvalidInput",
     "KeepwellError",
     "Layer",
     "LeftOut",
     "Memory",
+    "Mention",
+    "Merge",
     "NewKey",
     "NotFound",
     "Origin",
     "Outcome",
+    "Policy",
     "PolicyError",
     "Receipt",
     "Record",
+    "Refusal",
     "Revision",
     "Right",
     "Role",
+    "Run",
+    "RunInfo",
+    "RunReceipt",
     "ScopeError",
     "Session",
+    "Severity",
+    "Skipped",
     "Source",
     "Stage",
     "Status",
     "Store",
+    "StoredPolicy",
     "Turn",
     "Unavailable",
+    "UndoReport",
+    "Upkeep",
     "connect",
 ]

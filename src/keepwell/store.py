@@ -3,13 +3,18 @@
 from dataclasses import replace
 from typing import Self
 
+from keepwell.admin import audit
+from keepwell.db import governance
 from keepwell.db.transaction import Access, Caller
+from keepwell.domain.access import Identity
 from keepwell.domain.arguments import text_argument
 from keepwell.domain.errors import AccessDenied
+from keepwell.domain.governance import AuditReport, Erasure
 from keepwell.domain.scope import handle_scope
 from keepwell.domain.text import storable
 from keepwell.handles.base import KeyHandle
 from keepwell.handles.keys import Keys, Roles
+from keepwell.handles.policies import Policies
 from keepwell.memory import Memory
 
 
@@ -40,6 +45,42 @@ class Store(KeyHandle):
     @property
     def roles(self) -> Roles:
         return Roles(self._resources, self._caller)
+
+    @property
+    def policy(self) -> Policies:
+        return Policies(self._resources, self._caller)
+
+    def whoami(self) -> Identity:
+        """The tenant, role and bound user of this store's key."""
+        with self._begin() as tx:
+            return Identity(tenant=tx.tenant, key_id=tx.key_id, role=tx.role, user=tx.bound_user)
+
+    def users(self) -> list[str]:
+        """Everyone who has a scope. It takes a key that may inspect the whole tenant."""
+        with self._begin() as tx:
+            return governance.users(tx)
+
+    def audit(self) -> AuditReport:
+        """`Memory.audit` over every user, each through a scoped transaction of their own."""
+        examined = []
+        for user in self.users():
+            access = Access(self._caller, {"user": user}, look_down=True)
+            with self._resources.database.transaction(access) as tx:
+                examined.append(audit.examine(tx, check_files=self._resources.reads_source_files))
+        with self._begin() as key_tx:
+            return audit.report(key_tx, examined)
+
+    def erase(self, *, user: str) -> Erasure:
+        """Delete all of a user's memory for good, and what they wrote into shared scopes.
+
+        Only hashes stay, so that reading their transcripts again brings nothing back.
+        """
+        access = Access(self._caller, handle_scope({"user": user}))
+        with self._resources.database.transaction(access) as tx:
+            tx.take_write_turn({})
+            erasure = Erasure(**governance.erase_user(tx), policy_version=tx.policy_version)
+        self._resources.forget(user)
+        return erasure
 
     def close(self) -> None:
         """Close the connections. An embedded server stays up for other processes."""

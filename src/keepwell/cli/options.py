@@ -13,11 +13,12 @@ from typing import Annotated, Any
 import typer
 
 from keepwell.connecting import connect
-from keepwell.domain.errors import ScopeError
-from keepwell.domain.scope import Scope, handle_scope
+from keepwell.domain.errors import AccessDenied, ScopeError
+from keepwell.domain.scope import GLOBAL, Scope, Within, handle_scope
 from keepwell.memory import Memory
 from keepwell.sessions.project import project_of
 
+Yes = Annotated[bool, typer.Option("--yes", "-y", "--apply", help="Do it without asking.")]
 AsJson = Annotated[bool, typer.Option("--json", help="Print JSON.")]
 
 
@@ -53,6 +54,20 @@ class Where:
         with connect() as store:
             yield store.scope(**scope)
 
+    @contextmanager
+    def everywhere(self) -> Iterator[Memory]:
+        """All of the user's projects and agents, but for those that the options rule out.
+
+        A key that may not inspect gets the working folder's scope.
+        """
+        with connect() as store:
+            memory = store.scope(**self.given()).inspect()
+            try:
+                memory.scopes()
+            except AccessDenied:
+                memory = store.scope(**self.scope())
+            yield memory
+
     def _user(self) -> str:
         if self.user is not None:
             return self.user
@@ -62,6 +77,11 @@ class Where:
             return getpass.getuser()
         except (KeyError, OSError) as error:
             raise ScopeError("This account has no login name. Pass --user.") from error
+
+
+def within_labels(given: list[str] | None) -> Within:
+    """What repeated `--within` options mean."""
+    return GLOBAL if given == ["global"] else given or None
 
 
 def scoped(command: Callable[..., None]) -> Callable[..., None]:

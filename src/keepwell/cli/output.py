@@ -10,8 +10,9 @@ from rich.console import Console
 from rich.text import Text
 
 from keepwell.domain.hit import Hit
-from keepwell.domain.lifecycle import Status
+from keepwell.domain.lifecycle import Stage, Status
 from keepwell.domain.record import Receipt, Record, Source
+from keepwell.domain.run import Skipped
 from keepwell.domain.scope import describe
 
 _CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
@@ -55,8 +56,7 @@ def print_receipt(receipt: Receipt, as_json: bool) -> None:
         return
     say(f"{receipt.outcome}: {receipt.record.text}", "bold")
     say(f"  {about(receipt.record)}", "cyan")
-    for reason in receipt.reasons:
-        say(f"  {reason}", "dim")
+    say(f"  {'; '.join(receipt.reasons)} (policy version {receipt.policy_version})", "dim")
 
 
 def about(record: Record) -> str:
@@ -73,3 +73,27 @@ def cite(source: Source) -> str:
         source.path or source.url or (source.session_id and f"session {source.session_id}"),
     ]
     return " · ".join(filter(None, parts))
+
+
+def print_record(record: Record) -> None:
+    say(record.text, "bold")
+    stage = "" if record.stage is Stage.DURABLE else f"{record.stage} · "
+    say(f"  {stage}{about(record)}", "cyan")
+
+
+def print_skipped(skipped: Sequence[Skipped]) -> None:
+    for one in skipped:
+        say(f"Left as it is: {one.id}: {one.reason}", "yellow")
+
+
+def ask(question: str) -> str | None:
+    """One line from standard input, or None at its end."""
+    print(question, end=" ", file=sys.stderr, flush=True)
+    line = sys.stdin.readline()
+    if not line:
+        print(file=sys.stderr)
+    return line.strip() if line else None
+
+
+def agrees(question: str) -> bool:
+    return (ask(f"{question} [y/N]") or "").lower() in ("y", "yes")

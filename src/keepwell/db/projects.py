@@ -10,3 +10,14 @@ def merge(tx: Transaction, merged: str, kept: str) -> int:
 
 def reverse_merges(tx: Transaction, run_id: str) -> None:
     tx.rows("SELECT keepwell.reverse_merges(%(run)s)", run=run_id)
+
+
+def count_turns(tx: Transaction) -> int:
+    """How many of the visible turns have a project."""
+    return int(
+        tx.value(
+            "SELECT count(*) FROM keepwell.turns"
+            " WHERE tenant_id = %(tenant)s AND scope_id = ANY (%(scopes)s)",
+            scopes=[scope.id for scope in tx.visible if "project" in scope.labels],
+        )
+    )

@@ -51,3 +51,13 @@ class ApiKey:
     created_at: datetime
     expires_at: datetime | None
     revoked_at: datetime | None
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Identity:
+    """Who a store acts as. `user` is set if its key is bound to one."""
+
+    tenant: int
+    key_id: str
+    role: str
+    user: str | None

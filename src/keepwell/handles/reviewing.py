@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import replace
-from typing import Any
+from typing import Any, Self
 
 from keepwell.db import records, runs
 from keepwell.domain.arguments import positive_argument, text_argument
@@ -22,27 +22,27 @@ class ReviewingCalls(ScopedHandle):
     ) -> Receipt:
         """Put a waiting record in force, perhaps reworded. It replaces its rivals."""
         edit = self._edit(text, kind)
-        with self._begin() as tx:
+        with self._at_record(id)._begin() as tx:
             return review.approve(tx, id, edit, _reason(reason))
 
     def reject(self, id: str, *, reason: str = "") -> Receipt:
         """Turn down a waiting record. Its source is not promoted again."""
-        with self._begin() as tx:
+        with self._at_record(id)._begin() as tx:
             return review.reject(tx, id, _reason(reason))
 
     def revoke(self, id: str, *, reason: str = "") -> Receipt:
         """Take a record out of force. What it replaced does not come back."""
-        with self._begin() as tx:
+        with self._at_record(id)._begin() as tx:
             return review.revoke(tx, id, _reason(reason))
 
     def restore(self, id: str, *, reason: str = "") -> Receipt:
         """Bring back a record that has ended, as a statement made now."""
-        with self._begin() as tx:
+        with self._at_record(id)._begin() as tx:
             return review.restore(tx, id, _reason(reason))
 
     def confirm(self, id: str, *, reason: str = "") -> Receipt:
         """Say that a record still holds. That renews it and clears a stale or conflicted flag."""
-        with self._begin() as tx:
+        with self._at_record(id)._begin() as tx:
             if self._resources.reads_source_files:
                 source_files.note_present_versions(tx, records.get(tx, id))
             return review.confirm(tx, id, _reason(reason))
@@ -69,12 +69,12 @@ class ReviewingCalls(ScopedHandle):
         )
         if edit == review.Edit():
             raise InvalidInput("There is nothing to change. Give a text, kind, pin or owner.")
-        with self._begin() as tx:
+        with self._at_record(id)._begin() as tx:
             return review.amend(tx, id, edit, _reason(reason))
 
     def would_replace(self, id: str) -> list[Record]:
         """The records that approving or restoring this one would take out of force."""
-        with self._begin() as tx:
+        with self._at_record(id)._begin() as tx:
             record = records.get(tx, id)
             if target := record.metadata.get(review.RETRACTS):
                 return records.by_id(tx, [target])
@@ -83,7 +83,7 @@ class ReviewingCalls(ScopedHandle):
     def propose_retraction(self, id: str, reason: str) -> Receipt:
         """Ask that a record be revoked. It stays in force until a person approves the request."""
         reason = text_argument("reason", reason, limit=1000)
-        with self._begin() as tx:
+        with self._at_record(id)._begin() as tx:
             record = records.get(tx, id)
             claim = Claim(
                 text=f"Retract {record.id}: {reason}",
@@ -100,6 +100,14 @@ class ReviewingCalls(ScopedHandle):
         """The latest writes that the policy refused, without their text."""
         with self._begin() as tx:
             return runs.refusals(tx, positive_argument("limit", limit))
+
+    def _at_record(self, id: str) -> Self:
+        """A handle that looks down must not weigh a record against other agents' or projects'."""
+        if not self._access.look_down:
+            return self
+        with self._begin() as tx:
+            scope = {**tx.scope, **records.get(tx, id).scope}
+        return self._with_access(scope=scope, look_down=False)
 
     def _edit(self, text: str | None, kind: str | None) -> review.Edit:
         text = None if text is None else statement(text)

@@ -92,7 +92,7 @@ class WritingCalls(ScopedHandle):
             claim = replace(claim, sources=tuple(map(source_files.versioned, claim.sources)))
         embedding = embed_statement(self._resources.encoder, mask(claim.text))
         try:
-            with self._begin() as tx:
+            with self._with_access(look_down=False)._begin() as tx:
                 return write(tx, claim, embedding)
         except PolicyError as refusal:
             with self._begin() as tx:

@@ -115,6 +115,16 @@ def amend(tx: Transaction, record_id: str, edit: Edit, reason: str) -> Receipt:
     return receipt(tx, Outcome.EDITED, record.id, [reason or "edited"])
 
 
+def reconcile(tx: Transaction, record_id: str) -> None:
+    """Weigh a record against rivals that it has only now come to share a scope with."""
+    record, _ = _held(tx, record_id)
+    rivals = preview(tx, record).replaces if record.holds else []
+    if rivals := [rival for rival in rivals if rival.scope == record.scope]:
+        *losers, winner = sorted([record, *rivals], key=lambda r: (r.authority, r.valid_from))
+        reason = "it is the later or stronger of two that a merge brought together"
+        enact(tx, winner.id, Settlement(replaces=losers), "merged", [reason])
+
+
 def preview(tx: Transaction, record: Record, edit: Edit | None = None) -> Settlement:
     """What would follow if a person stated `record` now."""
     edit = edit or Edit()

@@ -6,10 +6,9 @@ from typing import Annotated
 
 import typer
 
-from keepwell.cli.options import AsJson, Where, scoped
+from keepwell.cli.options import AsJson, Where, scoped, within_labels
 from keepwell.cli.output import print_receipt
 from keepwell.domain.record import Receipt
-from keepwell.domain.scope import GLOBAL
 from keepwell.memory import Memory
 
 app = typer.Typer()
@@ -34,6 +33,9 @@ def _command(write: Callable[..., Receipt]) -> Callable[..., None]:
         supersedes: Annotated[
             list[str] | None, typer.Option(help="The id of a record that it replaces.")
         ] = None,
+        source: Annotated[
+            list[str] | None, typer.Option(help="A file or URL that it rests on (repeatable).")
+        ] = None,
         as_json: AsJson = False,
     ) -> None:
         with where.memory() as memory:
@@ -44,8 +46,9 @@ def _command(write: Callable[..., Receipt]) -> Callable[..., None]:
                 key=key,
                 pinned=pin,
                 ttl=timedelta(days=ttl_days) if ttl_days else None,
-                within=GLOBAL if within == ["global"] else within or None,
+                within=within_labels(within),
                 supersedes=supersedes,
+                sources=[{"url" if "://" in one else "path": one} for one in source or ()],
             )
         print_receipt(receipt, as_json)
 

@@ -18,6 +18,11 @@ LANGUAGE sql STABLE SECURITY DEFINER SET search_path = keepwell, pg_temp AS $$
     SELECT * FROM policies WHERE tenant_id = (SELECT (caller()).tenant_id) ORDER BY version
 $$;
 
+CREATE FUNCTION is_admin() RETURNS boolean
+LANGUAGE sql STABLE SECURITY DEFINER SET search_path = keepwell, pg_temp AS $$
+    SELECT who.user_label IS NULL AND holds(who, 'admin', '{}') FROM caller() AS who
+$$;
+
 -- Names only, for a key that may inspect the whole tenant. Their memory still takes a handle each.
 CREATE FUNCTION list_users() RETURNS SETOF text
 LANGUAGE plpgsql SECURITY DEFINER SET search_path = keepwell, pg_temp AS $$
@@ -86,13 +91,13 @@ CREATE FUNCTION erase_user() RETURNS jsonb
 LANGUAGE plpgsql SECURITY DEFINER SET search_path = keepwell, pg_temp AS $$
 DECLARE
     tenant bigint := (caller()).tenant_id;
-    name text := handle() ->> 'user';
+    erased text := handle() ->> 'user';
     theirs bigint[];
     counts jsonb;
 BEGIN
-    PERFORM require('erase', jsonb_build_object('user', name));
+    PERFORM require('erase', jsonb_build_object('user', erased));
     theirs := ARRAY(
-        SELECT scope_id FROM scopes WHERE tenant_id = tenant AND user_label = name FOR UPDATE
+        SELECT scope_id FROM scopes WHERE tenant_id = tenant AND user_label = erased FOR UPDATE
     );
     INSERT INTO tombstones
     SELECT tenant, tombstone(digest) FROM turns WHERE tenant_id = tenant AND scope_id = ANY (theirs)
@@ -105,11 +110,11 @@ BEGIN
     WITH shared AS (SELECT scope_id FROM scopes WHERE tenant_id = tenant AND user_label = ''),
     gone_records AS (
         DELETE FROM records WHERE tenant_id = tenant AND (
-            scope_id = ANY (theirs) OR scope_id IN (TABLE shared) AND created_by = name
+            scope_id = ANY (theirs) OR scope_id IN (TABLE shared) AND created_by = erased
         ) RETURNING 1
     ), gone_blocks AS (
         DELETE FROM blocks WHERE tenant_id = tenant AND (
-            scope_id = ANY (theirs) OR scope_id IN (TABLE shared) AND created_by = name
+            scope_id = ANY (theirs) OR scope_id IN (TABLE shared) AND created_by = erased
         ) RETURNING 1
     )
     SELECT jsonb_build_object(
@@ -121,25 +126,25 @@ BEGIN
         'turns', (SELECT count(*) FROM turns WHERE tenant_id = tenant AND scope_id = ANY (theirs))
     ) INTO counts;
     DELETE FROM scopes WHERE tenant_id = tenant AND scope_id = ANY (theirs);
-    DELETE FROM api_keys WHERE tenant_id = tenant AND user_label = name;
+    DELETE FROM api_keys WHERE tenant_id = tenant AND user_label = erased;
 
     -- Others' shared records stay, without the name. With no handle, this makes no revision.
     PERFORM set_config('keepwell.labels', '', true);
     UPDATE records
-    SET owner = CASE owner WHEN name THEN '' ELSE owner END,
-        approved_by = CASE approved_by WHEN name THEN '' ELSE approved_by END
-    WHERE tenant_id = tenant AND name IN (owner, approved_by);
+    SET owner = CASE owner WHEN erased THEN '' ELSE owner END,
+        approved_by = CASE approved_by WHEN erased THEN '' ELSE approved_by END
+    WHERE tenant_id = tenant AND erased IN (owner, approved_by);
     UPDATE revisions
-    SET actor = CASE actor WHEN name THEN '' ELSE actor END,
-        reason = CASE actor WHEN name THEN '' ELSE reason END,
-        before = without_name(before, name), after = without_name(after, name)
-    WHERE tenant_id = tenant AND name IN (
+    SET actor = CASE actor WHEN erased THEN '' ELSE actor END,
+        reason = CASE actor WHEN erased THEN '' ELSE reason END,
+        before = without_name(before, erased), after = without_name(after, erased)
+    WHERE tenant_id = tenant AND erased IN (
         actor, before ->> 'owner', after ->> 'owner', after ->> 'approved_by'
     );
     UPDATE records r SET last_reason = '' FROM revisions v
     WHERE (v.tenant_id, v.scope_id, v.record_id, v.number) = (tenant, r.scope_id, r.id, r.revision)
       AND r.tenant_id = tenant AND v.actor = '' AND r.last_reason <> '';
-    UPDATE block_revisions SET actor = '' WHERE tenant_id = tenant AND actor = name;
+    UPDATE block_revisions SET actor = '' WHERE tenant_id = tenant AND actor = erased;
     RETURN counts;
 END $$;
 
@@ -150,5 +155,6 @@ RETURN state || coalesce((
 ), '{}');
 
 GRANT SELECT, INSERT, UPDATE (used_at) ON record_uses TO keepwell_runtime;
-GRANT EXECUTE ON FUNCTION apply_policy, policy_versions, list_users, apply_retention, erase_user
+GRANT EXECUTE ON FUNCTION
+    apply_policy, policy_versions, is_admin, list_users, apply_retention, erase_user
 TO keepwell_runtime;

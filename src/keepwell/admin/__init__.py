@@ -1,0 +1,1 @@
+"""Looking after a whole memory: finding and fixing, upkeep, and the audit."""

@@ -1,0 +1,116 @@
+"""`keepwell audit`, `maintain` and `erase`."""
+
+from importlib.resources import files
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from keepwell.cli.options import AsJson, Where, Yes, scoped
+from keepwell.cli.output import agrees, count, print_json, print_record, say
+from keepwell.connecting import connect
+from keepwell.domain.access import Grant
+from keepwell.domain.errors import InvalidInput
+from keepwell.domain.governance import AuditReport, Severity
+from keepwell.domain.scope import LABELS, describe
+
+app = typer.Typer()
+
+_STYLES = {Severity.HIGH: "red", Severity.MEDIUM: "yellow", Severity.LOW: "dim"}
+
+
+@app.command()
+@scoped
+def audit(
+    where: Where,
+    fail_on: Annotated[
+        Severity | None, typer.Option(help="Exit with 1 on a finding this grave or worse.")
+    ] = None,
+    html: Annotated[Path | None, typer.Option(help="Also write the report to this file.")] = None,
+    as_json: AsJson = False,
+) -> None:
+    """Report what deserves a look, and who may do what. An admin gets every user's unless told."""
+    with connect() as store:
+        report = store.scope(**where.given()).audit()
+        if where == Where() and report.grants is not None:
+            report = store.audit()
+    if html:
+        html.write_text(_as_html(report), encoding="utf-8")
+    if as_json:
+        print_json(report)
+    else:
+        _print_audit(report)
+    if fail_on and any(finding.severity.reaches(fail_on) for finding in report.findings):
+        raise typer.Exit(1)
+
+
+def _print_audit(report: AuditReport) -> None:
+    for finding in report.findings:
+        say(f"{finding.severity} · {finding.code}: {finding.advice}", _STYLES[finding.severity])
+        print_record(finding.record)
+    say(f"{count(len(report.findings), 'finding')} in {count(report.records, 'record')}.", "bold")
+    for (role, reach), rights in _rights(report).items():
+        say(f"{role}, on {reach}: {', '.join(rights)}", "dim")
+
+
+def _as_html(report: AuditReport) -> str:
+    from jinja2 import Template
+
+    source = files("keepwell.cli").joinpath("audit.html").read_text(encoding="utf-8")
+    template: Template = Template(source, autoescape=True)
+    return template.render(report=report, rights=_rights(report), describe=describe)
+
+
+def _rights(report: AuditReport) -> dict[tuple[str, str], list[str]]:
+    rights: dict[tuple[str, str], list[str]] = {}
+    for grant in report.grants or ():
+        rights.setdefault((grant.role, _reach(grant)), []).append(grant.right)
+    return rights
+
+
+def _reach(grant: Grant) -> str:
+    required = " and ".join(grant.required_labels)
+    if set(grant.allowed_labels) == set(LABELS):
+        return f"scopes with a {required}" if required else "every scope"
+    return f"scopes of just {required}" if required else "the global scope"
+
+
+@app.command()
+@scoped
+def maintain(
+    where: Where,
+    dry_run: Annotated[bool, typer.Option("--dry-run", help="Only show what is due.")] = False,
+    as_json: AsJson = False,
+) -> None:
+    """Expire, flag and archive what is due, as one run, and prune history by the policy."""
+    with where.everywhere() as memory:
+        report = memory.maintain(dry_run=dry_run)
+    if as_json:
+        print_json(report)
+        return
+    due = {"expired": report.expired, "stale": report.stale, "archived": report.archived}
+    for state, records in due.items():
+        for record in records:
+            say(f"{state}: {record.text}")
+    if report.run_id:
+        say(f"To take it back: keepwell undo {report.run_id}", "bold")
+    else:
+        say("Nothing was changed." if any(due.values()) else "Nothing is due.")
+
+
+@app.command()
+def erase(
+    user: Annotated[str, typer.Option(help="Whose memory to erase.")],
+    yes: Yes = False,
+    as_json: AsJson = False,
+) -> None:
+    """Delete all of a user's memory. This cannot be undone."""
+    if not yes and not agrees(f"Erase all memory of {user!r} for good?"):
+        raise InvalidInput("Nothing was erased. Answer y, or pass --yes.")
+    with connect() as store:
+        erasure = store.erase(user=user)
+    if as_json:
+        print_json(erasure)
+    else:
+        gone = [(erasure.records, "record"), (erasure.blocks, "block"), (erasure.turns, "turn")]
+        say(f"Erased {', '.join(count(*part) for part in gone)}.")

@@ -1,0 +1,34 @@
+"""The handle of a tenant's write policy."""
+
+from keepwell.db import governance
+from keepwell.domain.arguments import text_argument
+from keepwell.domain.errors import NotFound
+from keepwell.domain.governance import StoredPolicy
+from keepwell.domain.policy import Policy, parse_policy
+from keepwell.handles.base import KeyHandle
+
+_MAX_CHARS = 1_000_000
+
+
+class Policies(KeyHandle):
+    """Every version of the policy is kept, since receipts name them."""
+
+    def show(self, version: int | None = None) -> StoredPolicy:
+        """The policy in force, or an earlier version."""
+        with self._begin() as tx:
+            versions = governance.policy_versions(tx)
+        for stored in reversed(versions):
+            if version in (None, stored.version):
+                return stored
+        raise NotFound(f"There is no policy version {version}. The latest is {len(versions)}.")
+
+    def check(self, source: str) -> Policy:
+        """The settings that a TOML text would give. A mistyped one raises, by name."""
+        return parse_policy(source and text_argument("The policy", source, limit=_MAX_CHARS))
+
+    def apply(self, source: str) -> StoredPolicy:
+        """Make a TOML text the policy, for writes from now on. It takes an admin key."""
+        policy = self.check(source)
+        with self._begin() as tx:
+            governance.apply_policy(tx, source, policy)
+            return governance.policy_versions(tx)[-1]
