@@ -16,6 +16,7 @@ DEFAULT_SOURCE = files(__package__).joinpath("default_policy.toml").read_text(en
 
 Days = Annotated[float, Field(ge=0, le=365_000, strict=True)]
 Name = Annotated[str, Field(min_length=1)]
+Treatment = Literal["refuse", "review", "hypothesis", "allow"]
 DroppedLabel = Literal["project", "agent", "task", "workflow", "client", "tool", "session"]
 
 
@@ -30,6 +31,10 @@ class Kinds(_Section):
 
 class Forbidden(_Section):
     phrases: tuple[Name, ...]
+    third_party_private: Treatment
+    speculation: Treatment
+    one_time_instructions: Treatment
+    unverified_claims: Treatment
 
 
 class Promotion(_Section):
