@@ -1,11 +1,12 @@
-"""The pool of runtime connections, and the only two ways to start a transaction on it."""
+"""The pool of runtime connections, and the only ways to start a transaction on it."""
 
 import weakref
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import Any
 
 import psycopg
+from psycopg.pq import TransactionStatus
 from psycopg.rows import dict_row
 from psycopg.types.json import Jsonb
 from psycopg_pool import ConnectionPool, PoolTimeout
@@ -19,6 +20,8 @@ from keepwell.domain.policy import Policy
 _POOL_SIZE = 10
 _WAIT_SECONDS = 3
 _WAITS = 20
+_CLOSED = "This store is closed. Call keepwell.connect() again."
+_ENTER = "keepwell.enter(%(key)s, %(labels)s, %(narrow_to)s, %(look_down)s, %(run)s)"
 
 
 class Database:
@@ -29,43 +32,96 @@ class Database:
     """
 
     def __init__(self, locate: Callable[[], str], *, prepare: bool = False) -> None:
-        self._locate = locate
         self._policies: dict[Any, Policy] = {}
-        with open_connection(locate()) as connection, translated():
+        # Not kept on `self`: the pool would then keep its own finalizer from ever running.
+        urls = self._last_url = [locate()]
+
+        def locate_and_note() -> str:
+            urls[0] = locate()
+            return urls[0]
+
+        self._locate = locate_and_note
+        with open_connection(urls[0]) as connection, translated():
             check_runtime_login(connection)
+        self._options: dict[str, Any] = {
+            "row_factory": dict_row,
+            "prepare_threshold": 1 if prepare else None,
+            "client_encoding": "UTF8",
+            "connect_timeout": 10,
+        }
         self._pool: ConnectionPool[Connection] = ConnectionPool(
-            locate,
-            kwargs={
-                "row_factory": dict_row,
-                "prepare_threshold": 1 if prepare else None,
-                "client_encoding": "UTF8",
-                "connect_timeout": 10,
-            },
+            self._locate,
+            kwargs=self._options,
             min_size=0,
             max_size=_POOL_SIZE,
             num_workers=2,
             reconnect_timeout=_WAIT_SECONDS,
             open=True,
         )
-        self.close = weakref.finalize(self, self._pool.close)
+        self._spare: list[Connection] = []
+        self.close = weakref.finalize(self, _close, self._pool, self._spare)
 
     @contextmanager
     def transaction(self, access: Access) -> Iterator[Transaction]:
         """A transaction on memory. It commits if the block ends without an error."""
-        caller, scope = access.caller, Jsonb(access.scope)
-        values = (caller.api_key, scope, caller.narrow_to, access.look_down, access.run_id)
-        with self._begin("keepwell.enter(%s, %s, %s, %s, %s)", values) as (connection, identity):
+        with self._begin(_ENTER, _entry(access)) as (connection, identity):
             yield Transaction(connection, identity, self._policies, access)
+
+    def statement(self, access: Access, expression: str, **values: object) -> tuple[Row, Any]:
+        """The identity and the value of an SQL `expression` on it, in a single round trip.
+
+        The one statement is the whole transaction. It has to be safe to run twice.
+        """
+        query = f"SELECT identity, {expression} AS value FROM {_ENTER} AS identity"
+
+        def run() -> tuple[Row, Any]:
+            connection = self._borrow()
+            try:
+                connection.autocommit = True
+                [row] = connection.execute(query, _entry(access) | values).fetchall()
+                return row["identity"], row["value"]
+            finally:
+                if connection.info.transaction_status == TransactionStatus.IDLE:
+                    connection.autocommit = False
+                else:
+                    connection.close()
+                self._pool.putconn(connection)
+
+        with translated():
+            try:
+                return run()
+            except psycopg.OperationalError:
+                self._pool.drain()
+                return run()
+
+    @contextmanager
+    def background_transaction(self, access: Access) -> Iterator[Transaction]:
+        """Like `transaction`, for one thread at a time that no caller waits for.
+
+        It takes no connection from the pool, and never starts a server that has been stopped.
+        """
+        with translated():
+            if self._pool.closed:
+                raise Unavailable(_CLOSED)
+            if not self._spare or self._spare[0].closed:
+                self._spare[:] = [Connection.connect(self._last_url[0], **self._options)]
+            [connection] = self._spare
+            with connection.transaction():
+                [row] = connection.execute(f"SELECT {_ENTER} AS identity", _entry(access))
+                yield Transaction(connection, row["identity"], self._policies, access)
 
     @contextmanager
     def key_transaction(self, caller: Caller) -> Iterator[KeyTransaction]:
         """A transaction for keys, roles, policy and jobs."""
-        values = (caller.api_key, caller.narrow_to)
-        with self._begin("keepwell.identify(%s, %s)", values) as (connection, identity):
+        values = {"key": caller.api_key, "narrow_to": caller.narrow_to}
+        with self._begin("keepwell.identify(%(key)s, %(narrow_to)s)", values) as (
+            connection,
+            identity,
+        ):
             yield KeyTransaction(connection, identity, self._policies)
 
     @contextmanager
-    def _begin(self, entry: str, values: Sequence[object]) -> Iterator[tuple[Connection, Row]]:
+    def _begin(self, entry: str, values: Row) -> Iterator[tuple[Connection, Row]]:
         with translated():
             for is_last_try in (False, True):
                 connection = self._borrow()
@@ -86,7 +142,7 @@ class Database:
 
     def _borrow(self) -> Connection:
         if self._pool.closed:
-            raise Unavailable("This store is closed. Call keepwell.connect() again.")
+            raise Unavailable(_CLOSED)
         for _ in range(_WAITS):
             try:
                 return self._pool.getconn(_WAIT_SECONDS)
@@ -94,3 +150,19 @@ class Database:
                 # The pool hides why it cannot connect. If this works, it is only busy.
                 open_connection(self._locate()).close()
         raise Unavailable(f"All {_POOL_SIZE} connections are busy. Try again with fewer threads.")
+
+
+def _entry(access: Access) -> Row:
+    return {
+        "key": access.caller.api_key,
+        "labels": Jsonb(access.scope),
+        "narrow_to": access.caller.narrow_to,
+        "look_down": access.look_down,
+        "run": access.run_id,
+    }
+
+
+def _close(pool: ConnectionPool[Connection], spare: list[Connection]) -> None:
+    pool.close()
+    for connection in spare:
+        connection.close()

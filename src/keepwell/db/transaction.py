@@ -1,6 +1,6 @@
 """A transaction that has stated who it is. Every service takes one as an argument."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Hashable, Iterable, Iterator, Mapping
 from contextlib import AbstractContextManager
 from dataclasses import dataclass, field
 from datetime import datetime
@@ -33,6 +33,11 @@ class Access:
     scope: Scope
     look_down: bool = False
     run_id: str | None = None
+
+    @property
+    def key(self) -> Hashable:
+        """Equal for two accesses that see the same."""
+        return self.caller, frozenset(self.scope.items()), self.look_down
 
 
 @dataclass(frozen=True, slots=True)
@@ -72,6 +77,11 @@ class KeyTransaction:
         """Run `query`, which may use `%(tenant)s` beside the given values."""
         cursor = self.connection.execute(query, {"tenant": self.tenant, **values})
         return cursor.fetchall() if cursor.description else []
+
+    def stream(self, query: str, /, **values: object) -> Iterator[Row]:
+        """Like `rows`, but one at a time. Nothing else can run until the last has been taken."""
+        cursor = self.connection.cursor(binary=True)
+        yield from cursor.stream(query, {"tenant": self.tenant, **values})
 
     def value(self, query: str, /, **values: object) -> Any:
         """The first value of the first row, or None if there is no row."""

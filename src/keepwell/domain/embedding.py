@@ -18,3 +18,10 @@ class Embedding:
     encoder: str
     passages: list[Span]
     vectors: Floats
+
+
+def unit(vectors: Floats) -> Floats:
+    """`vectors`, each scaled to length 1. One of all zeros stays so."""
+    lengths = np.sqrt((vectors * vectors).sum(axis=-1, keepdims=True))
+    scaled: Floats = vectors / np.maximum(lengths, np.float32(1e-12))
+    return scaled

@@ -9,9 +9,10 @@ from keepwell.db.database import Database
 from keepwell.db.transaction import Access, Caller, KeyTransaction, Transaction
 from keepwell.domain.scope import covers, handle_scope
 from keepwell.domain.tokens import TokenCounter
+from keepwell.inference.choice import EncoderChoice, choose_encoder
 from keepwell.inference.encoder import Encoder
-from keepwell.inference.onnx import OnnxEncoder
 from keepwell.recall.cache import IndexCache
+from keepwell.recall.tracing import TraceWriter
 
 # The `with memory.run()` blocks around this code. They label writes and give no access.
 open_runs: ContextVar[tuple[Access, ...]] = ContextVar("open_runs", default=())
@@ -26,19 +27,22 @@ class Resources:
     indexes: IndexCache
     count_tokens: TokenCounter
     reads_source_files: bool
+    traces: TraceWriter
 
     @classmethod
     def open(
-        cls, database: Database, encoder: Encoder | None, count: TokenCounter, reads_files: bool
+        cls, database: Database, encoder: EncoderChoice, count: TokenCounter, reads_files: bool
     ) -> Self:
-        encoder = encoder or OnnxEncoder()
-        return cls(database, encoder, IndexCache(encoder.identity), count, reads_files)
+        chosen, traces = choose_encoder(encoder), TraceWriter(database)
+        return cls(database, chosen, IndexCache(chosen.identity), count, reads_files, traces)
 
     def forget(self, user: str) -> None:
         """Drop all that this process holds of a user who has been erased."""
+        self.traces.forget(user)
         self.indexes.clear()
 
     def close(self) -> None:
+        self.traces.flush()
         self.database.close()
         self.indexes.clear()
 

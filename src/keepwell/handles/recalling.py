@@ -3,17 +3,20 @@
 from collections.abc import Iterable
 from datetime import datetime
 
-from keepwell.db import blocks, records, shadows
+from keepwell.db import blocks, records, shadows, traces
 from keepwell.domain.arguments import choice_argument, positive_argument, text_argument
 from keepwell.domain.errors import InvalidInput
 from keepwell.domain.hit import Context, Hit, Layer
 from keepwell.domain.moments import moment
+from keepwell.domain.trace import Trace
 from keepwell.handles.base import ScopedHandle
 from keepwell.recall.context import build_context
 from keepwell.recall.search import Query, search
+from keepwell.recall.tracing import Recalled
 
 MAX_QUERY_CHARS = 1_000_000
 _CONTEXT_HITS = 20
+_MOST_TRACES = 10_000
 
 
 class RecallingCalls(ScopedHandle):
@@ -35,7 +38,19 @@ class RecallingCalls(ScopedHandle):
             vector=self._resources.encoder.encode_query(text),
         )
         with self._begin() as tx:
-            return search(tx, self._resources.indexes, wanted)
+            hits = search(tx, self._resources.indexes, wanted)
+        self._resources.traces.add(
+            Recalled(
+                access=self._access,
+                call="recall",
+                query=text,
+                scopes=tx.visible,
+                hits=tuple(hits),
+                left_out=[],
+                notices=[],
+            )
+        )
+        return hits
 
     def context(
         self, query: str | None = None, *, budget: int = 2000, session: str | None = None
@@ -56,7 +71,28 @@ class RecallingCalls(ScopedHandle):
             standing = shadows.unshadowed(tx, records.standing(tx), None)
             working = blocks.visible(tx)
             hits = search(tx, self._resources.indexes, wanted) if wanted else []
-        return build_context(standing, working, hits, budget, self._resources.count_tokens)
+        built = build_context(standing, working, hits, budget, self._resources.count_tokens)
+        if wanted:
+            self._resources.traces.add(
+                Recalled(
+                    access=handle._access,
+                    call="context",
+                    query=text,
+                    scopes=tx.visible,
+                    hits=tuple(built.hits),
+                    left_out=tuple(built.left_out),
+                    notices=[],
+                )
+            )
+        return built
+
+    def traces(self, record: str | None = None, *, limit: int = 20) -> list[Trace]:
+        """The latest recalls, newest first; with `record`, those that showed it or left it out."""
+        record = None if record is None else text_argument("record", record).lower()
+        limit = min(positive_argument("limit", limit), _MOST_TRACES)
+        self._resources.traces.flush()
+        with self._begin() as tx:
+            return traces.latest(tx, record, limit)
 
 
 def _ranked_layers(layers: Iterable[str]) -> set[Layer]:

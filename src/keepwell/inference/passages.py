@@ -1,8 +1,12 @@
 """Cutting texts into passages that an encoder can take whole, and encoding them."""
 
 from collections.abc import Sequence
+from itertools import chain
+
+import numpy as np
 
 from keepwell.domain.embedding import Embedding
+from keepwell.domain.errors import Unavailable
 from keepwell.domain.text import Span
 from keepwell.inference.encoder import Encoder
 
@@ -25,9 +29,13 @@ def split_passages(text: str) -> list[Span]:
     return [*spans, (start, len(text))]
 
 
-def embed_statement(encoder: Encoder, text: str) -> Embedding:
-    """One vector for a whole record."""
-    return Embedding(encoder.identity, [(0, len(text))], encoder.encode([text]))
+def embed_statement(encoder: Encoder, text: str) -> Embedding | None:
+    """One vector for a whole record, or None if the model cannot be reached."""
+    try:
+        vectors = encoder.encode([text])
+    except Unavailable:
+        return None
+    return Embedding(encoder.identity, [(0, len(text))], vectors)
 
 
 def embed_passages(encoder: Encoder, texts: Sequence[str]) -> list[Embedding]:
@@ -35,11 +43,10 @@ def embed_passages(encoder: Encoder, texts: Sequence[str]) -> list[Embedding]:
     if not texts:
         return []
     spans = [split_passages(text)[:MAX_ENCODED_PASSAGES] for text in texts]
-    vectors = encoder.encode(
-        [text[a:b] for text, own in zip(texts, spans, strict=True) for a, b in own]
-    )
-    embeddings, first = [], 0
-    for own in spans:
-        embeddings.append(Embedding(encoder.identity, own, vectors[first : first + len(own)]))
-        first += len(own)
-    return embeddings
+    passages = [[text[a:b] for a, b in own] for text, own in zip(texts, spans, strict=True)]
+    distinct = list(dict.fromkeys(chain.from_iterable(passages)))
+    vectors = dict(zip(distinct, encoder.encode(distinct), strict=True))
+    return [
+        Embedding(encoder.identity, own, np.stack([vectors[part] for part in parts]))
+        for own, parts in zip(spans, passages, strict=True)
+    ]

@@ -1,13 +1,13 @@
 """Adding messages to a session, each at most once."""
 
 from collections.abc import Callable, Sequence
-from contextlib import AbstractContextManager
+from contextlib import AbstractContextManager, suppress
 from datetime import timedelta
 
 from keepwell.db import sessions
 from keepwell.db.sessions import NewTurn
 from keepwell.db.transaction import Transaction
-from keepwell.domain.errors import InvalidInput
+from keepwell.domain.errors import InvalidInput, Unavailable
 from keepwell.domain.own_words import own_sentences
 from keepwell.domain.text import digest
 from keepwell.domain.turn import Appended, Message, Role
@@ -20,7 +20,7 @@ _NOT_ENCODED = (Role.TOOL, Role.SYSTEM)
 
 def append(
     begin: Callable[[], AbstractContextManager[Transaction]],
-    encoder: Encoder,
+    encoder: Encoder | None,
     session: str,
     temporary: bool,
     messages: Sequence[Message],
@@ -28,6 +28,7 @@ def append(
     """Store the messages that are new, all or none.
 
     It takes two transactions, so that only new text is encoded and no lock is held meanwhile.
+    Turns that get no vectors are found by their words until `reindex` adds them.
     """
     by_digest = {digest(session, m.id, m.role, m.text): m for m in messages}
     with begin() as tx:
@@ -67,7 +68,9 @@ def _prepare(messages: dict[bytes, Message], encoder: Encoder | None) -> dict[by
     texts = {key: m.text for key, m in messages.items() if m.text and m.role not in _NOT_ENCODED}
     embeddings = {}
     if encoder is not None:
-        embeddings = dict(zip(texts, embed_passages(encoder, list(texts.values())), strict=True))
+        with suppress(Unavailable):  # The encoder has logged why.
+            encoded = embed_passages(encoder, list(texts.values()))
+            embeddings = dict(zip(texts, encoded, strict=True))
     return {
         key: NewTurn(
             message,

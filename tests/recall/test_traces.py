@@ -1,0 +1,94 @@
+import os
+import subprocess
+import sys
+
+import psycopg
+import pytest
+
+import keepwell
+
+from support import entered, tables_holding, user_says
+
+
+@pytest.fixture
+def record(mem):
+    return mem.remember("We release on Tuesdays").record
+
+
+def test_a_trace_says_what_was_asked_where_and_what_was_shown(mem, record):
+    other = mem.remember("The logo is green").record
+    [hit] = mem.recall("when do we release?", limit=1)
+    mem.context("what colour is the logo?")
+    assert [trace.call for trace in mem.traces()] == ["context", "recall"]
+    trace = mem.traces(record.id)[-1]
+    assert (trace.query, trace.scopes) == ("when do we release?", [mem.scope])
+    assert [(shown.id, shown.why) for shown in trace.hits] == [(hit.id, hit.why)]
+    assert [trace.call for trace in mem.traces(other.id)] == ["context"]
+
+
+def test_a_trace_holds_no_secret(mem, record, server):
+    mem.recall("release with password=hunter2hunter2")
+    assert len(mem.traces()) == 1
+    assert tables_holding(server.owner_url(), "hunter2") == []
+
+
+def test_one_agents_queries_are_hidden_from_another_and_from_other_users(store, mem, record):
+    scout = store.narrowed("agent").scope(**mem.scope, agent="scout")
+    scout.recall("release")
+    assert len(scout.traces()) == len(mem.inspect().traces()) == 1
+    assert store.scope(**mem.scope, agent="clerk").traces() == []
+    assert store.scope(user="bo", project="kite").inspect().traces() == []
+
+
+def test_a_temporary_sessions_queries_leave_no_trace(mem, record, server):
+    mem.context("release quokka one", session="t")
+    mem.recall("release quokka two")
+    assert len(mem.inspect().traces()) == 2
+    mem.session("t", temporary=True).append(user_says("release quokka two"))
+    mem.context("release quokka three", session="t")
+    mem.recall("release quokka two")
+    assert mem.inspect().traces() == []
+
+
+@pytest.mark.parametrize("is_written", [True, False])
+def test_deleting_a_session_elsewhere_takes_its_traces(mem, server, api_key, record, is_written):
+    mem.session("s").append(user_says("release the wombat"))
+    mem.context("anything on wombats?", session="s")
+    mem.recall("release the wombat")
+    if is_written:
+        assert len(mem.inspect().traces()) == 2
+    with keepwell.connect(server.url(), api_key=api_key) as other:
+        other.scope(**mem.scope).session("s").delete()
+    assert mem.inspect().traces() == []
+    assert tables_holding(server.owner_url(), "wombat") == []
+
+
+def test_no_trace_is_written_after_another_process_erases_the_user(mem, record, server, api_key):
+    mem.recall("release the numbat")
+    with entered(server.url(), api_key, user="ana") as sql:
+        sql.execute("SELECT keepwell.erase_user(); COMMIT")
+    assert mem.traces() == []
+    assert tables_holding(server.owner_url(), "numbat") == []
+
+
+def test_old_traces_are_not_shown_and_then_go(mem, record, server):
+    mem.recall("release the bilby")
+    assert mem.traces()
+    with psycopg.connect(server.owner_url()) as owner:
+        owner.execute("UPDATE keepwell.traces SET at = at - interval '31d' WHERE query ~ 'bilby'")
+    assert mem.traces() == []
+    mem.recall("release")
+    assert len(mem.traces()) == 1
+    assert tables_holding(server.owner_url(), "bilby") == []
+
+
+def test_a_process_that_just_exits_leaves_its_trace_and_the_records_use(
+    mem, record, server, api_key
+):
+    code = "import keepwell; keepwell.connect().scope(user='ana', project='kite').recall('day')"
+    settings = {"KEEPWELL_URL": server.url(), "KEEPWELL_API_KEY": api_key}
+    subprocess.run([sys.executable, "-c", code], env=os.environ | settings, check=True)
+    assert [trace.query for trace in mem.traces()] == ["day"]
+    with entered(server.url(), api_key, **mem.scope) as sql:
+        used = sql.execute("SELECT record_id::text FROM keepwell.record_uses").fetchall()
+    assert used == [(record.id,)]
