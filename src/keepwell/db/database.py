@@ -2,7 +2,7 @@
 
 import weakref
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from typing import Any
 
 import psycopg
@@ -14,13 +14,15 @@ from psycopg_pool import ConnectionPool, PoolTimeout
 from keepwell.db.errors import translated
 from keepwell.db.login import check_runtime_login, open_connection
 from keepwell.db.transaction import Access, Caller, Connection, KeyTransaction, Row, Transaction
-from keepwell.domain.errors import Unavailable
+from keepwell.domain.errors import AccessDenied, KeepwellError, Unavailable
 from keepwell.domain.policy import Policy
+from keepwell.monitoring.calls import count_denial
 
 _POOL_SIZE = 10
 _WAIT_SECONDS = 3
 _WAITS = 20
 _CLOSED = "This store is closed. Call keepwell.connect() again."
+_IDENTIFY = "keepwell.identify(%(key)s, %(narrow_to)s)"
 _ENTER = "keepwell.enter(%(key)s, %(labels)s, %(narrow_to)s, %(look_down)s, %(run)s)"
 
 
@@ -64,7 +66,10 @@ class Database:
     @contextmanager
     def transaction(self, access: Access) -> Iterator[Transaction]:
         """A transaction on memory. It commits if the block ends without an error."""
-        with self._begin(_ENTER, _entry(access)) as (connection, identity):
+        with (
+            self._counting_denials(access.caller),
+            self._begin(_ENTER, _entry(access)) as (connection, identity),
+        ):
             yield Transaction(connection, identity, self._policies, access)
 
     def statement(self, access: Access, expression: str, **values: object) -> tuple[Row, Any]:
@@ -87,7 +92,7 @@ class Database:
                     connection.close()
                 self._pool.putconn(connection)
 
-        with translated():
+        with self._counting_denials(access.caller), translated():
             try:
                 return run()
             except psycopg.OperationalError:
@@ -114,11 +119,26 @@ class Database:
     def key_transaction(self, caller: Caller) -> Iterator[KeyTransaction]:
         """A transaction for keys, roles, policy and jobs."""
         values = {"key": caller.api_key, "narrow_to": caller.narrow_to}
-        with self._begin("keepwell.identify(%(key)s, %(narrow_to)s)", values) as (
-            connection,
-            identity,
+        with (
+            self._counting_denials(caller),
+            self._begin(_IDENTIFY, values) as (
+                connection,
+                identity,
+            ),
         ):
             yield KeyTransaction(connection, identity, self._policies)
+
+    @contextmanager
+    def _counting_denials(self, caller: Caller) -> Iterator[None]:
+        try:
+            yield
+        except AccessDenied:
+            # The entry call may be what raised, so the key's own role has to be asked for.
+            role, values = None, {"key": caller.api_key, "narrow_to": None}
+            with suppress(KeepwellError), self._begin(_IDENTIFY, values) as (_, identity):
+                role = identity["role"]
+            count_denial(role)
+            raise
 
     @contextmanager
     def _begin(self, entry: str, values: Row) -> Iterator[tuple[Connection, Row]]:

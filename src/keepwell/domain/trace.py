@@ -23,6 +23,7 @@ class Trace:
 
     id: str
     at: datetime
+    seconds: float
     call: str
     query: str
     scope: Scope

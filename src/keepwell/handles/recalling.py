@@ -1,5 +1,6 @@
 """The calls that find memory for a query."""
 
+import time
 from collections.abc import Iterable
 from datetime import datetime
 
@@ -10,6 +11,7 @@ from keepwell.domain.hit import Context, Hit, Layer
 from keepwell.domain.moments import moment
 from keepwell.domain.trace import Trace
 from keepwell.handles.base import ScopedHandle
+from keepwell.monitoring.calls import timed_recall
 from keepwell.recall.context import build_context
 from keepwell.recall.search import Query, search
 from keepwell.recall.tracing import Recalled
@@ -20,6 +22,7 @@ _MOST_TRACES = 10_000
 
 
 class RecallingCalls(ScopedHandle):
+    @timed_recall
     def recall(
         self,
         query: str,
@@ -27,8 +30,10 @@ class RecallingCalls(ScopedHandle):
         limit: int = 10,
         layers: Iterable[str] = (Layer.SEMANTIC, Layer.EPISODIC),
         as_of: datetime | str | None = None,
+        trace: bool = True,
     ) -> list[Hit]:
         """The best `limit` records and turns. With `as_of`, those that held at that time."""
+        started = time.monotonic()
         text = text_argument("The query", query, limit=MAX_QUERY_CHARS)
         wanted = Query(
             text=text,
@@ -39,27 +44,36 @@ class RecallingCalls(ScopedHandle):
         )
         with self._begin() as tx:
             hits = search(tx, self._resources.indexes, wanted)
-        self._resources.traces.add(
-            Recalled(
-                access=self._access,
-                call="recall",
-                query=text,
-                scopes=tx.visible,
-                hits=tuple(hits),
-                left_out=[],
-                notices=[],
+        if trace:
+            self._resources.traces.add(
+                Recalled(
+                    access=self._access,
+                    started=started,
+                    call="recall",
+                    query=text,
+                    scopes=tx.visible,
+                    hits=tuple(hits),
+                    left_out=[],
+                    notices=[],
+                )
             )
-        )
         return hits
 
+    @timed_recall
     def context(
-        self, query: str | None = None, *, budget: int = 2000, session: str | None = None
+        self,
+        query: str | None = None,
+        *,
+        budget: int = 2000,
+        session: str | None = None,
+        trace: bool = True,
     ) -> Context:
         """Text for a model's prompt: pins, standing instructions, and what bears on `query`.
 
         With `session`, records confined to that conversation are included.
         Raises `InvalidInput` if the pins alone are over `budget` tokens.
         """
+        started = time.monotonic()
         budget = positive_argument("budget", budget)
         handle = self if session is None else self._with_labels(session=session)
         wanted = None
@@ -72,10 +86,11 @@ class RecallingCalls(ScopedHandle):
             working = blocks.visible(tx)
             hits = search(tx, self._resources.indexes, wanted) if wanted else []
         built = build_context(standing, working, hits, budget, self._resources.count_tokens)
-        if wanted:
+        if wanted and trace:
             self._resources.traces.add(
                 Recalled(
                     access=handle._access,
+                    started=started,
                     call="context",
                     query=text,
                     scopes=tx.visible,

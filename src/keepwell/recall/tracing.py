@@ -31,6 +31,7 @@ class Recalled:
     """A recall whose trace is still to be written."""
 
     access: Access
+    started: float
     call: str
     query: str
     scopes: Sequence[VisibleScope]
@@ -128,6 +129,7 @@ def _row(recalled: Recalled, query: str, home: VisibleScope) -> dict[str, Any]:
         "query": query,
         "mentions": [hit.id for hit in recalled.hits] + [item.id for item in left_out],
         "details": {
+            "seconds": recalled.at - recalled.started,
             "call": recalled.call,
             "scopes": [scope.labels for scope in recalled.scopes],
             "hits": [
