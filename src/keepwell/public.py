@@ -25,6 +25,7 @@ from keepwell.domain.governance import (
     Upkeep,
 )
 from keepwell.domain.hit import Context, Hit, Layer, LeftOut
+from keepwell.domain.item import Item, ItemRevision
 from keepwell.domain.lifecycle import Stage, Status
 from keepwell.domain.policy import Policy
 from keepwell.domain.record import (
@@ -64,6 +65,8 @@ __all__ = [
     "Hit",
     "Identity",
     "InvalidInput",
+    "Item",
+    "ItemRevision",
     "KeepwellError",
     "Layer",
     "LeftOut",

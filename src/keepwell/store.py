@@ -1,5 +1,6 @@
 """The handle of one tenant, under one API key."""
 
+import hmac
 from dataclasses import replace
 from typing import Self
 
@@ -53,7 +54,11 @@ class Store(KeyHandle):
     def whoami(self) -> Identity:
         """The tenant, role and bound user of this store's key."""
         with self._begin() as tx:
-            return Identity(tenant=tx.tenant, key_id=tx.key_id, role=tx.role, user=tx.bound_user)
+            return governance.identity(tx)
+
+    def derive_secret(self, purpose: str) -> bytes:
+        """32 bytes that every holder of this key can work out, and that do not reveal the key."""
+        return hmac.digest(self._caller.api_key.encode(), purpose.encode(), "sha256")
 
     def users(self) -> list[str]:
         """Everyone who has a scope. It takes a key that may inspect the whole tenant."""

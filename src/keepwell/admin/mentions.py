@@ -23,9 +23,9 @@ def find(tx: Transaction, words: str, *, ended: bool, turns: int | None) -> list
         if ended or record.holds or (record.stage in WAITING and record.status in HOLDING)
     ]
     found += [
-        Mention(id=block.id, kind="block", layer=Layer.WORKING, text=block.value, scope=block.scope)
-        for block in blocks.visible(tx)
-        if words.lower() in block.value.lower()
+        Mention(id=b.id, kind="block", layer=Layer.WORKING, text=b.value, scope=b.scope, block=b)
+        for b in blocks.visible(tx)
+        if words.lower() in b.value.lower()
     ]
     found.sort(key=lambda mention: mention.layer is not Layer.WORKING)
     return found + [_of_turn(turn) for turn in browsing.turns_containing(tx, words, turns)]

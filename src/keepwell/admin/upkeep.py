@@ -3,7 +3,7 @@
 from dataclasses import replace
 from datetime import timedelta
 
-from keepwell.db import governance, record_writes, runs
+from keepwell.db import governance, items, record_writes, runs
 from keepwell.db.transaction import Transaction
 from keepwell.domain.governance import Upkeep
 from keepwell.domain.lifecycle import Stage, Status
@@ -41,4 +41,4 @@ def maintain(tx: Transaction, *, dry_run: bool, check_files: bool) -> Upkeep:
         reason = f"unused for {days:g} days"
         record_writes.update(tx, record.id, "archived", reason, status=Status.ARCHIVED)
     record_writes.clear_settled_conflicts(tx, [record.id for record in report.expired + archived])
-    return replace(report, pruned=governance.apply_retention(tx))
+    return replace(report, pruned=governance.apply_retention(tx) + items.sweep(tx))

@@ -6,6 +6,7 @@ from psycopg.types.json import Jsonb
 
 from keepwell.db import records
 from keepwell.db.transaction import KeyTransaction, Transaction
+from keepwell.domain.access import Identity, Right
 from keepwell.domain.governance import StoredPolicy
 from keepwell.domain.policy import Policy, policy_from
 from keepwell.domain.record import Record
@@ -25,6 +26,13 @@ def apply_policy(tx: KeyTransaction, source: str, policy: Policy) -> None:
 
 def is_admin(tx: KeyTransaction) -> bool:
     return bool(tx.value("SELECT keepwell.is_admin()"))
+
+
+def identity(tx: KeyTransaction) -> Identity:
+    rights = tuple(map(Right, tx.value("SELECT keepwell.rights_held()")))
+    return Identity(
+        tenant=tx.tenant, key_id=tx.key_id, role=tx.role, user=tx.bound_user, rights=rights
+    )
 
 
 def users(tx: KeyTransaction) -> list[str]:

@@ -93,7 +93,7 @@ def page(
     tx: Transaction,
     stages: Collection[Stage],
     statuses: Collection[Status],
-    after: Record | None,
+    after: tuple[datetime, str] | None,
     size: int,
 ) -> list[Record]:
     """Up to `size` records that follow `after`, oldest first."""
@@ -105,8 +105,8 @@ def page(
         order="r.created_at, r.id LIMIT %(size)s",
         stages=[stage.value for stage in stages],
         statuses=[status.value for status in statuses],
-        created_at=after and after.created_at,
-        id=after and after.id,
+        created_at=after and after[0],
+        id=after and after[1],
         size=size,
         in_force=set(stages) == {Stage.DURABLE} and set(statuses) <= HOLDING,
     )

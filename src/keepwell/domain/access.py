@@ -61,3 +61,4 @@ class Identity:
     key_id: str
     role: str
     user: str | None
+    rights: tuple[Right, ...]

@@ -5,6 +5,7 @@ from datetime import datetime
 from enum import StrEnum
 
 from keepwell.domain.access import Grant
+from keepwell.domain.block import Block
 from keepwell.domain.hit import Layer
 from keepwell.domain.policy import Policy
 from keepwell.domain.record import Record
@@ -33,6 +34,7 @@ class Mention:
     text: str
     scope: Scope
     record: Record | None = None
+    block: Block | None = None
     turn: Turn | None = None
 
 

@@ -11,12 +11,14 @@ from keepwell.domain.record import CreatedFrom, Origin, Receipt, Record, Refusal
 from keepwell.domain.secrets import mask
 from keepwell.handles.base import ScopedHandle
 from keepwell.inference.passages import embed_statement
+from keepwell.monitoring.calls import counted_write
 from keepwell.writing import review, source_files
 from keepwell.writing.claim import MAX_TEXT_CHARS, Claim, checked_metadata, statement
 from keepwell.writing.path import write
 
 
 class ReviewingCalls(ScopedHandle):
+    @counted_write
     def approve(
         self, id: str, *, text: str | None = None, kind: str | None = None, reason: str = ""
     ) -> Receipt:
@@ -25,21 +27,25 @@ class ReviewingCalls(ScopedHandle):
         with self._at_record(id)._begin() as tx:
             return review.approve(tx, id, edit, _reason(reason))
 
+    @counted_write
     def reject(self, id: str, *, reason: str = "") -> Receipt:
         """Turn down a waiting record. Its source is not promoted again."""
         with self._at_record(id)._begin() as tx:
             return review.reject(tx, id, _reason(reason))
 
+    @counted_write
     def revoke(self, id: str, *, reason: str = "") -> Receipt:
         """Take a record out of force. What it replaced does not come back."""
         with self._at_record(id)._begin() as tx:
             return review.revoke(tx, id, _reason(reason))
 
+    @counted_write
     def restore(self, id: str, *, reason: str = "") -> Receipt:
         """Bring back a record that has ended, as a statement made now."""
         with self._at_record(id)._begin() as tx:
             return review.restore(tx, id, _reason(reason))
 
+    @counted_write
     def confirm(self, id: str, *, reason: str = "") -> Receipt:
         """Say that a record still holds. That renews it and clears a stale or conflicted flag."""
         with self._at_record(id)._begin() as tx:
@@ -47,6 +53,7 @@ class ReviewingCalls(ScopedHandle):
                 source_files.note_present_versions(tx, records.get(tx, id))
             return review.confirm(tx, id, _reason(reason))
 
+    @counted_write
     def edit(
         self,
         id: str,
@@ -80,6 +87,7 @@ class ReviewingCalls(ScopedHandle):
                 return records.by_id(tx, [target])
             return review.preview(tx, record).replaces
 
+    @counted_write
     def propose_retraction(self, id: str, reason: str) -> Receipt:
         """Ask that a record be revoked. It stays in force until a person approves the request."""
         reason = text_argument("reason", reason, limit=1000)

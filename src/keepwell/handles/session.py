@@ -10,6 +10,7 @@ from keepwell.domain.errors import InvalidInput
 from keepwell.domain.messages import checked_message
 from keepwell.domain.turn import Appended, Message, Turn
 from keepwell.handles.base import Resources, ScopedHandle
+from keepwell.monitoring.calls import counted_write
 from keepwell.sessions.append import append
 
 
@@ -23,6 +24,7 @@ class Session(ScopedHandle):
             raise InvalidInput(f"temporary must be True or False, not {temporary!r}.")
         self._temporary = temporary
 
+    @counted_write
     def append(self, messages: Iterable[Mapping[str, Any] | Message]) -> Appended:
         """Store `{role, content}` messages, all or none. They are searchable on return.
 

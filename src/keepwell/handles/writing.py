@@ -14,6 +14,7 @@ from keepwell.domain.scope import Within, narrowed_to
 from keepwell.domain.secrets import mask
 from keepwell.handles.base import ScopedHandle
 from keepwell.inference.passages import embed_statement
+from keepwell.monitoring.calls import counted_write
 from keepwell.writing import source_files
 from keepwell.writing.claim import Claim, checked_claim
 from keepwell.writing.path import write
@@ -36,6 +37,7 @@ class WriteOptions(TypedDict, total=False):
 
 
 class WritingCalls(ScopedHandle):
+    @counted_write
     def remember(
         self, text: str, *, within: Within = None, **options: Unpack[WriteOptions]
     ) -> Receipt:
@@ -47,6 +49,7 @@ class WritingCalls(ScopedHandle):
         origin, way_in = Origin.USER_STATED, CreatedFrom.USER_INPUT
         return self._write(checked_claim(text, scope, origin, way_in, **options))
 
+    @counted_write
     def propose(
         self, text: str, *, within: Within = None, **options: Unpack[WriteOptions]
     ) -> Receipt:
@@ -65,22 +68,30 @@ class WritingCalls(ScopedHandle):
         *,
         stage: str | Iterable[str] | None = Stage.DURABLE,
         status: str | Iterable[str] | None = HOLDING,
+        after: tuple[datetime, str] | None = None,
     ) -> Iterator[Record]:
-        """Records, oldest first; by default those in force. None matches any stage or status."""
+        """Records, oldest first; by default those in force. None matches any stage or status.
+
+        `after` takes a record's `created_at` and `id`, and starts with the one that follows it.
+        """
         stages = [choice_argument("stage", one, Stage) for one in _listed(stage, Stage)]
         statuses = [choice_argument("status", one, Status) for one in _listed(status, Status)]
 
-        def page_after(last: Record | None) -> list[Record]:
+        def page_after(last: tuple[datetime, str] | None) -> list[Record]:
             with self._begin() as tx:
                 return records.page(tx, stages, statuses, last, _PAGE_SIZE)
 
         def every_page(page: list[Record]) -> Iterator[Record]:
             while page:
                 yield from page
-                page = page_after(page[-1]) if len(page) == _PAGE_SIZE else []
+                page = (
+                    page_after((page[-1].created_at, page[-1].id))
+                    if len(page) == _PAGE_SIZE
+                    else []
+                )
 
         # The first page is read now, so that a missing right raises here and not at first use.
-        return every_page(page_after(None))
+        return every_page(page_after(after))
 
     def history(self, id: str) -> list[Revision]:
         """A record's revisions, oldest first."""

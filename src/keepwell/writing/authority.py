@@ -13,8 +13,12 @@ from keepwell.writing.claim import Claim
 
 def establish(tx: Transaction, claim: Claim) -> Claim:
     """The claim with its sources resolved, and user-stated if a model only repeats the user."""
+    # An extractor cites stored turns. It reads every sentence, so its picking one shows nothing.
+    is_extracted = any(source.turn_id for source in claim.sources)
     claim = replace(claim, sources=tuple(_resolved(tx, source) for source in claim.sources))
-    return _vouched(tx, claim) if claim.origin is Origin.MODEL_INFERRED else claim
+    return (
+        _vouched(tx, claim) if claim.origin is Origin.MODEL_INFERRED and not is_extracted else claim
+    )
 
 
 def _resolved(tx: Transaction, source: Source) -> Source:

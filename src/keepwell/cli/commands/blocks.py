@@ -9,7 +9,6 @@ from keepwell.cli.options import AsJson, Where, scoped, within_labels
 from keepwell.cli.output import print_json, say
 from keepwell.domain.block import Block
 from keepwell.domain.scope import describe
-from keepwell.handles.blocks import Blocks
 
 app = typer.Typer(name="block", help="Named texts that are in every context.")
 
@@ -58,20 +57,20 @@ def list_blocks(where: Where, as_json: AsJson = False) -> None:
         _print(block, as_json=False)
 
 
-def _on_one_block(call: Callable[[Blocks, str], Block | None]) -> Callable[..., None]:
+def _on_one_block(call: str) -> Callable[..., None]:
     @scoped
     def command(where: Where, label: Label, as_json: AsJson = False) -> None:
         with where.memory() as memory:
             before = memory.blocks.get(label)
-            _print(call(memory.blocks, label) or before, as_json)
+            _print(getattr(memory.blocks, call)(label) or before, as_json)
 
     return command
 
 
-app.command("show", help="Show one block.")(_on_one_block(Blocks.get))
-app.command("attach", help="Put a block in this scope's context.")(_on_one_block(Blocks.attach))
-app.command("detach", help="Take a block out of it.")(_on_one_block(Blocks.detach))
-app.command("delete", help="Remove a block for good.")(_on_one_block(Blocks.delete))
+app.command("show", help="Show one block.")(_on_one_block("get"))
+app.command("attach", help="Put a block in this scope's context.")(_on_one_block("attach"))
+app.command("detach", help="Take a block out of it.")(_on_one_block("detach"))
+app.command("delete", help="Remove a block for good.")(_on_one_block("delete"))
 
 
 @app.command()

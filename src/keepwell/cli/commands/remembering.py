@@ -8,13 +8,11 @@ import typer
 
 from keepwell.cli.options import AsJson, Where, scoped, within_labels
 from keepwell.cli.output import print_receipt
-from keepwell.domain.record import Receipt
-from keepwell.memory import Memory
 
 app = typer.Typer()
 
 
-def _command(write: Callable[..., Receipt]) -> Callable[..., None]:
+def _command(call: str) -> Callable[..., None]:
     @scoped
     def command(
         where: Where,
@@ -39,8 +37,7 @@ def _command(write: Callable[..., Receipt]) -> Callable[..., None]:
         as_json: AsJson = False,
     ) -> None:
         with where.memory() as memory:
-            receipt = write(
-                memory,
+            receipt = getattr(memory, call)(
                 text,
                 kind=kind,
                 key=key,
@@ -55,5 +52,5 @@ def _command(write: Callable[..., Receipt]) -> Callable[..., None]:
     return command
 
 
-app.command("remember", help="Keep a statement as your own word.")(_command(Memory.remember))
-app.command("propose", help="Offer a model's claim; the policy decides.")(_command(Memory.propose))
+app.command("remember", help="Keep a statement as your own word.")(_command("remember"))
+app.command("propose", help="Offer a model's claim; the policy decides.")(_command("propose"))

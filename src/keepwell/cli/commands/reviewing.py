@@ -112,17 +112,17 @@ def approve(
         print_receipt(memory.approve(id, text=text, kind=kind, reason=reason), as_json)
 
 
-def _verdict(call: Callable[..., Receipt]) -> Callable[..., None]:
+def _verdict(call: str) -> Callable[..., None]:
     @scoped
     def command(where: Where, id: RecordId, reason: Reason = "", as_json: AsJson = False) -> None:
         with where.everywhere() as memory:
-            print_receipt(call(memory, id, reason=reason), as_json)
+            print_receipt(getattr(memory, call)(id, reason=reason), as_json)
 
     return command
 
 
-for _call in (Memory.reject, Memory.revoke, Memory.restore, Memory.confirm):
-    app.command(_call.__name__, help=_call.__doc__)(_verdict(_call))
+for _call in ("reject", "revoke", "restore", "confirm"):
+    app.command(_call, help=getattr(Memory, _call).__doc__)(_verdict(_call))
 
 
 @app.command()

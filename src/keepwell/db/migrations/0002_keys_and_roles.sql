@@ -9,7 +9,7 @@ BEGIN
     INSERT INTO tenants (name) VALUES (tenant_name) RETURNING tenant_id INTO tenant;
     INSERT INTO policies (tenant_id, version, source, settings)
     VALUES (tenant, 1, policy_source, policy_settings);
-    INSERT INTO roles SELECT tenant, unnest('{agent,app,reviewer,worker,admin}'::text[]);
+    INSERT INTO roles SELECT tenant, unnest('{agent,app,reviewer,worker,job,admin}'::text[]);
     INSERT INTO grants (tenant_id, role, "right", required_labels)
     SELECT tenant, role, unnest(rights::text[]), required::text[] FROM (VALUES
         ('agent',    '{read,propose,blocks}',                                        '{}'),
@@ -17,6 +17,8 @@ BEGIN
         ('app',      '{approve,inspect,erase}',                                      '{user}'),
         ('reviewer', '{read,inspect,approve}',                                       '{}'),
         ('worker',   '{work}',                                                       '{}'),
+        ('job',      '{read,propose}',                                               '{}'),
+        ('job',      '{record,write,approve,inspect}',                               '{user}'),
         ('admin',    '{read,propose,blocks,record,write,approve,inspect,erase,work,admin}', '{}')
     ) AS shipped (role, rights, required);
     RETURN tenant;

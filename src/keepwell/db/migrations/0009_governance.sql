@@ -23,6 +23,17 @@ LANGUAGE sql STABLE SECURITY DEFINER SET search_path = keepwell, pg_temp AS $$
     SELECT who.user_label IS NULL AND holds(who, 'admin', '{}') FROM caller() AS who
 $$;
 
+CREATE FUNCTION rights_held() RETURNS text[]
+LANGUAGE sql STABLE SECURITY DEFINER SET search_path = keepwell, pg_temp AS $$
+    SELECT ARRAY(
+        SELECT "right" FROM grants g, caller() AS who
+        WHERE g.tenant_id = who.tenant_id AND g.role IN (who.role, setting('narrow_to'))
+        GROUP BY "right"
+        HAVING bool_or(g.role = who.role) AND bool_or(g.role = coalesce(setting('narrow_to'), who.role))
+        ORDER BY 1
+    )
+$$;
+
 -- Names only, for a key that may inspect the whole tenant. Their memory still takes a handle each.
 CREATE FUNCTION list_users() RETURNS SETOF text
 LANGUAGE plpgsql SECURITY DEFINER SET search_path = keepwell, pg_temp AS $$
@@ -156,5 +167,5 @@ RETURN state || coalesce((
 
 GRANT SELECT, INSERT, UPDATE (used_at) ON record_uses TO keepwell_runtime;
 GRANT EXECUTE ON FUNCTION
-    apply_policy, policy_versions, is_admin, list_users, apply_retention, erase_user
+    apply_policy, policy_versions, is_admin, rights_held, list_users, apply_retention, erase_user
 TO keepwell_runtime;
