@@ -6,6 +6,7 @@ from importlib.resources.abc import Traversable
 import psycopg
 from psycopg import sql
 
+from keepwell.db.queue_schema import install_queue
 from keepwell.db.transaction import Connection
 from keepwell.domain.errors import AccessDenied, Unavailable
 
@@ -47,6 +48,7 @@ def migrate(owner: Connection) -> list[str]:
         for version, file in pending.items():
             owner.execute(file.read_bytes())
             owner.execute("INSERT INTO migrations VALUES (%s, %s)", [version, file.name])
+        install_queue(owner)
         # PostgreSQL lets everyone run a new function; ours are granted one by one.
         owner.execute("REVOKE ALL ON ALL ROUTINES IN SCHEMA keepwell FROM PUBLIC")
     return [file.name for file in pending.values()]

@@ -1,0 +1,41 @@
+"""The handle on a tenant's job queue. Its calls take a key with the right `work`."""
+
+from datetime import time
+from typing import Any, Self
+
+from keepwell.db import jobs
+from keepwell.domain.errors import InvalidInput
+from keepwell.domain.job import JobHealth, latest_night
+from keepwell.handles.base import KeyHandle
+
+
+class Jobs(KeyHandle):
+    """The queue as a worker sees it: ids and counts, and no memory."""
+
+    @classmethod
+    def of(cls, store: object) -> Self:
+        if not isinstance(store, KeyHandle):
+            raise InvalidInput(
+                "Jobs run beside the database, not over HTTP. Give a postgresql:// URL."
+            )
+        return cls(store._resources, store._caller)
+
+    def queue_due(self, at: time | None) -> int:
+        """Queue what has not run since the clock last showed `at`; for None, everything."""
+        with self._begin() as tx:
+            now = jobs.now(tx)
+            return jobs.queue_due(tx, now if at is None else latest_night(now, at))
+
+    def claim(self, job_id: int) -> tuple[str, str] | None:
+        """A running job's user and a short-lived key for them; None if they have been erased."""
+        with self._begin() as tx:
+            return jobs.claim(tx, job_id)
+
+    def health(self) -> JobHealth:
+        with self._begin() as tx:
+            return jobs.health(tx)
+
+    def library_query(self, query: str, values: dict[str, object]) -> list[dict[str, Any]]:
+        """Run a statement of Procrastinate's. It states no scope, so it can see no memory."""
+        with self._begin() as tx:
+            return jobs.library_query(tx, query, values)
