@@ -1,0 +1,1 @@
+"""Turning conversations into records. `docs/consolidation.md` describes the steps."""

@@ -1,0 +1,1 @@
+"""Labelled clauses of public data sets."""
