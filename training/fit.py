@@ -12,11 +12,11 @@ import json
 from pathlib import Path
 
 import numpy as np
+import outside
 from scipy import sparse
 from sklearn.linear_model import LogisticRegression
 from sklearn.model_selection import StratifiedKFold, cross_val_predict
 
-import outside
 from keepwell.consolidation import classifier
 from keepwell.consolidation.classifier import BUCKETS, KINDS, VERDICTS, features
 from keepwell.inference.onnx import OnnxEncoder

@@ -49,7 +49,9 @@ def read(
     ]
     judges = model.encoder_beside(encoder)
     vectors = _vectors(worthwhile, stored if judges is encoder else {}, judges)
-    several_people = len({turn.speaker for turn in turns if turn.role is Role.USER and turn.name}) > 1
+    several_people = (
+        len({turn.speaker for turn in turns if turn.role is Role.USER and turn.name}) > 1
+    )
     for clause in worthwhile:
         text, turn = clause.text, clause.turn
         judgement = model.judge(text, vectors[text])

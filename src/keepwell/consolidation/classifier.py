@@ -7,6 +7,7 @@ its kind.
 
 import re
 import zlib
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cache
 from importlib.resources import files
@@ -25,7 +26,7 @@ KINDS = ("instruction", "preference", "decision", "fact", "identity", "person", 
 WEIGHTS_FILE = "classifier.npz"
 
 _TOKEN = re.compile(r"[a-z]+|\d+")
-_SHAPES = {
+_SHAPES: dict[str, Callable[[str], object]] = {
     "lasting": vetoes.is_meant_to_last,
     "for now": vetoes.is_for_now,
     "leans": vetoes.leans_on_context,

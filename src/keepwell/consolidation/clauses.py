@@ -37,7 +37,8 @@ _FRONTED = re.compile(
 _LEAD_IN = re.compile(
     rf"""(?:[-*•]\ |\d{{1,2}}[.)]\ |(?:
       (?:ok(?:ay)?|oh|ah|ugh|hey|hi|hmm+|well|so|and|but|also|actually|anyway|yes|yeah|yep|nope|nah
-        |cool|thanks|thx|sorry|lol|again|{_ASIDE}|heads\ up|just\ so\ you\ know|jsyk|one\ more\ thing
+        |cool|thanks|thx|sorry|lol|again|{_ASIDE}|heads\ up|just\ so\ you\ know|jsyk
+        |one\ more\ thing
         |for\ the\ record|for\ context|(?:please\ )?(?:remember|keep\ in\ mind)(?!\ to\b)(?:\ that)?
         |note\ that|as\ i\ said|like\ i\ said|i\ told\ you(?!\ (?:to|not)\b))[,.:!\ ]+
       | (?:no|great|nice|good|right|wait|note|reminder|correction|important)[,.:!]\ *

@@ -6,12 +6,12 @@ from collections.abc import Iterator, Sequence
 from keepwell.consolidation import clauses, vetoes
 from keepwell.consolidation.finding import Dispute, Finding, Reading, Reversal, Tier
 from keepwell.consolidation.words import content_words
+from keepwell.domain.embedding import Embedding
 from keepwell.domain.own_words import own_sentences
 from keepwell.domain.record import Origin
 from keepwell.domain.text import Span
 from keepwell.domain.turn import Role, Turn
 from keepwell.inference.encoder import Encoder
-from keepwell.inference.passages import embed_statement
 
 _FLAGS = re.IGNORECASE | re.VERBOSE
 _OBJECTION = re.compile(
@@ -19,32 +19,40 @@ _OBJECTION = re.compile(
       (?:(?:that|this|it)(?:['’]?s|\ is)|you['’]?re|you\ are)\ (?:just\ |totally\ |all\ )?
       (?:wrong|incorrect|false|mistaken|outdated|out\ of\ date|stale|old\ info
         |(?:not|no\ longer)\ (?:right|true|correct|the\ case))(?:\ any\ ?more|\ now)?
-    | (?:that|this)\ isn['’]?t\ (?:right|true|correct)(?:\ any\ ?more)?|that(?:['’]?s|\ has)?\ changed
+    | (?:that|this)\ isn['’]?t\ (?:right|true|correct)(?:\ any\ ?more)?|that(?:['’]?s
+        |\ has)?\ changed
     | (?:wrong|incorrect|not\ true|not\ any\ ?more)(?=\s*(?:[,.!:;—-]|$))
     )?[,.!:;\s—–-]*""",
     _FLAGS,
 )
 _NO = re.compile("no|nah|actually", re.IGNORECASE)
 _DROPPED = re.compile(
-    r"""\b(?:scrap|scratch|ditch|abandon|cancel|(?<!n't\ )(?<!nt\ )(?<!never\ )(?<!not\ )forget(?:\ about)?
+    r"""\b(?:scrap|scratch|ditch|abandon|cancel
+        |(?<!n't\ )(?<!nt\ )(?<!never\ )(?<!not\ )forget(?:\ about)?
       |never\ ?mind|nvm|(?:changed\ my\ mind|reject)(?:\ (?:about|on))?
       |drop(?=\ (?:that|it)\b|\ [\w\ ]{1,30}\ (?:plan|idea|approach))
-      |(?:let['’]?s|we['’]?re|we\ are|we\ will)\ not\ (?:us|do|go)(?:e|ing)?|instead\ of|rather\ than
+      |(?:let['’]?s|we['’]?re|we\ are|we\ will)\ not\ (?:us|do|go)(?:e|ing)?|instead\ of
+        |rather\ than
       |(?:do\ not|don['’]?t|won['’]?t)\ (?:use|do|want|go\ with)|no\ longer\ (?:want|need|use)
       )\b(?P<what>[^,.;:!?\n—]{0,60})
-    | (?:^(?:no|actually|wait)\b[,\ ]+(?:not|no|don['’]?t|do\ not)|,\ not)\ (?P<denied>[^,.;:!?\n—]{1,50})
-    | (?P<subject>[^,.;:!?\n—]{1,40})\ (?:is\ (?:out|off|dead|cancell?ed|rejected|a\ bad\ idea)(?!\ of)
+    | (?:^(?:no|actually|wait)\b[,\ ]+(?:not|no|don['’]?t|do\ not)
+        |,\ not)\ (?P<denied>[^,.;:!?\n—]{1,50})
+    | (?P<subject>[^,.;:!?\n—]{1,40})\ (?:is\ (?:out|off|dead|cancell?ed|rejected
+        |a\ bad\ idea)(?!\ of)
       |won['’]?t\ work)\b
     """,
     _FLAGS,
 )
-_OBJECT_END = re.compile(r"\b(?:and|but|because|since|for|we|i|let['’]?s|use|go|just|do)\b| - ", re.I)
+_OBJECT_END = re.compile(
+    r"\b(?:and|but|because|since|for|we|i|let['’]?s|use|go|just|do)\b| - ", re.I
+)
 _POINTS_BACK = re.compile(r"\s*(?:(?:all )?(?:that|this|it)\b|the (?:plan|idea)|$)", re.IGNORECASE)
 _SECOND_THOUGHT = re.compile(r"(?:no|actually|wait|on second thought)\b.*\binstead\W*$", re.I)
 _YES = re.compile(
     r"""(?:(?:yes|yeah|yep|yup|sure|ok(?:ay)?|agreed?|deal|perfect|great|please|thanks|\+1|lgtm|👍
       |(?:sounds|looks)\ (?:good|great|right)|good\ (?:idea|call|point|plan)|makes\ sense|i\ agree
-      |(?:let['’]?s\ )?(?:do|go\ with)\ (?:it|that)|go\ (?:ahead|for\ it)|(?:that\ )?works(?:\ for\ me)?
+      |(?:let['’]?s\ )?(?:do|go\ with)\ (?:it|that)|go\ (?:ahead|for\ it)
+        |(?:that\ )?works(?:\ for\ me)?
       |from\ now\ on|going\ forward)[,.!\ ]*)+(?:$|(?<=[,.!]\ ))""",
     _FLAGS,
 )
@@ -63,7 +71,8 @@ _CHOICE = re.compile(
 _LESSON = re.compile(
     r"""\b(?:lessons?(?:\ learn(?:ed|t))?(?:\ is|:)|note\ to\ self|takeaway|next\ time|from\ now\ on
     |in\ (?:the\ )?future|going\ forward|i\ should\ have|i(?:['’]ve)?\ learn(?:ed|t)|turns\ out
-    |for\ future\ reference|(?:must|has\ to|have\ to|needs?\ to)\ [^.]{1,60}\ (?:before|first)\b)""",
+    |for\ future\ reference|(?:must|has\ to|have\ to|needs?\ to)\ [^.]{1,60}\ (?:before
+        |first)\b)""",
     _FLAGS,
 )
 _FAILURE = re.compile(
@@ -98,13 +107,16 @@ def _disputes(turn: Turn, spoken: Sequence[Turn], encoder: Encoder) -> Iterator[
     remedy = next((span for sentence in rest for span in clauses.split(turn.text, sentence)), None)
     if remedy or objection["outright"]:
         asked = [earlier.text for earlier in spoken if earlier.role is Role.USER]
+        answer = spoken[-1].text[:_READ_CHARS]
         yield Dispute(
             turn=turn,
             answer=spoken[-1],
             question=asked[-1][:_READ_CHARS] if asked else "",
             outright=bool(objection["outright"]),
             remedy=remedy,
-            answer_embedding=embed_statement(encoder, spoken[-1].text[:_READ_CHARS]),
+            answer_embedding=Embedding(
+                encoder.identity, [(0, len(answer))], encoder.encode([answer])
+            ),
         )
 
 

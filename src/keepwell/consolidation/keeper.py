@@ -152,4 +152,6 @@ def _position(step: Dispute | Reversal | Finding) -> int:
 
 def _overlaps(finding: Finding, others: list[Finding]) -> bool:
     start, end = finding.span
-    return any(o.turn.id == finding.turn.id and o.span[0] < end and start < o.span[1] for o in others)
+    return any(
+        o.turn.id == finding.turn.id and o.span[0] < end and start < o.span[1] for o in others
+    )

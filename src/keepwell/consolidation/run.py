@@ -48,7 +48,9 @@ class Consolidation:
         for unread in backlog:
             try:
                 for done in range(unread.done, unread.last, size):
-                    if not self._take(replace(unread, done=done, last=min(done + size, unread.last))):
+                    if not self._take(
+                        replace(unread, done=done, last=min(done + size, unread.last))
+                    ):
                         break
             except Unavailable as failure:
                 failures.append(failure)

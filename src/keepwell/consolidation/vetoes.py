@@ -16,7 +16,8 @@ _AUTOMATED = re.compile(
 )
 _QUESTION = re.compile(
     r"""\?[!?)\ ]*$
-    | ^(?:why|how|wh(?:at|ere|o|ich)(?:['’]?s)?|is|are|does|did|should|shall|can|could|would|any\ idea
+    | ^(?:why|how|wh(?:at|ere|o|ich)(?:['’]?s)?|is|are|does|did|should|shall|can|could
+        |would|any\ idea
         |(?:do|have|will|when\ (?:do|did|should|will))\ (?:you|we|i|they)|when\ (?:is|does))\b
     """,
     _FLAGS,
@@ -33,7 +34,8 @@ _MACHINE_TEXT = re.compile(
     _FLAGS,
 )
 _UNSURE = re.compile(
-    r"""\b(?:maybe|perhaps|probably|possibly|might|i\ (?:guess|suspect|wonder|assume|bet|think|believe)
+    r"""\b(?:maybe|perhaps|probably|possibly|might|i\ (?:guess|suspect|wonder|assume|bet
+        |think|believe)
     |not\ sure|no\ idea|dunno|idk|iirc|afaik|could\ be|seems?\ (?:like|to)|apparently|looks\ like
     |thinking\ (?:about|of)|just\ kidding|jk)\b""",
     _FLAGS,
@@ -46,7 +48,8 @@ _NOT_THEIR_VIEW = re.compile(
 )
 _FOR_NOW = re.compile(
     r"""\b(?:for\ now|right\ now|for\ the\ (?:moment|time\ being)|today|tonight|temporarily|yet
-    |this\ (?:time|once|morning|afternoon|week|session|chat|conversation|task|pr|pull\ request|ticket
+    |this\ (?:time|once|morning|afternoon|week|session|chat|conversation|task|pr
+        |pull\ request|ticket
         |change|commit|run|one|fix|refactor|branch|draft|round|spike|demo|migration|bug|reply|email)
     |until\ (?:i|we|the|it|tomorrow)|while\ (?:i|we|you)['’ ]|in\ the\ meantime)\b""",
     _FLAGS,
@@ -60,17 +63,21 @@ _LASTING = re.compile(
     r"""\b(?:always|never(?!\ ?mind)|ever|whenever|every\ ?(?:time|day|week|morning|pr|commit)
     |any\ ?time|each\ time|(?:house|ground|new|general|standing)\ rule|rule:|convention|policy
     |(?:in|for|across)\ (?:this|our|all|any|every|my)\ (?:repo|project|code\ ?base|team|monorepo)s?
-    |when(?:\ (?:i|you)\ (?:ask|say|write|give|send|add|make|open|commit|review|draft|book)|\ \w+ing)
-    |stop\ \w+ing|anymore|no\ more|remember\ to|call\ me|(?:we|i)\ (?:don['’]?t|do\ not|only|prefer|use)
+    |when(?:\ (?:i|you)\ (?:ask|say|write|give|send|add|make|open|commit|review|draft|book)
+        |\ \w+ing)
+    |stop\ \w+ing|anymore|no\ more|remember\ to|call\ me|(?:we|i)\ (?:don['’]?t|do\ not
+        |only|prefer|use)
     |(?:all|every|any)\ (?:new|future)|must|without\ (?:asking|checking))\b""",
     _FLAGS,
 )
 _LEANS = re.compile(
-    r"""^(?:it|its|that|thats|this(?!\ (?:repo|project|code\ ?base|team|app|service))|these|those|they
+    r"""^(?:it|its|that|thats|this(?!\ (?:repo|project|code\ ?base|team|app|service))|these
+        |those|they
         |he|she|his|her|their|there|same|which|both)\b
     | \b(?:do|use|like|prefer|want|with|love|hate|did|touch|change|say)\ (?:it|that|this|them|those)
       (?:\ (?:again|way|one|instead|better|more|please|from\ now\ on|going\ forward))*\W*$
-    | \b(?:option\ \w|the\ (?:first|second|third|other|last)\ (?:one|option)|the\ (?:above|former|latter)
+    | \b(?:option\ \w|the\ (?:first|second|third|other|last)\ (?:one|option)|the\ (?:above
+        |former|latter)
         |(?:that|this)\ (?:one|way|file|function|approach|line|folder)|line\ \d+)\b
     """,
     _FLAGS,

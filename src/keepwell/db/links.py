@@ -46,7 +46,12 @@ def of_record(tx: Transaction, record_id: str) -> list[Link]:
     )
     others = {record.id: record for record in records.by_id(tx, [row["other"] for row in rows])}
     return [
-        Link(**row | {"kind": LinkKind(row["kind"]), "other": others[row["other"]]})
+        Link(
+            record_id=row["record_id"],
+            kind=LinkKind(row["kind"]),
+            target_id=row["target_id"],
+            other=others[row["other"]],
+        )
         for row in rows
         if row["other"] in others
     ]

@@ -28,7 +28,8 @@ _ATTRIBUTION = re.compile(
         |paste[d]?|translate|summari[sz]e|proofread|rewrite|rephrase|reword|forwarded|slack
         |(?:this|these|following)[ ](?:text|docs?|notes?|file|page|prompt|draft|review|paragraph)
         |(?:here['’]?s|here[ ]is|here[ ]are)[ ](?:the|what|an?|his|her|their)
-        |(?:got|found|sent|sent[ ]me|received|saw)[ ]this|output|logs?|error)\b[^\n:.!?]{0,60}:(?=\s)
+        |(?:got|found|sent|sent[ ]me|received|saw)[ ]this|output|logs?
+        |error)\b[^\n:.!?]{0,60}:(?=\s)
     """,
     _FLAGS,
 )
