@@ -96,6 +96,14 @@ def test_reading_renews_an_item_only_when_asked(mem):
     assert mem.items.get(NOTES, "k").expires_at > end
 
 
+def test_erasing_a_user_takes_their_items_and_history(store, mem, server):
+    for text in ("quince jelly", "quince jam"):
+        mem.items.put(NOTES, "k", {"text": text})
+    assert sorted(tables_holding(server.owner_url(), "quince")) == ["item_revisions", "items"]
+    store.erase(user="ana")
+    assert tables_holding(server.owner_url(), "quince") == []
+
+
 def test_a_query_ranks_by_meaning_and_a_filter_compares_like_with_like(mem):
     mem.items.put(NOTES, "food", {"text": "Ana loves ramen", "n": 10})
     mem.items.put(NOTES, "work", {"text": "The cluster runs Kubernetes", "n": 9})

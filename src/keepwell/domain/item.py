@@ -68,6 +68,17 @@ def checked_name(given: object, name: str = "key") -> str:
     return given
 
 
+def matches(namespace: Namespace, prefix: Namespace = (), suffix: Namespace = ()) -> bool:
+    """Whether `namespace` starts and ends as given, where `*` stands for any one label."""
+    if len(namespace) < max(len(prefix), len(suffix)):
+        return False
+    pairs = [
+        *zip(namespace, prefix, strict=False),
+        *zip(namespace[::-1], suffix[::-1], strict=False),
+    ]
+    return all(wanted in ("*", label) for label, wanted in pairs)
+
+
 def conditions_of(filter: object) -> list[Condition]:
     """The tests in a filter such as `{"tag": "x", "size": {"$gt": 2}, "by": {"name": "Ana"}}`."""
     if not isinstance(filter, Mapping | None):

@@ -18,6 +18,7 @@ from keepwell.domain.item import (
     checked_name,
     checked_namespace,
     conditions_of,
+    matches,
     words_in,
 )
 from keepwell.domain.secrets import masked_json
@@ -118,7 +119,7 @@ class Items(ScopedHandle):
         limit, offset = positive_argument("limit", limit), _checked_offset(offset)
         with self._begin() as tx:
             used = items.namespaces(tx)
-        found = {n[:depth] for n in used if _starts(n, start) and _starts(n[::-1], end[::-1])}
+        found = {namespace[:depth] for namespace in used if matches(namespace, start, end)}
         return sorted(found)[offset : offset + limit]
 
     def history(self, namespace: Sequence[str], key: str) -> list[ItemRevision]:
@@ -171,8 +172,3 @@ def _renewed(tx: Transaction, found: list[Item]) -> list[Item]:
         replace(item, expires_at=ends.get((item.namespace, item.key), item.expires_at))
         for item in found
     ]
-
-
-def _starts(namespace: Namespace, pattern: Namespace) -> bool:
-    pairs = zip(namespace, pattern, strict=False)
-    return len(namespace) >= len(pattern) and all(want in ("*", label) for label, want in pairs)
