@@ -1,0 +1,41 @@
+"""`keepwell mcp`."""
+
+from typing import Annotated
+
+import typer
+
+from keepwell.cli.options import Where, scoped
+from keepwell.cli.output import complain
+from keepwell.connecting import connect
+from keepwell.domain.scope import describe
+
+DEFAULT_PORT = 8765
+
+app = typer.Typer()
+
+
+@app.command()
+@scoped
+def mcp(
+    where: Where,
+    http: Annotated[
+        bool, typer.Option("--http", help="Serve streamable HTTP on loopback, not stdio.")
+    ] = False,
+    port: Annotated[
+        int | None,
+        typer.Option(min=0, max=65535, help=f"Implies --http. Default: {DEFAULT_PORT}. 0 is any."),
+    ] = None,
+) -> None:
+    """Serve one scope's memory to an MCP client, with the rights of an agent."""
+    from keepwell.mcp.server import build_server, serve_http
+
+    scope = where.scope()
+
+    def announce(url: str) -> None:
+        complain(f"Serving {describe(scope)} at {url} to clients with an API key as bearer token.")
+
+    with connect() as store:
+        if http or port is not None:
+            serve_http(store, scope, DEFAULT_PORT if port is None else port, announce)
+        else:
+            build_server(store, scope).run("stdio")
