@@ -3,8 +3,9 @@
 from keepwell.domain.job import JobHealth
 from keepwell.handles.jobs import Jobs
 from keepwell.store import Store
+from keepwell.worker.passes import Pass, run_due, run_forever
 
-__all__ = ["JobHealth", "job_health"]
+__all__ = ["JobHealth", "Pass", "job_health", "run_due", "run_forever"]
 
 
 def job_health(store: Store) -> JobHealth:

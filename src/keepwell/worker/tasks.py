@@ -1,0 +1,18 @@
+"""What the worker does for a user. A task is given that user's handle and nothing else."""
+
+from collections.abc import Callable
+
+from keepwell.consolidation.extractor import Extractor
+from keepwell.consolidation.llm import configured_extractor
+from keepwell.memory import Memory
+
+Task = Callable[[Memory], object]
+
+
+def nightly_tasks(extractor: Extractor | None, check_files: bool) -> dict[str, Task]:
+    """The tasks by their names in the queue. They are two so that expiry never waits on an LLM."""
+    chosen = configured_extractor() if extractor is None else extractor
+    return {
+        "maintain": lambda memory: memory.maintain(check_files=check_files),
+        "consolidate": lambda memory: memory.consolidate(chosen),
+    }
