@@ -6,9 +6,8 @@ import shlex
 from collections.abc import Mapping, Sequence
 from urllib.parse import urlsplit
 
-from keepwell.consolidation.extractor import Candidate, Extractor
-
 from keepwell.consolidation import llm_prompt
+from keepwell.consolidation.extractor import Candidate, Extractor
 from keepwell.consolidation.llm_prompt import Passage
 from keepwell.domain.errors import InvalidInput
 from keepwell.domain.turn import Turn

@@ -5,9 +5,9 @@ import textwrap
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
-from keepwell.consolidation.extractor import Candidate
 from pydantic import BaseModel, ConfigDict, ValidationError
 
+from keepwell.consolidation.extractor import Candidate
 from keepwell.domain.own_words import own_sentences
 from keepwell.domain.secrets import mask
 from keepwell.domain.text import Span
