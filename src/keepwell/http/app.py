@@ -3,6 +3,7 @@
 from fastapi import FastAPI, Request, Response
 from starlette.exceptions import HTTPException
 
+from keepwell.console import mount
 from keepwell.domain.errors import KeepwellError
 from keepwell.http.errors import response_to
 from keepwell.http.guard import Guard
@@ -30,4 +31,5 @@ def create_app(store: Store, settings: Settings | None = None) -> FastAPI:
     async def healthz() -> dict[str, str]:
         return {"status": "ok"}
 
+    mount(app, store)
     return app

@@ -1,0 +1,50 @@
+"""Templates and addresses. Nothing here marks stored text as safe, so it always stays text."""
+
+from typing import Any
+from urllib.parse import urlencode
+
+from fastapi import Request, Response
+from fastapi.responses import HTMLResponse
+from jinja2 import Environment, PackageLoader, StrictUndefined
+
+from keepwell.console import passages, wording
+from keepwell.domain.errors import AccessDenied, KeepwellError, NotFound, PolicyError, Unavailable
+from keepwell.domain.scope import LABELS
+
+PREFIX = "/console"
+_STATUSES = {AccessDenied: 403, NotFound: 404, PolicyError: 422, Unavailable: 503}
+
+_templates = Environment(
+    loader=PackageLoader("keepwell.console"),
+    autoescape=True,
+    undefined=StrictUndefined,
+    trim_blocks=True,
+    lstrip_blocks=True,
+)
+_templates.globals.update(LABELS=LABELS, diff=passages.diff, marked=passages.marked)
+_templates.filters.update(
+    ago=wording.ago,
+    changed_fields=wording.changed_fields,
+    counted=wording.counted,
+    origin=wording.origin,
+    run_name=wording.run_name,
+    sentence=wording.sentence,
+    state=wording.state,
+    utc=wording.utc,
+)
+
+
+def render(request: Request, template: str, *, status: int = 200, **values: Any) -> Response:
+    page = _templates.get_template(template)
+    return HTMLResponse(page.render(root=address(request, ""), status=status, **values), status)
+
+
+def address(request: Request, path: str, **query: object) -> str:
+    """Where a console page is, behind any proxy's prefix. Empty values stay out of the query."""
+    outer = request.scope.get("app_root_path", request.scope.get("root_path", ""))
+    given = urlencode({name: value for name, value in query.items() if value not in (None, "")})
+    return f"{outer}{PREFIX}{path}{'?' if given else ''}{given}"
+
+
+def status_of(error: KeepwellError) -> int:
+    return _STATUSES.get(type(error), 400)

@@ -1,0 +1,123 @@
+"""One request by someone who has signed in: their key's store, and whose memory they look at."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from http import HTTPStatus
+from typing import Annotated, Any
+
+from fastapi import Depends, Request, Response
+from fastapi.responses import RedirectResponse
+
+from keepwell.console.passes import Notice, gate_of
+from keepwell.console.rendering import address, render
+from keepwell.console.wording import sentence
+from keepwell.domain.access import Right
+from keepwell.domain.errors import AccessDenied
+from keepwell.domain.lifecycle import WAITING, Status
+from keepwell.domain.record import Record
+from keepwell.domain.scope import handle_scope
+from keepwell.memory import Memory
+from keepwell.store import Store
+
+
+class Detour(Exception):
+    """Another page has to come first."""
+
+    def __init__(self, address: str) -> None:
+        self.address = address
+
+
+@dataclass(kw_only=True)
+class Visit:
+    request: Request
+    store: Store
+    form_token: str
+    role: str
+    rights: frozenset[str]
+    is_own_view: bool  # The key is bound to `user`.
+    user: str | None
+
+    @cached_property
+    def memory(self) -> Memory:
+        """The user's memory, across all projects and agents if the key may inspect them."""
+        memory = self.store.scope(user=self.chosen_user)
+        return memory.inspect() if self.may(Right.INSPECT) else memory
+
+    @property
+    def chosen_user(self) -> str:
+        if self.user is None:
+            raise Detour(self.url("/users"))
+        return self.user
+
+    @cached_property
+    def waiting(self) -> list[Record]:
+        return list(self.memory.records(stage=WAITING))
+
+    @cached_property
+    def conflicted(self) -> list[Record]:
+        return list(self.memory.records(status=Status.CONFLICTED))
+
+    @cached_property
+    def kinds(self) -> dict[str, str]:
+        """The kinds that the policy allows, as a menu."""
+        return {kind: sentence(kind) for kind in self.store.policy.show().settings.kinds.allowed}
+
+    def may(self, *rights: str) -> bool:
+        """Whether to offer what takes one of `rights`. The database still decides each call."""
+        return not self.rights.isdisjoint(rights)
+
+    def url(self, path: str, **query: object) -> str:
+        """The user is in the address, so that two tabs on two users cannot be mixed up."""
+        user = None if self.is_own_view else self.user
+        return address(self.request, path, **{"user": user, **query})
+
+    def page(self, template: str, *, status: int = 200, **values: Any) -> Response:
+        gate = gate_of(self.request)
+        notice = values.pop("notice", None) or gate.notice_of(self.request)
+        if self.user is not None and self.may(Right.READ):
+            values["to_review"] = len(self.waiting) + len(self.conflicted)
+            values["is_paused"] = self.memory.capture_paused()
+        response = render(
+            self.request, template, status=status, visit=self, notice=notice, **values
+        )
+        if notice:
+            gate.clear_notice(self.request, response)
+        return response
+
+    def done(self, notice: Notice | str, path: str, **query: object) -> Response:
+        """Answer a form by sending the browser to a page, which will say what happened."""
+        response = RedirectResponse(self.url(path, **query), HTTPStatus.SEE_OTHER)
+        notice = Notice(notice) if isinstance(notice, str) else notice
+        gate_of(self.request).leave_notice(self.request, response, notice)
+        return response
+
+
+def _visit(request: Request) -> Visit:
+    gate = gate_of(request)
+    held = gate.pass_of(request)
+    here = f"{request.url.path}?{request.url.query}".removesuffix("?")
+    back = here if request.method == "GET" and here != address(request, "/") else None
+    if held is None or held.api_key is None:
+        raise Detour(address(request, "/sign-in", next=back))
+    try:
+        store = gate.store_for(held.api_key)
+    except AccessDenied:
+        raise Detour(address(request, "/sign-in", next=back, ended=1)) from None
+    who = store.whoami()
+    asked = request.query_params.get("user") or None
+    if who.user and asked not in (None, who.user):
+        raise AccessDenied("Your key is bound to another user. Sign in with another key.")
+    user = who.user or asked or held.user
+    request.state.visit = visit = Visit(
+        request=request,
+        store=store,
+        form_token=held.form_token,
+        role=who.role,
+        rights=frozenset(who.rights),
+        is_own_view=who.user is not None,
+        user=user and handle_scope({"user": user})["user"],
+    )
+    return visit
+
+
+Visitor = Annotated[Visit, Depends(_visit)]

@@ -1,0 +1,184 @@
+import re
+
+import pytest
+from fastapi.testclient import TestClient
+
+import keepwell
+from keepwell.console import one_time_link, passes
+from keepwell.http import create_app
+
+from support import tables_holding, texts, user_says
+
+PAGES = ["/", "/review", "/review/conflicts", "/rename", "/context", "/runs", "/audit"]
+PAGES += ["/activity", "/data", "/users", "/records/new"]
+
+
+def test_a_stranger_is_sent_to_sign_in_from_every_page(stranger, mem):
+    record = mem.remember("We release on Tuesdays").record
+    for path in [*PAGES, "/data/export", f"/records/{record.id}"]:
+        assert stranger.open(path).url.path == "/console/sign-in", path
+    assert stranger.get("/").url.path == "/console/sign-in"
+    assert stranger.submit(f"/records/{record.id}/revoke").url.path == "/console/sign-in"
+    assert mem.get(record.id).holds
+
+
+def test_signing_in_returns_to_the_page_asked_for_but_never_leaves_the_console(stranger, api_key):
+    asked = stranger.open("/runs").url.params["next"]
+    assert stranger.submit("/sign-in", api_key=api_key, next=asked).url.path == "/console/runs"
+    for elsewhere in ("//localhost/healthz", "http://localhost/healthz", "/healthz"):
+        landed = stranger.submit("/sign-in", api_key=api_key, next=elsewhere)
+        assert landed.url.path == "/console/users"
+
+
+def test_a_wrong_key_or_one_that_reads_nothing_is_told_why(stranger, store):
+    assert "unknown, expired or revoked" in stranger.submit("/sign-in", api_key="kw_1_no").words
+    worker = store.keys.create("worker").api_key
+    assert "may not read memory" in stranger.submit("/sign-in", api_key=worker).words
+    assert stranger.open("/").url.path == "/console/sign-in"
+
+
+def test_the_cookie_is_closed_to_scripts_and_does_not_show_the_key(stranger, api_key):
+    form = {"form_token": stranger.token(), "api_key": api_key}
+    behind_tls = {"X-Forwarded-Proto": "https"}
+    response = stranger.post(
+        "/console/sign-in", data=form, headers=behind_tls, follow_redirects=False
+    )
+    cookie = response.headers["set-cookie"]
+    assert {"HttpOnly", "SameSite=lax", "Secure", "Path=/console"} <= set(cookie.split("; "))
+    assert api_key not in cookie
+
+
+def test_a_sign_in_holds_on_another_server(admin, server, api_key, mem):
+    mem.remember("We release on Tuesdays")
+    with keepwell.connect(home=server.home.path, api_key=api_key) as same_database:
+        other = TestClient(create_app(same_database), "http://localhost", cookies=admin.cookies)
+        assert "Tuesdays" in other.get("/console/?user=ana").text
+
+
+def test_servers_under_different_keys_share_sign_ins_through_a_secret(
+    stranger, store, as_role, api_key, monkeypatch
+):
+    def is_let_in_by_second(first):
+        first.submit("/sign-in", api_key=api_key)
+        second = TestClient(create_app(as_role("worker")), first.base_url, cookies=first.cookies)
+        return second.get("/console/?user=ana").url.path == "/console/"
+
+    assert not is_let_in_by_second(stranger)
+    monkeypatch.setenv("KEEPWELL_CONSOLE_SECRET", "0123456789abcdef" * 2)
+    assert is_let_in_by_second(type(stranger)(create_app(store)))
+    monkeypatch.setenv("KEEPWELL_CONSOLE_SECRET", "short")
+    with pytest.raises(keepwell.InvalidInput, match="32 characters"):
+        create_app(store)
+
+
+def test_a_sign_in_ends_on_sign_out_on_revocation_and_with_age(signed_in, store, monkeypatch):
+    leaver, revoked, idle = signed_in("admin"), signed_in("admin"), signed_in("admin")
+    leaver.submit("/sign-out")
+    assert leaver.open("/").url.path == "/console/sign-in"
+    store.keys.revoke(revoked.key.id)
+    assert "expired or been revoked" in revoked.open("/").words
+    assert idle.open("/").url.path == "/console/"
+    monkeypatch.setattr(passes, "PASS_SECONDS", -1)
+    assert idle.open("/").url.path == "/console/sign-in"
+
+
+def test_a_one_time_link_works_once_and_not_for_long(app, stranger, api_key, mem, monkeypatch):
+    mem.remember("We release on Tuesdays")
+    link = one_time_link(app, api_key, "ana")
+    assert api_key not in link
+    assert "Tuesdays" in stranger.get(link).text
+    assert TestClient(app, "http://localhost").get(link).status_code == 403
+    monkeypatch.setattr(passes, "TICKET_SECONDS", 0)
+    late = one_time_link(app, api_key, "ana")
+    assert TestClient(app, "http://localhost").get(late).status_code == 403
+
+
+def test_no_form_works_without_its_token_or_from_another_site(app, admin, signed_in, mem):
+    record = mem.remember("We release on Tuesdays").record
+    [console] = [route.app for route in app.routes if getattr(route, "path", "") == "/console"][-1:]
+    paths = [path for path, methods in console.openapi()["paths"].items() if "post" in methods]
+    assert len(paths) >= 12
+    good, anothers = {"form_token": admin.token()}, {"form_token": signed_in("app").token()}
+    for path in paths:
+        url = f"/console{path.format(id=record.id, action='revoke')}?user=ana"
+        for form, headers in [
+            ({}, {}),
+            (anothers, {}),
+            ({"form_token": "é"}, {}),
+            (good, {"Origin": "http://localhost:1"}),
+            (good, {"Sec-Fetch-Site": "same-site"}),
+        ]:
+            response = admin.post(url, data={**form, "name": "ana"}, headers=headers)
+            assert response.status_code == 403, (path, form, headers)
+            assert "nothing was changed" in response.text
+    assert mem.get(record.id).holds
+
+
+def test_pages_load_nothing_from_elsewhere_and_are_not_cached(admin):
+    for path in [*PAGES, "/no-such-page"]:
+        page = admin.open(path)
+        assert page.status_code == (404 if path == "/no-such-page" else 200), path
+        assert page.headers["content-security-policy"].startswith("default-src 'none'")
+        assert "unsafe" not in page.headers["content-security-policy"]
+        assert page.headers["cache-control"] == "no-store"
+        addresses = re.findall(r'(?:src|href|action)="([^"]*)"', page.text)
+        assert {address[:9] for address in addresses} <= {"/console/", "#main"}
+
+
+def test_the_console_refuses_an_unknown_host_and_stays_out_of_the_schema(admin):
+    assert admin.get("/console/sign-in", headers={"Host": "other.invalid"}).is_client_error
+    assert not [path for path in admin.get("/openapi.json").json()["paths"] if "console" in path]
+
+
+def test_a_visitor_has_only_the_rights_of_their_own_key(signed_in, store, mem):
+    record = store.scope(user="ana").remember("We release on Tuesdays").record
+    mem.remember("Bo owns the templates")
+    agent = signed_in("agent")
+    assert "Tuesdays" in agent.open("/").words
+    assert "templates" not in agent.open("/").words
+    assert "Revoke" not in agent.open(f"/records/{record.id}").words
+    assert agent.submit(f"/records/{record.id}/revoke").status_code == 403
+    assert agent.submit("/data/erase", name="ana").status_code == 403
+    assert mem.get(record.id).holds
+
+
+def test_an_admin_picks_from_the_users_and_an_app_names_one(admin, signed_in, store):
+    for user in ("ana", "bo"):
+        store.scope(user=user).remember("We release on Tuesdays")
+    assert admin.open("/", user="").words.endswith("ana bo")
+    assert "cannot list users" in signed_in("app").open("/", user="").words
+
+
+def test_an_end_user_sees_their_own_memory_and_no_one_elses(signed_in, store, mem):
+    mem.remember("We release on Tuesdays")
+    theirs = store.scope(user="bo").remember("I keep bees").record
+    ana = signed_in("app", user="ana")
+    home = ana.open("/", user="")
+    assert "Your memory" in home.words
+    assert "Tuesdays" in home.words
+    assert "/console/users" not in home.text
+    assert ana.open("/", user="bo").status_code == 403
+    assert ana.open("/audit", everyone=1).status_code == 403
+    assert ana.open(f"/records/{theirs.id}").status_code == 404
+    assert ana.submit(f"/records/{theirs.id}/revoke").status_code == 404
+    assert ana.submit("/data/erase", user="bo", name="bo").status_code == 403
+    assert "bees" not in ana.open("/data/export").text
+
+
+def test_an_end_user_can_export_pause_and_erase(signed_in, store, mem, server):
+    mem.remember("My cat is called Zanzibar")
+    store.scope(user="bo").remember("I keep bees")
+    ana = signed_in("app", user="ana")
+    assert ana.open("/data/export").json()["records"][0]["text"] == "My cat is called Zanzibar"
+
+    ana.submit("/data/capture", paused="True")
+    assert "Capture is paused" in ana.open("/").words
+    with pytest.raises(keepwell.PolicyError):
+        mem.session("s").append(user_says("Hello"))
+    ana.submit("/data/capture", paused="False")
+    assert mem.session("s").append(user_says("Hello")).added == 1
+
+    assert "nothing was erased" in ana.submit("/data/erase", name="anna").words
+    assert "1 record, 0 blocks and 1 turn" in ana.submit("/data/erase", name="ana").words
+    assert tables_holding(server.owner_url(), "Zanzibar") == []
+    assert texts(store.scope(user="bo").records()) == ["I keep bees"]
