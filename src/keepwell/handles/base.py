@@ -66,6 +66,10 @@ class ScopedHandle:
         self._access = access
 
     def _begin(self) -> AbstractContextManager[Transaction]:
+        return self._resources.database.transaction(self._present_access())
+
+    def _present_access(self) -> Access:
+        """This handle's access, with the id of any open run that its writes belong to."""
         access = self._access
         for run in reversed(open_runs.get()):
             if (
@@ -74,7 +78,7 @@ class ScopedHandle:
                 and covers(run.scope, access.scope)
             ):
                 access = replace(access, run_id=run.run_id)
-        return self._resources.database.transaction(access)
+        return access
 
     def _with_access(self, **changes: Any) -> Self:
         return type(self)(self._resources, replace(self._access, **changes))
