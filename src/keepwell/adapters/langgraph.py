@@ -1,0 +1,107 @@
+"""LangGraph's `BaseStore`, over items."""
+
+import asyncio
+import sys
+from collections.abc import Callable, Iterable
+from datetime import timedelta
+from typing import Any
+
+from keepwell.adapters.shared import needs_extra
+from keepwell.domain.errors import InvalidInput
+from keepwell.domain.item import Item, Namespace, matches
+from keepwell.handles.items import Items
+from keepwell.memory import Memory
+
+with needs_extra("langgraph"):
+    from langgraph.store import base
+
+
+class KeepwellStore(base.BaseStore):
+    """A store in one scope, or in the scope that a function gives for each call.
+
+    `fields` are the paths that a query is compared with; by default, the whole value.
+    """
+
+    supports_ttl = True
+
+    def __init__(
+        self,
+        memory: Memory | Callable[[], Memory],
+        *,
+        fields: list[str] | None = None,
+        ttl: base.TTLConfig | None = None,
+    ) -> None:
+        self._memory = memory
+        self._fields = fields
+        self.ttl_config = ttl
+
+    def batch(self, ops: Iterable[base.Op]) -> list[base.Result]:
+        """One result for each operation. As in LangGraph's own stores, reads come before writes."""
+        ops = list(ops)
+        for op in ops:
+            base.validate_op_namespace(op)
+        items = self._items()
+        results = [None if isinstance(op, base.PutOp) else _read(items, op) for op in ops]
+        for op in ops:
+            if isinstance(op, base.PutOp):
+                self._write(items, op)
+        return results
+
+    async def abatch(self, ops: Iterable[base.Op]) -> list[base.Result]:
+        return await asyncio.to_thread(self.batch, list(ops))
+
+    def sweep_ttl(self) -> int:
+        """Delete expired items now. No call shows them, whether or not this has run."""
+        return self._items().sweep()
+
+    def _items(self) -> Items:
+        return (self._memory() if callable(self._memory) else self._memory).items
+
+    def _write(self, items: Items, op: base.PutOp) -> None:
+        if op.value is None:
+            items.delete(op.namespace, op.key)
+            return
+        paths = self._fields if op.index is None else op.index
+        index: bool | list[str] = paths is None
+        if paths:
+            index = [text for path in paths for text in base.get_text_at_path(dict(op.value), path)]
+        ttl = None if op.ttl is None else timedelta(minutes=op.ttl)
+        items.put(op.namespace, op.key, op.value, ttl=ttl, index=index)
+
+
+def _read(items: Items, op: base.Op) -> base.Result:
+    match op:
+        case base.GetOp():
+            item = items.get(op.namespace, op.key, refresh_ttl=op.refresh_ttl)
+            return base.Item(**_fields_of(item)) if item else None
+        case base.SearchOp(limit=0):
+            return []
+        case base.SearchOp():
+            found = items.search(
+                op.namespace_prefix,
+                query=(op.query or "").strip() or None,
+                filter=op.filter,
+                limit=op.limit,
+                offset=op.offset,
+                refresh_ttl=op.refresh_ttl,
+            )
+            return [base.SearchItem(**_fields_of(item), score=item.score) for item in found]
+        case base.ListNamespacesOp():
+            return _namespaces(items, op)
+    raise InvalidInput(f"{type(op).__name__} is not one of LangGraph's store operations.")
+
+
+def _namespaces(items: Items, op: base.ListNamespacesOp) -> list[Namespace]:
+    # Filtered here, since an operation may hold any number of conditions.
+    wanted = [{condition.match_type: condition.path} for condition in op.match_conditions or ()]
+    found = {
+        namespace[: op.max_depth]
+        for namespace in items.namespaces(limit=sys.maxsize)
+        if all(matches(namespace, **condition) for condition in wanted)
+    }
+    return sorted(found)[op.offset : op.offset + op.limit]
+
+
+def _fields_of(item: Item) -> dict[str, Any]:
+    names = ("namespace", "key", "value", "created_at", "updated_at")
+    return {name: getattr(item, name) for name in names}

@@ -1,0 +1,86 @@
+"""The OpenAI Agents SDK's `Session`, with long-term context for each call to the model."""
+
+from collections.abc import Mapping
+from typing import Any, cast
+
+from keepwell import aio
+from keepwell.adapters.shared import needs_extra
+from keepwell.domain.messages import text_of
+from keepwell.domain.turn import Role
+from keepwell.memory import Memory
+
+with needs_extra("openai-agents"):
+    from agents import RunConfig, SessionSettings, TResponseInputItem
+    from agents.memory import SessionABC
+    from agents.run import CallModelData, ModelInputData
+
+_RAW = "openai_item"
+
+
+class KeepwellSession(SessionABC):
+    """A conversation's history, kept as turns that later conversations can recall.
+
+    Pass it as `session`, and its `run_config()` as `run_config` to give the model its memory.
+    """
+
+    def __init__(
+        self,
+        session_id: str,
+        memory: Memory | aio.Memory,
+        *,
+        session_settings: SessionSettings | None = None,
+        temporary: bool = False,
+        budget: int = 2000,
+    ) -> None:
+        self.session_id = session_id
+        self.session_settings = session_settings
+        self._memory = aio.Memory(memory)
+        self._session = self._memory.session(session_id, temporary=temporary)
+        self._budget = budget
+
+    async def get_items(self, limit: int | None = None) -> list[TResponseInputItem]:
+        """The newest `limit` items, oldest first, as they were given but for masked secrets."""
+        if limit is None and self.session_settings:
+            limit = self.session_settings.limit
+        if limit == 0:
+            return []
+        return [_as_item(message) for message in await self._session.messages(last=limit)]
+
+    async def add_items(self, items: list[TResponseInputItem]) -> None:
+        if items:
+            await self._session.append([_as_message(item) for item in items])
+
+    async def pop_item(self) -> TResponseInputItem | None:
+        message = await self._session.pop()
+        return None if message is None else _as_item(message)
+
+    async def clear_session(self) -> None:
+        """Delete the conversation, and the records that rest on it alone."""
+        await self._session.delete()
+
+    async def with_memory(self, call: CallModelData[Any]) -> ModelInputData:
+        """A `call_model_input_filter` that adds memory to the instructions, not to the history."""
+        given = call.model_data
+        said = [m["content"] for m in map(_as_message, given.input) if m["role"] == Role.USER]
+        context = await self._memory.context(
+            said[-1] if said else None, budget=self._budget, session=self.session_id
+        )
+        instructions = "\n\n".join(filter(None, [given.instructions, context.text]))
+        return ModelInputData(input=given.input, instructions=instructions or None)
+
+    def run_config(self, **options: Any) -> RunConfig:
+        """A `RunConfig` with these options that uses `with_memory`."""
+        return RunConfig(call_model_input_filter=self.with_memory, **options)
+
+
+def _as_message(item: Mapping[str, Any]) -> dict[str, Any]:
+    """The item inside a message, since many items have no role and their ids are not unique."""
+    role = item.get("role") or (Role.TOOL if "output" in item else Role.OTHER)
+    words = item.get("content") if "role" in item else item.get("output")
+    text = text_of(words) if isinstance(words, str | list) else ""
+    return {"role": str(role), "content": text, _RAW: item}
+
+
+def _as_item(message: dict[str, Any]) -> TResponseInputItem:
+    appended_elsewhere = {"role": message["role"], "content": message.get("content") or ""}
+    return cast(TResponseInputItem, message.get(_RAW, appended_elsewhere))

@@ -1,0 +1,110 @@
+import pytest
+
+from keepwell import PolicyError
+from keepwell.adapters.mem0 import AsyncMemory, Memory
+
+from support import user_says
+
+ANA = {"user_id": "ana"}
+
+
+@pytest.fixture
+def memory(as_role):
+    return Memory(as_role("app"))
+
+
+def said(response):
+    return sorted(row["memory"] for row in response["results"])
+
+
+def test_the_chat_loop_remembers_for_one_user(example):
+    assert example("mem0_memory.py").splitlines()[1:] == [
+        "To example-ana: I know: I prefer window seats.",
+        "To example-bo: Noted.",
+    ]
+
+
+def test_a_memory_goes_through_add_get_update_delete_and_history(store, memory):
+    [added] = memory.add("I prefer tea.", user_id="a:b", metadata={"topic": "food"})["results"]
+    id = added["id"]
+    assert added == {"id": id, "memory": "I prefer tea.", "event": "ADD"}
+
+    memory = Memory(store)  # An id is enough, in any process.
+    row = memory.get(id)
+    assert row.keys() == {"id", "memory", "hash", "metadata", "created_at", "updated_at", "user_id"}
+    assert "message" in memory.update(id, "I prefer green tea.", {"sure": True})
+    assert memory.get(id)["metadata"] == {"topic": "food", "sure": True}
+    assert "message" in memory.delete(id)
+    assert memory.get(id) is None
+    assert memory.search("tea", filters={"user_id": "a:b"}) == {"results": []}
+    assert [(h["event"], h["old_memory"], h["new_memory"]) for h in memory.history(id)] == [
+        ("ADD", None, "I prefer tea."),
+        ("UPDATE", "I prefer tea.", "I prefer green tea."),
+        ("DELETE", "I prefer green tea.", None),
+    ]
+
+
+def test_adding_keeps_statements_and_notes_but_not_chatter(memory):
+    chatter = [*user_says("ok thanks"), {"role": "assistant", "content": "I prefer aisle seats."}]
+    assert memory.add(chatter, **ANA) == memory.add("What time is it?", **ANA) == {"results": []}
+    assert said(memory.add("Likes cricket on weekends", **ANA)) == ["Likes cricket on weekends"]
+    with pytest.raises(PolicyError):
+        memory.add("export DB_PASSWORD=Zq8vLm2Xw9Tr", infer=False, **ANA)
+
+
+def test_each_id_narrows_what_is_found_and_deleted(memory):
+    memory.add("I prefer tea.", **ANA)
+    memory.add("I live in Porto.", agent_id="cook", **ANA)
+    memory.add("We release on Tuesdays.", agent_id="coder", run_id="r1", **ANA)
+    memory.add("I prefer coffee.", user_id="bo")
+    memory.add("I prefer short answers.", agent_id="cook")
+
+    assert len(said(memory.get_all(filters=ANA))) == 3
+    assert said(memory.search("tea", filters=ANA | {"agent_id": "cook"}, threshold=0)) == [
+        "I live in Porto."
+    ]
+    assert said(memory.get_all(filters={"AND": [ANA, {"run_id": "r1"}]})) == [
+        "We release on Tuesdays."
+    ]
+    assert said(memory.get_all(filters={"agent_id": "cook"})) == ["I prefer short answers."]
+    memory.delete_all(agent_id="cook", **ANA)
+    assert said(memory.get_all(filters=ANA)) == ["I prefer tea.", "We release on Tuesdays."]
+
+
+def test_filters_and_expiry_apply_before_top_k(memory):
+    for text, metadata in {"Tea": {"n": 1, "tag": "Hot"}, "Bike": {"n": 2}, "Piano": {}}.items():
+        memory.add(text, metadata=metadata, infer=False, **ANA)
+    memory.add("Voucher", expiration_date="2020-01-01", infer=False, **ANA)
+    for filters, wanted in [
+        ({"n": {"gt": 1}}, ["Bike"]),
+        ({"n": {"in": [1, 2], "ne": 2}}, ["Tea"]),
+        ({"tag": {"icontains": "hot"}}, ["Tea"]),
+        ({"OR": [{"n": 2}, {"tag": "*"}]}, ["Bike", "Tea"]),
+        ({"NOT": [{"n": {"lte": 2}}]}, ["Piano"]),
+    ]:
+        assert said(memory.get_all(filters=ANA | filters)) == wanted
+    [best] = memory.search("Tea", filters=ANA | {"n": 2}, top_k=1, threshold=0)["results"]
+    assert (best["memory"], 0 < best["score"] < 1) == ("Bike", True)
+    assert "Voucher" in said(memory.get_all(filters=ANA, show_expired=True))
+
+
+def test_mistakes_raise_value_error_as_in_mem0(memory):
+    assert (memory.get("absent"), memory.history("absent:ana")) == (None, [])
+    for mistake, call in {
+        "at least one": lambda: memory.add("I prefer tea."),
+        "Ids go in filters": lambda: memory.search("tea", **ANA),
+        "one of user_id": lambda: memory.get_all(filters={"n": 1}),
+        "one piece of text": lambda: memory.get_all(filters={"user_id": {"in": ["ana", "bo"]}}),
+        "no operator": lambda: memory.get_all(filters=ANA | {"n": {"near": 1}}),
+        "not found": lambda: memory.delete("absent"),
+        "nothing to update": lambda: memory.update("absent"),
+    }.items():
+        with pytest.raises(ValueError, match=mistake):
+            call()
+
+
+@pytest.mark.anyio
+async def test_the_async_class_has_the_same_calls(store):
+    memory = AsyncMemory(store)
+    await memory.add("I prefer tea.", **ANA)
+    assert said(await memory.search("tea", filters=ANA)) == ["I prefer tea."]
