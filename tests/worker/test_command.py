@@ -50,11 +50,14 @@ def test_once_runs_what_is_due_and_exits(cli, mem):
     assert cli("worker", "--now", "--json").json["succeeded"] == 2
 
 
-def test_a_failed_job_shows_in_the_exit_status(cli, mem, monkeypatch):
+def test_a_failed_job_shows_in_the_exit_status_and_runs_again_on_request(cli, mem, monkeypatch):
     mem.session("s").append(user_says(RULE))
     monkeypatch.setenv("KEEPWELL_LLM_COMMAND", "false")
     result = cli("worker", "--once")
     assert (result.status, result.out) == (1, "Ran 2 jobs; 1 failed.\n")
+    monkeypatch.delenv("KEEPWELL_LLM_COMMAND")
+    assert cli("worker", "--once").out == "Ran 1 job; 0 failed.\n"
+    assert texts(mem.records()) == [RULE]
 
 
 def test_files_are_checked_for_the_embedded_store_alone(cli, mem, server, monkeypatch):

@@ -13,7 +13,6 @@ from keepwell.worker import Pass, job_health, passes, run_due, run_forever
 from support import texts, user_says
 
 RULE = "From now on, always use {} instead of npm."
-RETRY_NOW = "UPDATE procrastinate_jobs SET scheduled_at = now() WHERE queue_name = %(tenant)s::text"
 
 
 @pytest.fixture
@@ -182,7 +181,7 @@ def test_a_worker_taken_for_dead_can_write_nothing_when_it_wakes(
 
 
 def test_a_failed_job_is_reported_and_retried_and_holds_up_nobody(
-    store, ana, worker, owner_sql, during_consolidation, caplog
+    store, ana, worker, during_consolidation, caplog
 ):
     bo = talking(store, "bo", "yarn")
     during_consolidation(lambda memory: memory.scope["user"] == "ana" and fail(memory))
@@ -194,8 +193,7 @@ def test_a_failed_job_is_reported_and_retried_and_holds_up_nobody(
     assert (health.waiting, health.failing, health.failures) == (1, 1, 1)
 
     during_consolidation(lambda _: None)
-    owner_sql(RETRY_NOW)
-    assert run_due(worker) == Pass(succeeded=1)
+    assert run_due(worker, retry_now=True) == Pass(succeeded=1)
     assert texts(ana.records()) == [RULE.format("pnpm")]
     assert (job_health(worker).failing, job_health(worker).failures) == (0, 1)
 
@@ -206,8 +204,7 @@ def test_a_job_that_keeps_failing_rests_and_is_never_dropped(
     during_consolidation(fail)
     attempts = 0
     for _ in range(7):
-        attempts += run_due(worker).failed
-        owner_sql(RETRY_NOW)
+        attempts += run_due(worker, retry_now=True).failed
     assert attempts == 5
     owner_sql(
         "UPDATE job_states SET failed_at = now() - interval '2 hours' WHERE tenant_id = %(tenant)s"
@@ -215,9 +212,7 @@ def test_a_job_that_keeps_failing_rests_and_is_never_dropped(
     assert run_due(worker) == Pass(queued=1, failed=1)
 
 
-def test_the_job_of_a_user_erased_meanwhile_does_nothing(
-    store, ana, worker, owner_sql, during_consolidation
-):
+def test_the_job_of_a_user_erased_meanwhile_does_nothing(store, ana, worker, during_consolidation):
     talking(store, "bo", "yarn")
     ran = []
 

@@ -18,6 +18,13 @@ def queue_due(tx: KeyTransaction, night: datetime) -> int:
     return int(tx.value("SELECT keepwell.queue_due_jobs(%(night)s)", night=night))
 
 
+def hasten_retries(tx: KeyTransaction) -> None:
+    tx.rows(
+        "UPDATE keepwell.procrastinate_jobs SET scheduled_at = NULL"
+        " WHERE status = 'todo' AND scheduled_at > now()"
+    )
+
+
 def claim(tx: KeyTransaction, job_id: int) -> tuple[str, str] | None:
     key = new_key(tx.tenant)
     user = tx.value("SELECT keepwell.claim_job(%(job)s, %(hash)s)", job=job_id, hash=key_hash(key))

@@ -26,6 +26,11 @@ class Jobs(KeyHandle):
             now = jobs.now(tx)
             return jobs.queue_due(tx, now if at is None else latest_night(now, at))
 
+    def hasten_retries(self) -> None:
+        """End the wait of each job that has failed and is to be tried again."""
+        with self._begin() as tx:
+            jobs.hasten_retries(tx)
+
     def claim(self, job_id: int) -> tuple[str, str] | None:
         """A running job's user and a short-lived key for them; None if they have been erased."""
         with self._begin() as tx:

@@ -42,16 +42,20 @@ def run_due(
     store: Store,
     *,
     at: time | None = NIGHT,
+    retry_now: bool = False,
     check_files: bool = False,
     extractor: Extractor | None = None,
     stop: Event | None = None,
 ) -> Pass:
     """Run each job that has not succeeded since the clock last showed `at`; for None, every job.
 
-    A job that fails is logged, counted and left for a later pass. Setting `stop` ends the pass
-    after the job in hand. `check_files` is for a store whose cited files are on this machine.
+    A job that fails is logged, counted and left for a later pass, after a wait that `retry_now`
+    cuts short. Setting `stop` ends the pass after the job in hand. `check_files` is for a store
+    whose cited files are on this machine.
     """
     tasks = nightly_tasks(extractor, check_files)
+    if retry_now:
+        Jobs.of(store).hasten_retries()
     return asyncio.run(_Runner(store, tasks).run(at, stop or Event()))
 
 

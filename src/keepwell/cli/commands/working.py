@@ -48,7 +48,9 @@ def worker(
         if not (once or now):
             run_forever(store, stop, at=night, check_files=embedded)
             return
-        done = run_due(store, at=None if now else night, check_files=embedded, stop=stop)
+        done = run_due(
+            store, at=None if now else night, retry_now=True, check_files=embedded, stop=stop
+        )
     if as_json:
         print_json(done)
     elif done.succeeded or done.failed:
