@@ -13,7 +13,8 @@ from keepwell.domain.errors import AccessDenied
 from keepwell.domain.governance import AuditReport, Erasure
 from keepwell.domain.scope import handle_scope
 from keepwell.domain.text import storable
-from keepwell.handles.base import KeyHandle
+from keepwell.handles.base import KeyHandle, Resources
+from keepwell.domain.log_masking import mask_logs
 from keepwell.handles.keys import Keys, Roles
 from keepwell.handles.policies import Policies
 from keepwell.memory import Memory
@@ -21,6 +22,10 @@ from keepwell.memory import Memory
 
 class Store(KeyHandle):
     """One tenant's memory, under one API key. `connect` gives one."""
+
+    def __init__(self, resources: Resources, caller: Caller) -> None:
+        super().__init__(resources, caller)
+        mask_logs()
 
     def scope(self, **labels: str) -> Memory:
         """The handle for a `user`, with any of the other labels. A blank label raises."""

@@ -13,6 +13,7 @@ import typer
 
 from keepwell.cli import commands
 from keepwell.cli.output import complain
+from keepwell.domain.log_masking import mask_logs
 from keepwell.domain.errors import KeepwellError
 
 
@@ -67,6 +68,7 @@ def _root(
 def _set_up_output() -> None:
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")
+    mask_logs()
     log = logging.getLogger("keepwell")
     if not log.handlers:
         log.addHandler(logging.StreamHandler())

@@ -8,7 +8,7 @@ from keepwell.domain.arguments import text_argument
 from keepwell.domain.errors import InvalidInput
 from keepwell.domain.marker import without_injected
 from keepwell.domain.moments import moment
-from keepwell.domain.secrets import masked_json
+from keepwell.domain.secrets import mask, masked_json
 from keepwell.domain.text import storable
 from keepwell.domain.turn import Message, Role
 
@@ -34,7 +34,7 @@ def checked_message(given: object, path: str | None = None) -> Message:
         agent=_short_field(fields, "agent"),
         text=text,
         said_at=None if timestamp in (None, "") else moment("The timestamp", timestamp),
-        path=path and storable(path),
+        path=path and mask(storable(path)),
         fields=fields,
     )
 

@@ -5,8 +5,8 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import Any
 
-from keepwell.domain.messages import text_of
-from keepwell.formats.items import Item, PassedOver, Problem, Said
+from keepwell.formats.branches import rewound
+from keepwell.formats.items import Item, PassedOver, Problem, Said, mapping, mappings, string, words
 from keepwell.formats.plain import StableIds, session_of_file
 
 AGENT = "claude-code"
@@ -30,6 +30,18 @@ def recognises(value: Any) -> bool:
     if value.get("type") in ("user", "assistant"):
         return "message" in value
     return "type" in value and not value.keys().isdisjoint(("parentUuid", "leafUuid", "snapshot"))
+
+
+def abandoned(items: Iterable[Item]) -> set[int]:
+    """The positions of the entries that a rewind left behind."""
+
+    def node(entry: dict[str, Any]) -> tuple[str, str, bool]:
+        is_prompt = entry.get("type") == "user" and any(
+            role == "user" and text for role, text in _parts(entry) or ()
+        )
+        return string(entry.get("uuid")), string(entry.get("parentUuid")), is_prompt
+
+    return rewound(node(mapping(item.value)) for item in items)
 
 
 def read(items: Iterable[Item], path: Path) -> Iterator[Said | Problem | PassedOver]:
@@ -75,13 +87,13 @@ def _parts(entry: dict[str, Any]) -> list[tuple[str, str]] | None:
     if not isinstance(content, str | list):
         return None
     if entry["type"] == "assistant":
-        return [] if entry.get("isApiErrorMessage") else [("assistant", _words(content))]
+        return [] if entry.get("isApiErrorMessage") else [("assistant", words(content))]
     results = [
-        ("tool", _without_harness(_words(block.get("content"))))
-        for block in _blocks(content)
+        ("tool", _without_harness(words(block.get("content"))))
+        for block in mappings(content)
         if block.get("type") == "tool_result"
     ]
-    return [*results, *_prompt(entry, _words(content))]
+    return [*results, *_prompt(entry, words(content))]
 
 
 def _queued_prompt(entry: dict[str, Any]) -> list[tuple[str, str]]:
@@ -91,7 +103,7 @@ def _queued_prompt(entry: dict[str, Any]) -> list[tuple[str, str]]:
         return []
     if queued.get("commandMode", "prompt") != "prompt":
         return []
-    return _prompt({**entry, **queued}, _words(queued.get("prompt")))
+    return _prompt({**entry, **queued}, words(queued.get("prompt")))
 
 
 def _prompt(entry: dict[str, Any], text: str) -> list[tuple[str, str]]:
@@ -105,16 +117,6 @@ def _prompt(entry: dict[str, Any], text: str) -> list[tuple[str, str]]:
     origin = entry.get("origin")
     is_human = not isinstance(origin, dict) or origin.get("kind", "human") == "human"
     return [("user" if is_human and "toolUseResult" not in entry else "other", text)]
-
-
-def _blocks(content: object) -> list[dict[str, Any]]:
-    return [b for b in content if isinstance(b, dict)] if isinstance(content, list) else []
-
-
-def _words(content: object) -> str:
-    if isinstance(content, str):
-        return content
-    return text_of([block for block in _blocks(content) if block.get("type") == "text"])
 
 
 def _without_harness(text: str) -> str:

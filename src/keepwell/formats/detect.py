@@ -1,67 +1,154 @@
-"""Finding transcripts, and reading each with the reader that knows its format."""
+"""Finding transcripts and exports, and reading each with the reader that knows its format."""
 
 import os
-from collections import deque
-from collections.abc import Iterable, Iterator
+import zipfile
+import zlib
+from collections.abc import Generator, Iterable, Iterator
 from contextlib import closing
+from functools import partial
 from itertools import islice
 from pathlib import Path
-from typing import BinaryIO
+from types import ModuleType
+from typing import BinaryIO, cast
 
 from keepwell.domain.errors import InvalidInput
-from keepwell.formats import claude_code, plain
-from keepwell.formats.items import Item, PassedOver, Problem, Said
+from keepwell.formats import (
+    chatgpt,
+    claude_ai,
+    claude_code,
+    codex,
+    letta,
+    markdown,
+    mem0,
+    openclaw,
+    openclaw_sqlite,
+    plain,
+)
+from keepwell.formats.compression import ZSTD_ERRORS, ZSTD_MAGIC, open_zstd
+from keepwell.formats.items import Event, Item, PassedOver, Problem, Remembered
 from keepwell.formats.json_stream import read_values
+from keepwell.formats.passes import read_standing
 
-_READERS = (claude_code, plain)
-_SUFFIXES = (".json", ".jsonl", ".ndjson")
+# The first that recognises a value reads the file, so the least particular comes last.
+_READERS = (claude_code, codex, openclaw, chatgpt, claude_ai, letta, mem0, plain)
+_JSON_SUFFIXES = (".json", ".jsonl", ".ndjson", ".af")
+_SUFFIXES = (*_JSON_SUFFIXES, ".jsonl.zst", ".zip", "openclaw-agent.sqlite")
+_INDEXES = (".meta.json", "sessions.json", "sessions-index.json")
+_TOOL_FOLDERS = {".git", ".venv", "node_modules", "__MACOSX"}
 _VALUES_TO_RECOGNISE = 1000
+_UNKNOWN = "not a transcript in a known format"
 
 
-def find_files(paths: Iterable[str | os.PathLike[str]]) -> list[Path]:
-    """The files named, and the transcripts below the folders named. A missing path raises."""
+def find_files(paths: Iterable[str | os.PathLike[str]], *, may_be_empty: bool = False) -> list[Path]:
+    """The files named, and the readable ones below the folders named. A missing path raises."""
     found: dict[Path, None] = {}
     for given in paths:
         path = Path(os.path.realpath(os.path.expanduser(given)))  # noqa: PTH111 (Path's raises)
-        if path.is_dir():
-            below = (file for file in path.rglob("*") if file.suffix.lower() in _SUFFIXES)
-            files = sorted(file for file in below if file.is_file())
-            if not files:
-                raise InvalidInput(f"{given} holds no .json or .jsonl file. Check the path.")
-            found |= dict.fromkeys(files)
-        elif path.is_file():
-            found[path] = None
-        else:
-            raise InvalidInput(f"{given} is not a file or folder. Check the path.")
+        files = [path] if path.is_file() else sorted(_files_below(path))
+        if not files and not may_be_empty:
+            fault = "holds no transcript or export" if path.is_dir() else "is not a file or folder"
+            raise InvalidInput(f"{given} {fault}. Check the path.")
+        found |= dict.fromkeys(files)
     return list(found)
 
 
-def read_file(file: BinaryIO, path: Path) -> Iterator[Said | Problem | PassedOver]:
+def read_file(file: BinaryIO, path: Path) -> Iterator[Event]:
     """Everything in a file, in order, with a `Problem` for each part that cannot be read."""
-    reader, cause = None, "the file is empty"
-    with closing(read_values(file)) as values:
-        for value in islice(values, _VALUES_TO_RECOGNISE):
-            cause = "not a transcript in a known format"
-            if isinstance(value, Problem):
-                cause += f" ({value.place}: {value.cause.partition(';')[0]})"
-            elif reader := next((r for r in _READERS if r.recognises(value.value)), None):
-                break
+    magic = file.read(16)
+    file.seek(0)
+    if magic == openclaw_sqlite.MAGIC:
+        yield from openclaw_sqlite.read(path)
+    elif magic.startswith(b"PK\x03\x04"):
+        yield from _read_archive(file, path)
+    elif magic.startswith(ZSTD_MAGIC):
+        # Under its plain name, so that a file is the same session after it has been compressed.
+        yield from _read_json(open_zstd(file), path.with_name(path.name.removesuffix(".zst")))
+    elif path.suffix.lower() == ".md":
+        yield from markdown.read(file, path)
+    else:
+        yield from _read_json(file, path)
+
+
+def users_in(path: Path) -> set[str]:
+    """The users that an export of memories names, without reading other files through."""
+    if not path.name.lower().endswith((*_JSON_SUFFIXES, ".zip")):
+        return set()
+    users: set[str] = set()
+    with path.open("rb") as file:
+        if not zipfile.is_zipfile(file) and _reader_for(file)[0] is not mem0:
+            return users
+        file.seek(0)
+        for event in read_file(file, path):
+            if isinstance(event, Remembered) and event.user:
+                users.add(event.user)
+    return users
+
+
+def _files_below(folder: Path) -> Iterator[Path]:
+    for parent, folders, names in os.walk(folder):
+        folders[:] = [name for name in folders if name not in _TOOL_FOLDERS]
+        for path in (Path(parent, name) for name in names):
+            name = path.name.lower()
+            is_wanted = name.endswith(_SUFFIXES) and not name.endswith(_INDEXES)
+            if (is_wanted or (name.endswith(".md") and markdown.is_memory_file(path))) and path.is_file():
+                yield path
+
+
+def _read_archive(file: BinaryIO, path: Path) -> Iterator[Event]:
+    """An export's conversations. Its other members are account details and attachments."""
+    is_export = False
+    try:
+        archive = zipfile.ZipFile(file)
+    except (zipfile.BadZipFile, NotImplementedError, ValueError) as error:
+        yield Problem(None, f"a damaged archive ({error}); skipped")
+        return
+    for member in sorted(archive.namelist()):
+        if not member.lower().endswith(_JSON_SUFFIXES) or _TOOL_FOLDERS & set(member.split("/")):
+            yield PassedOver(member)
+            continue
+        try:
+            with archive.open(member) as content:
+                stream = cast(BinaryIO, content)
+                if _reader_for(stream)[0] is None and "conversations" not in member:
+                    yield PassedOver(member)
+                    continue
+                is_export = True
+                for event in _read_json(stream, path / member.lstrip("/")):
+                    if isinstance(event, Problem):
+                        event = Problem(", ".join(filter(None, [member, event.place])), event.cause)
+                    yield event
+        except (zipfile.BadZipFile, zlib.error, EOFError, RuntimeError, ValueError) as error:
+            yield Problem(member, f"cannot be unpacked ({error}); the rest of it was skipped")
+    if not is_export:
+        yield Problem(None, "an archive without conversations; skipped")
+
+
+def _read_json(file: BinaryIO, path: Path) -> Iterator[Event]:
+    reader, cause = _reader_for(file)
     if reader is None:
         yield Problem(None, f"{cause}; skipped")
         return
+    find_abandoned = getattr(reader, "abandoned", None)
+    yield from read_standing(partial(_values, file), partial(reader.read, path=path), find_abandoned)
 
-    problems: deque[Problem] = deque()
 
-    def items() -> Iterator[Item]:
-        for value in read_values(file):
+def _values(file: BinaryIO) -> Generator[Item | Problem, None, None]:
+    try:
+        file.seek(0)
+        yield from read_values(file)
+    except ZSTD_ERRORS as error:
+        yield Problem(None, f"cannot be unpacked ({error}); the rest was skipped")
+
+
+def _reader_for(file: BinaryIO) -> tuple[ModuleType | None, str]:
+    """The reader that knows the file, or else why none does."""
+    cause = "the file is empty"
+    with closing(_values(file)) as values:
+        for value in islice(values, _VALUES_TO_RECOGNISE):
             if isinstance(value, Item):
-                yield value
-            else:
-                problems.append(value)
-
-    file.seek(0)
-    for event in reader.read(items(), path):
-        while problems:
-            yield problems.popleft()
-        yield event
-    yield from problems
+                if reader := next((r for r in _READERS if r.recognises(value.value)), None):
+                    return reader, ""
+                cause = cause if cause.startswith(_UNKNOWN) else _UNKNOWN
+            elif not cause.startswith(f"{_UNKNOWN} ("):
+                cause = f"{_UNKNOWN} ({value.place or 'it'}: {value.cause.partition(';')[0]})"
+    return None, cause

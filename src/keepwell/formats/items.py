@@ -1,7 +1,7 @@
 """What readers take in and give out."""
 
-from dataclasses import dataclass
-from typing import Any
+from dataclasses import dataclass, field
+from typing import Any, TypeAlias
 
 
 @dataclass(frozen=True, slots=True)
@@ -35,3 +35,64 @@ class PassedOver:
     """A well-formed entry that holds no conversation, such as a harness's bookkeeping."""
 
     place: str
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Remembered:
+    """A memory that another product kept. `user` is whose it was there, if the file says."""
+
+    place: str
+    text: str
+    kind: str = "fact"
+    said_at: object = None
+    expires_at: object = None
+    user: str | None = None
+    folder: str | None = None
+    metadata: dict[str, Any] = field(default_factory=dict)
+
+
+Event: TypeAlias = Said | Remembered | Problem | PassedOver
+
+
+def said(
+    place: str,
+    session: object,
+    role: str,
+    text: str,
+    *,
+    id: object,
+    at: object,
+    agent: str,
+    folder: str | None = None,
+) -> Said | PassedOver:
+    """A turn, unless it has no words."""
+    if not text.strip():
+        return PassedOver(place)
+    message = {"role": role, "content": text, "id": id, "timestamp": at, "agent": agent}
+    return Said(place, str(session), message, folder)
+
+
+def mapping(value: object) -> dict[str, Any]:
+    """`value` if it is a JSON object, else an empty one. Files put anything anywhere."""
+    return value if isinstance(value, dict) else {}
+
+
+def mappings(value: object) -> list[dict[str, Any]]:
+    """The JSON objects in a list."""
+    return [one for one in value if isinstance(one, dict)] if isinstance(value, list) else []
+
+
+def string(value: object) -> str:
+    return value if isinstance(value, str) else ""
+
+
+def words(content: object) -> str:
+    """The text in a string, a block or a list of blocks, without the model's private reasoning."""
+    blocks = content if isinstance(content, list) else [content]
+    texts = (
+        block if isinstance(block, str) else string(block.get("text"))
+        for block in blocks
+        if isinstance(block, str)
+        or (isinstance(block, dict) and string(block.get("type", "text")).lower().endswith("text"))
+    )
+    return "\n".join(filter(None, texts))

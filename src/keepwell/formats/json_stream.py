@@ -3,7 +3,9 @@
 import codecs
 import io
 import json
+import re
 from collections.abc import Generator, Iterator
+from contextlib import contextmanager
 from typing import BinaryIO, TextIO
 
 from keepwell.formats.items import Item, Problem
@@ -12,6 +14,8 @@ MAX_VALUE_CHARS = 64_000_000
 
 _CHUNK_CHARS = 1 << 16
 _SNIFFED_CHARS = 1 << 20
+_GAP = re.compile(r"[,\s\ufeff\x00\x1a]*")
+_OPENING = re.compile(r'\{"\w+"')
 _WINDOWS = "keepwell-cp1252"
 _DECODER = json.JSONDecoder(
     strict=False
@@ -20,13 +24,20 @@ _DECODER = json.JSONDecoder(
 
 def read_values(file: BinaryIO) -> Generator[Item | Problem, None, None]:
     """The lines of a JSON Lines file, or the elements of an array, or the one value of a file."""
+    with text_stream(file) as text:
+        is_document = _is_one_document(text)
+        text.seek(0)
+        yield from _document(text) if is_document else _lines(text)
+
+
+@contextmanager
+def text_stream(file: BinaryIO) -> Iterator[TextIO]:
+    """A file as text, in whichever Unicode encoding it has. The file stays open afterwards."""
     encoding = json.detect_encoding(file.read(4))
     file.seek(0)
     text = io.TextIOWrapper(file, encoding, errors=_WINDOWS if "utf-8" in encoding else "replace")
     try:
-        is_document = _is_one_document(text)
-        text.seek(0)
-        yield from _document(text) if is_document else _lines(text)
+        yield text
     finally:
         if not file.closed:
             text.detach()
@@ -47,7 +58,8 @@ def _is_one_document(text: TextIO) -> bool:
     lines: list[str] = []
     while len(lines) < 20 and (line := text.readline(_SNIFFED_CHARS)):
         if len(line) == _SNIFFED_CHARS:
-            return (lines or [line])[0].lstrip().startswith("[")
+            first = (lines or [line])[0].strip()
+            return first.startswith("[") or first == "{"
         if line.strip():
             lines.append(line.rstrip())
     if not lines or lines[0].lstrip()[0] not in "[{":
@@ -87,29 +99,56 @@ def _lines(text: TextIO) -> Iterator[Item | Problem]:
 
 def _document(text: TextIO) -> Iterator[Item | Problem]:
     """Decode one array element at a time, so that memory is bounded by the largest."""
-    buffer, line, in_array = "", 1, False
+    buffer, at, line, in_array = "", 0, 1, False
+    gap = ""  # Since the last element. The next one starts after the same indentation.
     while True:
-        rest = buffer.lstrip(", \t\r\n\ufeff\x00\x1a")
-        line += buffer.count("\n", 0, len(buffer) - len(rest))
-        buffer = rest
-        if buffer[:1] == ("]" if in_array else "["):
-            buffer, in_array = buffer[1:], not in_array
+        start = _GAP.match(buffer, at).end()  # type: ignore[union-attr]
+        gap += buffer[at:start]
+        line, at = line + buffer.count("\n", at, start), start
+        if buffer[at : at + 1] == ("]" if in_array else "["):
+            at, in_array = at + 1, not in_array
             continue
         try:
-            value, end = _DECODER.raw_decode(buffer)
+            value, end = _DECODER.raw_decode(buffer, at)
+            yield Item(f"line {line}", value)
         except (ValueError, RecursionError) as error:
-            if len(buffer) < MAX_VALUE_CHARS and (
-                more := text.read(max(_CHUNK_CHARS, len(buffer)))
-            ):
-                buffer += more
+            held = len(buffer) - at
+            following = in_array and not _may_go_on(error) and _next_element(buffer, at, gap)
+            if not following and held < MAX_VALUE_CHARS and (more := text.read(max(_CHUNK_CHARS, held))):
+                buffer, at = buffer[at:] + more, 0
                 continue
-            if buffer or in_array:
-                cause = f"not valid JSON ({_cause(error)})" if buffer else "the file is cut off"
-                yield Problem(f"line {line}", f"{cause}; the rest was skipped")
-            return
-        yield Item(f"line {line}", value)
-        line += buffer.count("\n", 0, end)
-        buffer = buffer[end:]
+            if not following:
+                if held or in_array:
+                    yield Problem(f"line {line}", f"{_why_stuck(error, held)}; the rest was skipped")
+                return
+            yield Problem(f"line {line}", f"not valid JSON ({_cause(error)}); skipped")
+            end = following
+        line, at, gap = line + buffer.count("\n", at, end), end, ""
+
+
+def _may_go_on(error: Exception) -> bool:
+    """Whether the value may only be incomplete because the buffer ends."""
+    if not isinstance(error, json.JSONDecodeError):
+        return False
+    return error.msg.startswith("Unterminated") or len(error.doc) - error.pos < 10
+
+
+def _next_element(buffer: str, at: int, gap: str) -> int | None:
+    """Where the element after a broken one starts: as far indented, or with the same first key."""
+    if "\n" in gap:
+        pattern = re.escape(gap[gap.rindex("\n") :]) + r"\{"
+    elif opening := _OPENING.match(buffer, at):
+        pattern = r", ?" + re.escape(opening.group())
+    else:
+        return None
+    found = re.compile(pattern).search(buffer, at + 1)
+    return found.start() if found else None
+
+
+def _why_stuck(error: Exception, held: int) -> str:
+    if held >= MAX_VALUE_CHARS:
+        return f"a value is over {MAX_VALUE_CHARS:,} characters"
+    return "the file is cut off" if _may_go_on(error) else f"not valid JSON ({_cause(error)})"
 
 
 def _cause(error: Exception) -> str:

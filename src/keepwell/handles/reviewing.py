@@ -71,7 +71,7 @@ class ReviewingCalls(ScopedHandle):
         edit = replace(
             self._edit(text, kind),
             pinned=pinned,
-            owner=None if owner is None else text_argument("owner", owner),
+            owner=None if owner is None else mask(text_argument("owner", owner)),
             metadata=None if metadata is None else checked_metadata(metadata),
         )
         if edit == review.Edit():

@@ -58,6 +58,12 @@ class WritingCalls(ScopedHandle):
         origin, way_in = Origin.MODEL_INFERRED, CreatedFrom.EXTRACTION
         return self._write(checked_claim(text, scope, origin, way_in, **options))
 
+    @counted_write
+    def import_memory(self, text: str, **options: Unpack[WriteOptions]) -> Receipt:
+        """Keep a memory from another product. It has to cite a source, and ranks below a person's."""
+        origin, way_in = Origin.IMPORTED, CreatedFrom.IMPORT
+        return self._write(checked_claim(text, self._access.scope, origin, way_in, **options))
+
     def get(self, id: str) -> Record:
         """One record, in whatever state. Raises `NotFound` if this handle cannot see it."""
         with self._begin() as tx:

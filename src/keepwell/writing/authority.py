@@ -13,6 +13,8 @@ from keepwell.writing.claim import Claim
 
 def establish(tx: Transaction, claim: Claim) -> Claim:
     """The claim with its sources resolved, and user-stated if a model only repeats the user."""
+    if claim.origin is Origin.IMPORTED and sessions.buried_digests(tx, [fingerprint(claim.text)]):
+        raise PolicyError("This memory was erased, so it is not imported again. State it anew.")
     # An extractor cites stored turns. It reads every sentence, so its picking one shows nothing.
     is_extracted = any(source.turn_id for source in claim.sources)
     claim = replace(claim, sources=tuple(_resolved(tx, source) for source in claim.sources))

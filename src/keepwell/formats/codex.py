@@ -1,0 +1,106 @@
+"""Codex CLI rollouts, which write most messages twice: as an event and as a response item."""
+
+import re
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+from typing import Any
+
+from keepwell.formats.items import Event, Item, PassedOver, Problem, mapping, said, string, words
+from keepwell.formats.plain import StableIds, session_of_file
+
+AGENT = "codex"
+
+_TYPES = ("session_meta", "response_item", "event_msg", "turn_context", "compacted")
+_INJECTED = re.compile(
+    r"\s*(?:# AGENTS\.md|<(?:environment_context|user_instructions|skill|turn_aborted"
+    r"|subagent_notification|user_shell_command|user_action|permissions instructions)>|</?image\b)"
+)
+_AFTER_EDITOR_CONTEXT = "## My request for Codex:"
+_EVENT_ROLES = {
+    "user_message": "user",
+    "UserMessage": "user",
+    "agent_message": "assistant",
+    "AgentMessage": "assistant",
+}
+
+
+def recognises(value: Any) -> bool:
+    return mapping(value).get("type") in _TYPES and "payload" in value
+
+
+def abandoned(items: Iterable[Item]) -> set[int]:
+    """The positions of the turns that the user rolled back."""
+    prompts: list[int] = []
+    rolled_back: set[int] = set()
+    for position, (item, role, _) in enumerate(_once_each(items)):
+        payload = mapping(mapping(item.value).get("payload"))
+        if role == "user":
+            prompts.append(position)
+        elif payload.get("type") == "thread_rolled_back":
+            turns = payload.get("num_turns")
+            if isinstance(turns, int) and turns > 0 and prompts:
+                rolled_back.update(range(prompts[-turns:][0], position))
+                del prompts[-turns:]
+    return rolled_back
+
+
+def read(items: Iterable[Item], path: Path) -> Iterator[Event]:
+    ids = StableIds()
+    header: dict[str, Any] = {}
+    for item, role, text in _once_each(items):
+        entry = mapping(item.value)
+        if "type" not in entry:
+            yield Problem(item.place, "not a rollout entry; skipped")
+            continue
+        if entry["type"] == "session_meta" and not header:
+            header = mapping(entry.get("payload"))
+        if role == "user" and "subagent" in mapping(header.get("source")):
+            role = "assistant"  # A subagent's prompt is its parent agent's words.
+        yield said(
+            item.place,
+            header.get("id") or session_of_file(path),
+            role,
+            text,
+            id=text and ids.next(role, text, entry.get("timestamp")),
+            at=entry.get("timestamp"),
+            agent=AGENT,
+            folder=string(header.get("cwd")) or None,
+        ) if role else PassedOver(item.place)
+
+
+def _once_each(items: Iterable[Item]) -> Iterator[tuple[Item, str, str]]:
+    """Each item with its role and text, which are blank for the second copy of a message."""
+    unmatched: tuple[str, str] | None = None
+    written_as: object = None
+    for item in items:
+        entry = mapping(item.value)
+        role, text = _spoken(entry)
+        if not text.strip():
+            role = text = ""
+        elif (role, text.strip()) == unmatched and entry.get("type") != written_as:
+            role = text = ""
+            unmatched = None
+        elif role in ("user", "assistant"):
+            unmatched, written_as = (role, text.strip()), entry.get("type")
+        yield item, role, text
+
+
+def _spoken(entry: dict[str, Any]) -> tuple[str, str]:
+    payload = mapping(entry.get("payload"))
+    kind = string(payload.get("type"))
+    role, content = "", None
+    if entry.get("type") == "compacted":
+        role, content = "summary", payload.get("message")
+    elif entry.get("type") == "event_msg":
+        event = mapping(payload.get("item")) if kind == "item_completed" else payload
+        role = _EVENT_ROLES.get(string(event.get("type")), "")
+        content = event.get("message") or event.get("content")
+    elif kind == "message" and payload.get("role") in ("user", "assistant"):
+        role, content = payload["role"], payload.get("content")
+    elif kind.endswith("call_output") or kind == "tool_result":
+        role, content = "tool", payload.get("output") or mapping(payload.get("result")).get("stdout")
+    if role != "user":
+        return role, words(content) if role else ""
+    parts = map(words, content if isinstance(content, list) else [content])
+    typed = "\n".join(part for part in parts if part and not _INJECTED.match(part))
+    return role, typed.rpartition(_AFTER_EDITOR_CONTEXT)[2].strip()

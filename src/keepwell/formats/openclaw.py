@@ -1,0 +1,78 @@
+"""OpenClaw sessions. Its SQLite store holds the same entries as its older JSON Lines files."""
+
+import re
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+from typing import Any
+
+from keepwell.formats.branches import rewound
+from keepwell.formats.items import Event, Item, Problem, mapping, said, string, words
+from keepwell.formats.plain import StableIds, session_of_file
+
+AGENT = "openclaw"
+
+_ROLES = {"user": "user", "assistant": "assistant", "toolresult": "tool"}
+_MACHINE_PROMPT = re.compile(
+    r"Read HEARTBEAT\.md|\[cron:|\[OpenClaw heartbeat|Pre-compaction memory flush"
+    r"|A new session was started via"
+)
+_SILENT_REPLIES = ("HEARTBEAT_OK", "NO_REPLY")
+# What the gateway puts around a person's message: metadata, system notices and the time.
+_ENVELOPE = re.compile(
+    r"^[^\n]{0,60}\(untrusted[^\n]{0,60}\):\n```json\n.{0,20000}?\n```"
+    r"|^System: \[[^\n]*|^\[[A-Z][a-z]{2} \d{4}-\d\d-\d\d [^\]\n]{0,30}\] ",
+    re.DOTALL | re.MULTILINE,
+)
+
+
+def recognises(value: Any) -> bool:
+    entry = mapping(value)
+    if entry.get("type") == "session":
+        return "id" in entry and "version" in entry
+    return entry.get("type") == "message" and "role" in mapping(entry.get("message"))
+
+
+def abandoned(items: Iterable[Item]) -> set[int]:
+    entries = (mapping(item.value) for item in items)
+    return rewound(
+        (string(entry.get("id")), string(entry.get("parentId")), _spoken(entry)[0] == "user")
+        for entry in entries
+    )
+
+
+def read(items: Iterable[Item], path: Path, session: str | None = None) -> Iterator[Event]:
+    ids = StableIds()
+    header: dict[str, Any] = {}
+    for item in items:
+        entry = mapping(item.value)
+        if "type" not in entry:
+            yield Problem(item.place, "not a session entry; skipped")
+            continue
+        if entry["type"] == "session":
+            header = entry
+        role, text = _spoken(entry)
+        yield said(
+            item.place,
+            header.get("id") or session or session_of_file(path),
+            role,
+            text,
+            id=entry.get("id") or ids.next(role, text),
+            at=entry.get("timestamp") or mapping(entry.get("message")).get("timestamp"),
+            agent=AGENT,
+            folder=string(header.get("cwd")) or None,
+        )
+
+
+def _spoken(entry: dict[str, Any]) -> tuple[str, str]:
+    if entry.get("type") == "compaction":
+        return "summary", string(entry.get("summary"))
+    message = mapping(entry.get("message"))
+    role = _ROLES.get(string(message.get("role")).lower(), "")
+    # A delivery mirror repeats what was sent to a chat channel.
+    if entry.get("type") != "message" or not role or message.get("model") == "delivery-mirror":
+        return "", ""
+    text = words(message.get("content"))
+    if role == "user":
+        text = _ENVELOPE.sub("", text).strip()
+    is_routine = _MACHINE_PROMPT.match(text) if role == "user" else text.strip() in _SILENT_REPLIES
+    return ("", "") if is_routine else (role, text)

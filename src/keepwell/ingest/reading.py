@@ -1,0 +1,204 @@
+"""Reading files into sessions and records."""
+
+import os
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from contextlib import ExitStack, suppress
+from dataclasses import dataclass, field
+from datetime import UTC, datetime
+from functools import cache
+from pathlib import Path
+
+from keepwell.domain.arguments import text_argument
+from keepwell.domain.errors import InvalidInput, PolicyError, ScopeError
+from keepwell.domain.messages import checked_message
+from keepwell.domain.moments import moment
+from keepwell.domain.record import Source
+from keepwell.domain.scope import Scope, handle_scope
+from keepwell.domain.secrets import mask
+from keepwell.domain.turn import Appended, Message
+from keepwell.formats.detect import find_files, read_file, users_in
+from keepwell.formats.items import PassedOver, Problem, Remembered, Said
+from keepwell.memory import Memory, Run
+from keepwell.sessions.project import project_of
+from keepwell.store import Store
+
+_BATCH_MESSAGES = 200
+_BATCH_CHARS = 2_000_000
+_MAX_WARNINGS_A_FILE = 1000
+
+
+@dataclass(slots=True)
+class IngestReport:
+    """What an ingest did. `memories` counts imported records by outcome; `runs` can undo them."""
+
+    files: int = 0
+    turns: Appended = field(default_factory=Appended)
+    memories: dict[str, int] = field(default_factory=dict)
+    runs: list[str] = field(default_factory=list)
+    passed_over: int = 0
+    warnings: list[str] = field(default_factory=list)
+    scopes: list[Scope] = field(default_factory=list)
+
+
+def ingest(
+    store: Store,
+    paths: Iterable[str | os.PathLike[str]],
+    scope: Scope,
+    *,
+    detect_project: bool = True,
+    users: Mapping[str, str] | None = None,
+    on_progress: Callable[[int, int], None] = lambda done, total: None,
+) -> IngestReport:
+    """Store what is new in files and folders. What cannot be read becomes a warning.
+
+    If `scope` has no project, `detect_project` takes it from the folder that a transcript names.
+    `users` maps an export's users to ours, which a file with several of them needs.
+    `on_progress` is told the bytes read and the total.
+    """
+    files = find_files([paths] if isinstance(paths, str | os.PathLike) else paths)
+    scope, users = handle_scope(scope), users or {}
+    for path in files:
+        _check_users(path, users)
+    sizes = [path.stat().st_size for path in files]
+    done, total = 0, sum(sizes)
+    with ExitStack() as runs:
+        reading = _Reading(store, scope, detect_project and "project" not in scope, users, runs)
+        for path, size in zip(files, sizes, strict=True):
+            for position in reading.read(path):
+                on_progress(done + min(position, size), total)
+            done += size
+            on_progress(done, total)
+    return reading.report
+
+
+def _check_users(path: Path, users: Mapping[str, str]) -> None:
+    """Refuse, before anything is written, to pour several people's memories into one."""
+    with suppress(OSError):  # Reading it will report that.
+        found = users_in(path)
+        if len(found) > 1 and (unmapped := sorted(found - users.keys())):
+            raise InvalidInput(
+                f"{path} holds {len(found)} users' memories. Say who each is, with --map-user"
+                f" THEIRS=OURS, for: {', '.join(unmapped[:10])}."
+            )
+
+
+class _Reading:
+    """Gathers messages into batches, so that memory stays bounded whatever a file's size."""
+
+    def __init__(
+        self, store: Store, scope: Scope, detect: bool, users: Mapping[str, str], runs: ExitStack
+    ) -> None:
+        self.report = IngestReport()
+        self._store = store
+        self._scope = scope
+        self._project_of = cache(project_of) if detect else None
+        self._users = users
+        self._open_runs = runs
+        self._runs: dict[str, Run] = {}
+        self._target: tuple[Scope, str] = (scope, "")
+        self._batch: list[Message] = []
+        self._batch_chars = 0
+        self._problems: Counter[Path] = Counter()
+
+    def read(self, path: Path) -> Iterator[int]:
+        """Store a file, giving the byte reached as it goes."""
+        self.report.files += 1
+        try:
+            with path.open("rb") as file:
+                for event in read_file(file, path):
+                    match event:
+                        case Said():
+                            self._take(event, path)
+                        case Remembered():
+                            self._import(event, path)
+                        case Problem():
+                            self._warn(path, event)
+                        case PassedOver():
+                            self.report.passed_over += 1
+                    yield file.tell()
+        except OSError as error:
+            self._warn(path, Problem(None, f"cannot be read ({error.strerror}); skipped"))
+        self._flush()
+        if (unlisted := self._problems[path] - _MAX_WARNINGS_A_FILE) > 0:
+            self.report.warnings.append(f"{path}: {unlisted:,} more problems")
+
+    def _take(self, said: Said, path: Path) -> None:
+        given = said.message
+        if given.get("timestamp") and not self._time(given["timestamp"], said.place, path):
+            given = {**given, "timestamp": None}
+        try:
+            message = checked_message(given, str(path))
+            target = (self._scope_for(said.folder), text_argument("The session id", said.session))
+        except (InvalidInput, ScopeError) as error:
+            self._warn(path, Problem(said.place, f"skipped. {error}"))
+            return
+        is_full = len(self._batch) >= _BATCH_MESSAGES or self._batch_chars >= _BATCH_CHARS
+        if is_full or target != self._target:
+            self._flush()
+        self._target = target
+        self._batch.append(message)
+        self._batch_chars += len(message.text)
+
+    def _import(self, memory: Remembered, path: Path) -> None:
+        now = datetime.now(UTC)
+        said_at = min(self._time(memory.said_at, memory.place, path) or now, now)
+        expires_at = self._time(memory.expires_at, memory.place, path)
+        if expires_at and expires_at <= now:
+            self.report.passed_over += 1
+            return
+        try:
+            scope = self._scope_for(memory.folder, self._users.get(memory.user or ""))
+            receipt = self._in_run(scope).import_memory(
+                memory.text,
+                kind=memory.kind,
+                valid_from=said_at,
+                ttl=expires_at and expires_at - now,
+                metadata=memory.metadata,
+                sources=[Source(path=str(path), quote=memory.text, said_at=said_at)],
+            )
+        except (InvalidInput, PolicyError, ScopeError) as error:
+            self._warn(path, Problem(memory.place, f"skipped. {error}"))
+            return
+        self.report.memories[receipt.outcome] = self.report.memories.get(receipt.outcome, 0) + 1
+        self._note(scope)
+
+    def _in_run(self, scope: Scope) -> Memory:
+        """A handle whose writes belong to this ingest's one run for that user."""
+        user = scope["user"]
+        if user not in self._runs:
+            widest = self._store.scope(**{**self._scope, "user": user})
+            self._runs[user] = self._open_runs.enter_context(widest.run("import"))
+            self.report.runs.append(self._runs[user].id)
+        return self._store.scope(**scope)
+
+    def _time(self, given: object, place: str, path: Path) -> datetime | None:
+        """A bad timestamp is no reason to lose the words."""
+        try:
+            return moment("The timestamp", given) if given else None
+        except InvalidInput as error:
+            self._warn(path, Problem(place, f"kept without its time. {error}"))
+            return None
+
+    def _scope_for(self, folder: str | None, user: str | None = None) -> Scope:
+        scope = {**self._scope, "user": user or self._scope["user"]}
+        if folder and self._project_of:
+            scope["project"] = self._project_of(folder)
+        return handle_scope(scope)
+
+    def _flush(self) -> None:
+        if self._batch:
+            scope, session = self._target
+            self.report.turns += self._store.scope(**scope).session(session).append(self._batch)
+            self._note(scope)
+        self._batch, self._batch_chars = [], 0
+
+    def _note(self, scope: Scope) -> None:
+        if scope not in self.report.scopes:
+            self.report.scopes.append(scope)
+
+    def _warn(self, path: Path, problem: Problem) -> None:
+        self._problems[path] += 1
+        if self._problems[path] <= _MAX_WARNINGS_A_FILE:
+            where = f"{path}, {problem.place}" if problem.place else path
+            self.report.warnings.append(mask(f"{where}: {problem.cause}"))
