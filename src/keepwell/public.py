@@ -1,8 +1,10 @@
 """Every name that `import keepwell` offers."""
 
 from keepwell.connecting import connect
+from keepwell.consolidation.extractor import Candidate, Extractor
 from keepwell.domain.access import ApiKey, Grant, Identity, NewKey, Right
 from keepwell.domain.block import Block, BlockRevision
+from keepwell.domain.consolidation import ConsolidationReport, Link, LinkKind, Summary
 from keepwell.domain.errors import (
     AccessDenied,
     InvalidInput,
@@ -54,12 +56,15 @@ __all__ = [
     "AuditReport",
     "Block",
     "BlockRevision",
+    "Candidate",
     "Change",
+    "ConsolidationReport",
     "Context",
     "Correction",
     "CreatedFrom",
     "Encoder",
     "Erasure",
+    "Extractor",
     "Finding",
     "Grant",
     "Hit",
@@ -70,6 +75,8 @@ __all__ = [
     "KeepwellError",
     "Layer",
     "LeftOut",
+    "Link",
+    "LinkKind",
     "Memory",
     "Mention",
     "Merge",
@@ -97,6 +104,7 @@ __all__ = [
     "Status",
     "Store",
     "StoredPolicy",
+    "Summary",
     "Turn",
     "Unavailable",
     "UndoReport",

@@ -11,10 +11,10 @@ from keepwell.domain.access import Identity
 from keepwell.domain.arguments import text_argument
 from keepwell.domain.errors import AccessDenied
 from keepwell.domain.governance import AuditReport, Erasure
+from keepwell.domain.log_masking import mask_logs
 from keepwell.domain.scope import handle_scope
 from keepwell.domain.text import storable
 from keepwell.handles.base import KeyHandle, Resources
-from keepwell.domain.log_masking import mask_logs
 from keepwell.handles.keys import Keys, Roles
 from keepwell.handles.policies import Policies
 from keepwell.memory import Memory

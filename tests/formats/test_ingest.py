@@ -22,7 +22,7 @@ def entry(kind, content, **fields):
 def read(store, mem, tmp_path):
     def write_and_ingest(content, name="chat.jsonl"):
         (tmp_path / name).write_bytes(content if isinstance(content, bytes) else content.encode())
-        return ingest(store, [tmp_path / name], mem.scope)
+        return ingest(store, [tmp_path / name], mem.scope, consolidate=False)
 
     return write_and_ingest
 

@@ -13,8 +13,8 @@ import typer
 
 from keepwell.cli import commands
 from keepwell.cli.output import complain
-from keepwell.domain.log_masking import mask_logs
 from keepwell.domain.errors import KeepwellError
+from keepwell.domain.log_masking import mask_logs
 
 
 def build_app() -> typer.Typer:

@@ -5,7 +5,17 @@ from pathlib import Path
 from typing import Any
 
 from keepwell.formats.branches import path_to, rewound
-from keepwell.formats.items import Event, Item, PassedOver, Problem, mapping, mappings, said, string, words
+from keepwell.formats.items import (
+    Event,
+    Item,
+    PassedOver,
+    Problem,
+    mapping,
+    mappings,
+    said,
+    string,
+    words,
+)
 from keepwell.formats.plain import StableIds, session_of_file
 
 AGENT = "claude.ai"
@@ -38,7 +48,10 @@ def read(items: Iterable[Item], path: Path) -> Iterator[Event]:
 
 def _standing(conversation: dict[str, Any]) -> list[dict[str, Any]]:
     messages = mappings(conversation["chat_messages"])
-    tree = [(string(m.get("uuid")), string(m.get("parent_message_uuid")), _is_prompt(m)) for m in messages]
+    tree = [
+        (string(m.get("uuid")), string(m.get("parent_message_uuid")), _is_prompt(m))
+        for m in messages
+    ]
     parent_of = {own_id: parent for own_id, parent, _ in tree if parent}
     if kept := set(path_to(string(conversation.get("current_leaf_message_uuid")), parent_of)):
         return [message for message in messages if string(message.get("uuid")) in kept]

@@ -56,16 +56,20 @@ def read(items: Iterable[Item], path: Path) -> Iterator[Event]:
             header = mapping(entry.get("payload"))
         if role == "user" and "subagent" in mapping(header.get("source")):
             role = "assistant"  # A subagent's prompt is its parent agent's words.
-        yield said(
-            item.place,
-            header.get("id") or session_of_file(path),
-            role,
-            text,
-            id=text and ids.next(role, text, entry.get("timestamp")),
-            at=entry.get("timestamp"),
-            agent=AGENT,
-            folder=string(header.get("cwd")) or None,
-        ) if role else PassedOver(item.place)
+        yield (
+            said(
+                item.place,
+                header.get("id") or session_of_file(path),
+                role,
+                text,
+                id=text and ids.next(role, text, entry.get("timestamp")),
+                at=entry.get("timestamp"),
+                agent=AGENT,
+                folder=string(header.get("cwd")) or None,
+            )
+            if role
+            else PassedOver(item.place)
+        )
 
 
 def _once_each(items: Iterable[Item]) -> Iterator[tuple[Item, str, str]]:
@@ -98,7 +102,10 @@ def _spoken(entry: dict[str, Any]) -> tuple[str, str]:
     elif kind == "message" and payload.get("role") in ("user", "assistant"):
         role, content = payload["role"], payload.get("content")
     elif kind.endswith("call_output") or kind == "tool_result":
-        role, content = "tool", payload.get("output") or mapping(payload.get("result")).get("stdout")
+        role, content = (
+            "tool",
+            payload.get("output") or mapping(payload.get("result")).get("stdout"),
+        )
     if role != "user":
         return role, words(content) if role else ""
     parts = map(words, content if isinstance(content, list) else [content])

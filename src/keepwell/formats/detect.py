@@ -1,6 +1,7 @@
 """Finding transcripts and exports, and reading each with the reader that knows its format."""
 
 import os
+import unicodedata
 import zipfile
 import zlib
 from collections.abc import Generator, Iterable, Iterator
@@ -25,7 +26,7 @@ from keepwell.formats import (
     plain,
 )
 from keepwell.formats.compression import ZSTD_ERRORS, ZSTD_MAGIC, open_zstd
-from keepwell.formats.items import Event, Item, PassedOver, Problem, Remembered
+from keepwell.formats.items import Event, Item, PassedOver, Problem, Remembered, mapping
 from keepwell.formats.json_stream import read_values
 from keepwell.formats.passes import read_standing
 
@@ -39,7 +40,9 @@ _VALUES_TO_RECOGNISE = 1000
 _UNKNOWN = "not a transcript in a known format"
 
 
-def find_files(paths: Iterable[str | os.PathLike[str]], *, may_be_empty: bool = False) -> list[Path]:
+def find_files(
+    paths: Iterable[str | os.PathLike[str]], *, may_be_empty: bool = False
+) -> list[Path]:
     """The files named, and the readable ones below the folders named. A missing path raises."""
     found: dict[Path, None] = {}
     for given in paths:
@@ -54,6 +57,12 @@ def find_files(paths: Iterable[str | os.PathLike[str]], *, may_be_empty: bool = 
 
 def read_file(file: BinaryIO, path: Path) -> Iterator[Event]:
     """Everything in a file, in order, with a `Problem` for each part that cannot be read."""
+    events = _read_by_kind(file, path)
+    yield next(events, Problem(None, "it holds no conversation and no memory"))
+    yield from events
+
+
+def _read_by_kind(file: BinaryIO, path: Path) -> Iterator[Event]:
     magic = file.read(16)
     file.seek(0)
     if magic == openclaw_sqlite.MAGIC:
@@ -90,7 +99,9 @@ def _files_below(folder: Path) -> Iterator[Path]:
         for path in (Path(parent, name) for name in names):
             name = path.name.lower()
             is_wanted = name.endswith(_SUFFIXES) and not name.endswith(_INDEXES)
-            if (is_wanted or (name.endswith(".md") and markdown.is_memory_file(path))) and path.is_file():
+            if (
+                is_wanted or (name.endswith(".md") and markdown.is_memory_file(path))
+            ) and path.is_file():
                 yield path
 
 
@@ -117,7 +128,14 @@ def _read_archive(file: BinaryIO, path: Path) -> Iterator[Event]:
                     if isinstance(event, Problem):
                         event = Problem(", ".join(filter(None, [member, event.place])), event.cause)
                     yield event
-        except (zipfile.BadZipFile, zlib.error, EOFError, RuntimeError, ValueError) as error:
+        except (
+            zipfile.BadZipFile,
+            zlib.error,
+            EOFError,
+            OSError,
+            RuntimeError,
+            ValueError,
+        ) as error:
             yield Problem(member, f"cannot be unpacked ({error}); the rest of it was skipped")
     if not is_export:
         yield Problem(None, "an archive without conversations; skipped")
@@ -129,15 +147,29 @@ def _read_json(file: BinaryIO, path: Path) -> Iterator[Event]:
         yield Problem(None, f"{cause}; skipped")
         return
     find_abandoned = getattr(reader, "abandoned", None)
-    yield from read_standing(partial(_values, file), partial(reader.read, path=path), find_abandoned)
+    yield from read_standing(
+        partial(_values, file), partial(reader.read, path=path), find_abandoned
+    )
 
 
 def _values(file: BinaryIO) -> Generator[Item | Problem, None, None]:
     try:
         file.seek(0)
-        yield from read_values(file)
+        for value in read_values(file):
+            if isinstance(value, Item):
+                _settle_keywords(value.value)
+            yield value
     except ZSTD_ERRORS as error:
         yield Problem(None, f"cannot be unpacked ({error}); the rest was skipped")
+
+
+def _settle_keywords(value: object) -> None:
+    """Put an entry's `type` and `role` in lower case. A plain message is kept as it was given."""
+    entry = mapping(value)
+    for part in () if "role" in entry else (entry, entry.get("message"), entry.get("payload")):
+        for name in mapping(part).keys() & {"type", "role"}:
+            if isinstance(keyword := mapping(part)[name], str):
+                mapping(part)[name] = unicodedata.normalize("NFKC", keyword).strip(" .").lower()
 
 
 def _reader_for(file: BinaryIO) -> tuple[ModuleType | None, str]:

@@ -114,12 +114,18 @@ def _document(text: TextIO) -> Iterator[Item | Problem]:
         except (ValueError, RecursionError) as error:
             held = len(buffer) - at
             following = in_array and not _may_go_on(error) and _next_element(buffer, at, gap)
-            if not following and held < MAX_VALUE_CHARS and (more := text.read(max(_CHUNK_CHARS, held))):
+            if (
+                not following
+                and held < MAX_VALUE_CHARS
+                and (more := text.read(max(_CHUNK_CHARS, held)))
+            ):
                 buffer, at = buffer[at:] + more, 0
                 continue
             if not following:
                 if held or in_array:
-                    yield Problem(f"line {line}", f"{_why_stuck(error, held)}; the rest was skipped")
+                    yield Problem(
+                        f"line {line}", f"{_why_stuck(error, held)}; the rest was skipped"
+                    )
                 return
             yield Problem(f"line {line}", f"not valid JSON ({_cause(error)}); skipped")
             end = following
@@ -148,7 +154,7 @@ def _next_element(buffer: str, at: int, gap: str) -> int | None:
 def _why_stuck(error: Exception, held: int) -> str:
     if held >= MAX_VALUE_CHARS:
         return f"a value is over {MAX_VALUE_CHARS:,} characters"
-    return "the file is cut off" if _may_go_on(error) else f"not valid JSON ({_cause(error)})"
+    return f"not valid JSON, or cut off ({_cause(error)})"
 
 
 def _cause(error: Exception) -> str:

@@ -6,7 +6,17 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import Any
 
-from keepwell.formats.items import Event, Item, Problem, Remembered, mapping, mappings, said, string, words
+from keepwell.formats.items import (
+    Event,
+    Item,
+    Problem,
+    Remembered,
+    mapping,
+    mappings,
+    said,
+    string,
+    words,
+)
 
 
 def recognises(value: Any) -> bool:

@@ -11,7 +11,16 @@ from markdown_it import MarkdownIt
 from markdown_it.tree import SyntaxTreeNode
 
 from keepwell.domain.marker import without_injected
-from keepwell.formats.items import Event, Item, PassedOver, Problem, Remembered, mapping, said, string
+from keepwell.formats.items import (
+    Event,
+    Item,
+    PassedOver,
+    Problem,
+    Remembered,
+    mapping,
+    said,
+    string,
+)
 from keepwell.formats.json_stream import read_values, text_stream
 from keepwell.formats.plain import StableIds, session_of_file
 
@@ -21,7 +30,9 @@ _RULE_FILES = ("claude.md", "claude.local.md", "agents.md")
 _MEMORY_FILES = ("memory.md", "user.md", "dreams.md", *_RULE_FILES)
 _KINDS = {"user": "identity", "feedback": "lesson", "reference": "source-map"}
 _FRONT_MATTER = re.compile(r"---\n(.*?)\n---\n", re.DOTALL)
-_OUR_PART = re.compile(r"<!-- keepwell[: ]*(?:begin|start).*?(?:<!-- keepwell[: ]*end.*?-->|\Z)", re.S | re.I)
+_OUR_PART = re.compile(
+    r"<!-- keepwell[: ]*(?:begin|start).*?(?:<!-- keepwell[: ]*end.*?-->|\Z)", re.S | re.I
+)
 _POINTER = re.compile(r"@\S+|\[[^\]]+\]\([^):]+\.md\).*")  # To a file that is read by itself.
 _RULE = re.compile(r"(?:[*_]*\w+:[*_]* )?[*_]*(?:always|never|do not|don't|avoid|prefer)\b", re.I)
 
@@ -41,12 +52,22 @@ def read(file: BinaryIO, path: Path) -> Iterator[Event]:
         yield Problem(None, f"{cause}; skipped")
         return
     front = _FRONT_MATTER.match(text)
-    settings = dict(re.findall(r"^\s*(\w+):[ \t]*['\"]?([^'\"\n]*)", front[1], re.M)) if front else {}
+    settings = (
+        dict(re.findall(r"^\s*(\w+):[ \t]*['\"]?([^'\"\n]*)", front[1], re.M)) if front else {}
+    )
     dated = re.match(r"\d{4}-\d\d-\d\d", path.name)
     said_at = settings.get("modified") or (dated and dated.group()) or path.stat().st_mtime
     if path.name.lower() == "dreams.md":  # Generated from other notes, so it is no source.
         own_id = StableIds().next(text)
-        yield said("line 1", session_of_file(path), "summary", text, id=own_id, at=said_at, agent="openclaw")
+        yield said(
+            "line 1",
+            session_of_file(path),
+            "summary",
+            text,
+            id=own_id,
+            at=said_at,
+            agent="openclaw",
+        )
         return
 
     folder = _folder_of(path)
@@ -73,7 +94,7 @@ def read(file: BinaryIO, path: Path) -> Iterator[Event]:
 
 
 def _with_leads(nodes: list[SyntaxTreeNode]) -> Iterator[tuple[SyntaxTreeNode, str]]:
-    """Each block, with the paragraph that introduces it with a colon, since neither stands alone."""
+    """Each block with the paragraph that introduces it, since neither stands alone."""
     lead = ""
     for node, following in zip(nodes, [*nodes[1:], None], strict=False):
         introduces = following and (_is_code(following) or following.type.endswith("_list"))

@@ -40,7 +40,9 @@ def _entries(database: sqlite3.Connection, session: str) -> Iterator[Item | Prob
     for row in map(dict, database.execute(query, [session])):
         place = f"session {session}, event {row['seq']}"
         try:
-            text = row.get("event_json") or open_zstd(BytesIO(row["event_zstd"])).read(MAX_VALUE_CHARS)
+            text = row.get("event_json") or open_zstd(BytesIO(row["event_zstd"])).read(
+                MAX_VALUE_CHARS
+            )
             entry = json.loads(text)
         except (KeyError, TypeError, ValueError, RecursionError, *ZSTD_ERRORS):
             yield Problem(place, "not valid JSON; skipped")

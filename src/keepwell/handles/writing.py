@@ -60,7 +60,7 @@ class WritingCalls(ScopedHandle):
 
     @counted_write
     def import_memory(self, text: str, **options: Unpack[WriteOptions]) -> Receipt:
-        """Keep a memory from another product. It has to cite a source, and ranks below a person's."""
+        """Keep a memory from another product. It cites a source, and ranks below a person's."""
         origin, way_in = Origin.IMPORTED, CreatedFrom.IMPORT
         return self._write(checked_claim(text, self._access.scope, origin, way_in, **options))
 

@@ -10,6 +10,7 @@ from functools import cache
 from pathlib import Path
 
 from keepwell.domain.arguments import text_argument
+from keepwell.domain.consolidation import ConsolidationReport
 from keepwell.domain.errors import InvalidInput, PolicyError, ScopeError
 from keepwell.domain.messages import checked_message
 from keepwell.domain.moments import moment
@@ -19,7 +20,7 @@ from keepwell.domain.secrets import mask
 from keepwell.domain.turn import Appended, Message
 from keepwell.formats.detect import find_files, read_file, users_in
 from keepwell.formats.items import PassedOver, Problem, Remembered, Said
-from keepwell.memory import Memory, Run
+from keepwell.memory import Memory
 from keepwell.sessions.project import project_of
 from keepwell.store import Store
 
@@ -36,6 +37,7 @@ class IngestReport:
     turns: Appended = field(default_factory=Appended)
     memories: dict[str, int] = field(default_factory=dict)
     runs: list[str] = field(default_factory=list)
+    consolidated: list[ConsolidationReport] = field(default_factory=list)
     passed_over: int = 0
     warnings: list[str] = field(default_factory=list)
     scopes: list[Scope] = field(default_factory=list)
@@ -48,9 +50,10 @@ def ingest(
     *,
     detect_project: bool = True,
     users: Mapping[str, str] | None = None,
+    consolidate: bool = True,
     on_progress: Callable[[int, int], None] = lambda done, total: None,
 ) -> IngestReport:
-    """Store what is new in files and folders. What cannot be read becomes a warning.
+    """Store what is new in files and folders, and consolidate it. A bad part becomes a warning.
 
     If `scope` has no project, `detect_project` takes it from the folder that a transcript names.
     `users` maps an export's users to ours, which a file with several of them needs.
@@ -69,7 +72,11 @@ def ingest(
                 on_progress(done + min(position, size), total)
             done += size
             on_progress(done, total)
-    return reading.report
+    report = reading.report
+    if consolidate:
+        done_in = (store.scope(**own).consolidate() for own in report.scopes)
+        report.consolidated = [one for one in done_in if one.turns]
+    return report
 
 
 def _check_users(path: Path, users: Mapping[str, str]) -> None:
@@ -95,7 +102,7 @@ class _Reading:
         self._project_of = cache(project_of) if detect else None
         self._users = users
         self._open_runs = runs
-        self._runs: dict[str, Run] = {}
+        self._users_in_run: set[str] = set()
         self._target: tuple[Scope, str] = (scope, "")
         self._batch: list[Message] = []
         self._batch_chars = 0
@@ -153,7 +160,7 @@ class _Reading:
                 memory.text,
                 kind=memory.kind,
                 valid_from=said_at,
-                ttl=expires_at and expires_at - now,
+                ttl=expires_at - now if expires_at else None,
                 metadata=memory.metadata,
                 sources=[Source(path=str(path), quote=memory.text, said_at=said_at)],
             )
@@ -166,10 +173,10 @@ class _Reading:
     def _in_run(self, scope: Scope) -> Memory:
         """A handle whose writes belong to this ingest's one run for that user."""
         user = scope["user"]
-        if user not in self._runs:
+        if user not in self._users_in_run:
             widest = self._store.scope(**{**self._scope, "user": user})
-            self._runs[user] = self._open_runs.enter_context(widest.run("import"))
-            self.report.runs.append(self._runs[user].id)
+            self.report.runs.append(self._open_runs.enter_context(widest.run("import")).id)
+            self._users_in_run.add(user)
         return self._store.scope(**scope)
 
     def _time(self, given: object, place: str, path: Path) -> datetime | None:

@@ -5,8 +5,8 @@ from collections.abc import Callable, Iterable
 from contextlib import suppress
 from pathlib import Path
 
-from keepwell.ingest.reading import IngestReport
 from keepwell.formats.detect import find_files
+from keepwell.ingest.reading import IngestReport
 
 
 class Watcher:
@@ -23,7 +23,9 @@ class Watcher:
         Returns its report without the warnings that were given before; None if nothing changed.
         """
         states = {path: _state(path) for path in find_files(self._paths, may_be_empty=True)}
-        changed = [path for path, state in states.items() if state and state != self._read.get(path)]
+        changed = [
+            path for path, state in states.items() if state and state != self._read.get(path)
+        ]
         if not changed:
             return None
         report = read(changed)

@@ -1,0 +1,92 @@
+import json
+import tracemalloc
+
+import pytest
+
+import keepwell
+from keepwell.ingest import Watcher, ingest
+
+from support import SHARED, needs_shared, texts
+
+
+def export(path, *rows):
+    rows = [{"memory": text, "user_id": user, "created_at": "2025-01-10"} for user, text in rows]
+    path.write_text(json.dumps({"results": rows}))
+    return path
+
+
+def test_imported_memories_are_in_force_at_once_as_one_run(store, mem, tmp_path):
+    file = export(tmp_path / "mem0.json", ("alice", "Likes dark mode"), ("alice", "Lives in Oslo"))
+    report = ingest(store, [file], mem.scope)
+    assert report.memories == {"stored": 2}
+    record = mem.recall("dark mode")[0].record
+    assert (record.origin, record.created_from) == ("imported", "import")
+    assert (record.valid_from.year, record.sources[0].path) == (2025, str(file.resolve()))
+    assert ingest(store, [file], mem.scope).memories == {"duplicate": 2}
+    mem.undo(*report.runs)
+    assert list(mem.records()) == []
+
+
+def test_a_file_with_several_users_needs_a_mapping(cli, store, tmp_path):
+    file = export(tmp_path / "mem0.json", ("u1", "Likes tea"), ("u2", "Likes coffee"))
+    refused = cli("ingest", file, "--map-user", "u1=ana")
+    assert (refused.status, "u2" in refused.err, store.users()) == (1, True, [])
+    assert cli("ingest", file, "--map-user", "u1=ana", "--map-user", "u2=bo").status == 0
+    assert texts(store.scope(user="bo").records()) == ["Likes coffee"]
+
+
+def test_a_refused_or_erased_memory_is_named_and_stays_out(store, mem, tmp_path):
+    file = export(tmp_path / "mem0.json", ("a", "DB_PASSWORD=h7Gq2xLm9"), ("a", "Likes tea"))
+    [warning] = ingest(store, [file], mem.scope).warnings
+    assert ("memory 1" in warning, "h7Gq2xLm9" in warning) == (True, False)
+    store.erase(user="ana")
+    assert len(ingest(store, [file], mem.scope).warnings) == 2
+    assert list(mem.records()) == []
+
+
+def test_a_watcher_reads_what_changes_and_retries_after_a_failure(store, mem, tmp_path):
+    def read(paths):
+        return ingest(store, paths, mem.scope, consolidate=False)
+
+    def fail(paths):
+        raise keepwell.Unavailable("down")
+
+    watcher = Watcher([tmp_path])
+    assert watcher.poll(read) is None
+    (tmp_path / "a.jsonl").write_text('{"role": "user", "content": "one"}\n{"role": "us')
+    assert watcher.poll(read).turns.added == 1
+    assert watcher.poll(read) is None
+    with (tmp_path / "a.jsonl").open("a") as file:
+        file.write('er", "content": "two"}\n')
+    with pytest.raises(keepwell.Unavailable):
+        watcher.poll(fail)
+    assert watcher.poll(read).turns.added == 1
+
+
+def test_a_50_mb_transcript_is_streamed_to_its_last_line(store, mem, tmp_path):
+    def entry(content):
+        return (
+            json.dumps({"type": "user", "sessionId": "s", "message": {"content": content}}) + "\n"
+        )
+
+    screenshot = entry([{"type": "image", "source": {"data": "A" * 500_000}}])
+    with (tmp_path / "big.jsonl").open("w") as file:
+        file.writelines([screenshot] * 50 + ["{torn\n"] + [screenshot] * 50)
+        file.write(entry("The wifi is called Puffin"))
+    mem.remember("This loads the encoder before memory is counted")
+    tracemalloc.start()
+    report = ingest(store, [tmp_path], mem.scope, consolidate=False)
+    _, peak = tracemalloc.get_traced_memory()
+    tracemalloc.stop()
+    assert peak < (tmp_path / "big.jsonl").stat().st_size / 2
+    assert ["line 51" in warning for warning in report.warnings] == [True]
+    assert mem.recall("Puffin")[0].text == "The wifi is called Puffin"
+
+
+@needs_shared
+def test_other_projects_samples_are_read_once(store, mem):
+    samples = [SHARED / "samples" / name for name in ("codex", "openclaw", "claude-ai", "mem0")]
+    first = ingest(store, samples, mem.scope, consolidate=False)
+    again = ingest(store, samples, mem.scope, consolidate=False)
+    assert (first.turns.added > 30, again.turns.added) == (True, 0)
+    assert set(again.memories) == {"duplicate"}

@@ -1,0 +1,270 @@
+"""What each reader makes of a file. No database is needed for that."""
+
+import io
+import json
+import random
+import sqlite3
+import zipfile
+from contextlib import closing
+
+import pytest
+
+from keepwell.formats.compression import zstd
+from keepwell.formats.detect import read_file
+from keepwell.formats.items import Problem, Remembered, Said
+
+from support import SHARED, needs_shared
+
+AT = "2026-03-01T09:00:00Z"
+
+
+def lines(*values):
+    return "".join(json.dumps(value) + "\n" for value in values).encode()
+
+
+def codex(kind, **payload):
+    return {"timestamp": AT, "type": kind, "payload": payload}
+
+
+def codex_item(role, text):
+    return codex("response_item", type="message", role=role, content=[{"text": text}])
+
+
+def claw(own_id, parent, role, text):
+    message = {"role": role, "content": [{"type": "text", "text": text}]}
+    return {
+        "type": "message",
+        "id": own_id,
+        "parentId": parent,
+        "timestamp": AT,
+        "message": message,
+    }
+
+
+def claude_code(own_id, parent, role, text):
+    entry = {"type": role, "uuid": own_id, "parentUuid": parent, "sessionId": "s"}
+    return {**entry, "timestamp": AT, "message": {"content": text}}
+
+
+def gpt_node(parent, role, text, **fields):
+    content = {"content_type": "text", "parts": [text]}
+    return {"parent": parent, "message": {"author": {"role": role}, "content": content, **fields}}
+
+
+def claude_ai(own_id, parent, sender, text):
+    return {"uuid": own_id, "parent_message_uuid": parent, "sender": sender, "text": text}
+
+
+# In every format: a greeting, a choice that the user went back on, and the one that stood.
+STOOD = [("user", "hi"), ("assistant", "Hello"), ("user", "use pnpm")]
+TREE = [
+    ("a", None, "user", "hi"),
+    ("b", "a", "assistant", "Hello"),
+    ("c", "b", "user", "use npm"),
+    ("d", "c", "assistant", "npm it is"),
+    ("e", "b", "user", "use pnpm"),
+]
+CODEX = [
+    codex("session_meta", id="s", cwd="/srv/kite"),
+    codex_item("developer", "Follow the rules"),
+    codex_item("user", "# AGENTS.md instructions\nAlways use yarn"),
+    codex_item("user", "hi"),
+    codex("event_msg", type="user_message", message="hi"),
+    codex("event_msg", type="agent_message", message="Hello"),
+    codex_item("assistant", "Hello"),
+    codex_item("user", "use npm"),
+    codex_item("assistant", "npm it is"),
+    codex("event_msg", type="thread_rolled_back", num_turns=1),
+    codex("event_msg", type="item_completed", item={"type": "UserMessage", "content": "use pnpm"}),
+]
+OPENCLAW = [
+    {"type": "session", "version": 7, "id": "s"},
+    *(claw(*node) for node in TREE),
+    claw("f", "e", "user", "Read HEARTBEAT.md if it exists."),
+    claw("g", "f", "assistant", "HEARTBEAT_OK"),
+]
+CHATGPT = {
+    "id": "s",
+    "create_time": 1772355600.0,
+    "current_node": "f",
+    "mapping": {
+        "f": gpt_node("e", "assistant", "search('pnpm')", recipient="browser"),
+        **{own_id: gpt_node(*node) for own_id, *node in TREE},
+    },
+}
+CLAUDE_AI = {"uuid": "s", "created_at": AT, "chat_messages": [claude_ai(*node) for node in TREE]}
+SEND = {"function": {"name": "send_message", "arguments": '{"message": "Hello"}'}}
+LETTA = {
+    "created_at": AT,
+    "blocks": [],
+    "agents": [
+        {
+            "messages": [
+                {"id": "0", "role": "system", "content": "You are helpful"},
+                {"id": "1", "role": "user", "content": '{"type": "user_message", "message": "hi"}'},
+                {"id": "2", "role": "assistant", "content": "I should greet", "tool_calls": [SEND]},
+                {"id": "3", "role": "user", "content": '{"type": "heartbeat"}'},
+                {"id": "4", "role": "user", "content": "use pnpm"},
+            ]
+        }
+    ],
+}
+
+
+def zipped(**members):
+    archive = io.BytesIO()
+    with zipfile.ZipFile(archive, "w", zipfile.ZIP_DEFLATED) as writer:
+        for name, value in members.items():
+            writer.writestr(f"{name}.json", json.dumps(value))
+    return archive.getvalue()
+
+
+FILES = {
+    "claude-code.jsonl": lines(*(claude_code(*node) for node in TREE)),
+    "codex.jsonl": lines(*CODEX),
+    "codex.jsonl.zst": zstd.compress(lines(*CODEX)),
+    "openclaw.jsonl": lines(*OPENCLAW),
+    "chatgpt.json": json.dumps(CHATGPT, indent=2).encode(),
+    "chatgpt.zip": zipped(user={"id": "u"}, **{"conversations-000": [CHATGPT]}),
+    "claude-ai.json": json.dumps([CLAUDE_AI]).encode(),
+    "letta.af": json.dumps(json.dumps(LETTA)).encode(),
+}
+
+
+@pytest.fixture
+def read(tmp_path):
+    def events(name, content=None):
+        path = tmp_path / name
+        if content is not None:
+            path.parent.mkdir(parents=True, exist_ok=True)
+            path.write_bytes(content)
+        with path.open("rb") as file:
+            return list(read_file(file, path))
+
+    return events
+
+
+def spoken(events):
+    return [(e.message["role"], e.message["content"]) for e in events if isinstance(e, Said)]
+
+
+def problems(events):
+    return [event for event in events if isinstance(event, Problem)]
+
+
+@pytest.mark.parametrize("name", FILES)
+def test_only_the_branch_that_stood_is_read_and_no_harness_text(read, name):
+    events = read(name, FILES[name])
+    assert (spoken(events), problems(events)) == (STOOD, [])
+    assert all(event.message["timestamp"] for event in events if isinstance(event, Said))
+
+
+@pytest.mark.parametrize("name", [name for name in FILES if not name.endswith(("zst", "zip"))])
+@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16"])
+def test_a_file_saved_by_windows_reads_the_same(read, name, encoding):
+    events = read(name, FILES[name].decode().replace("\n", "\r\n\r\n").encode(encoding))
+    assert (spoken(events), problems(events)) == (STOOD, [])
+
+
+@pytest.mark.parametrize("name", [name for name in FILES if name.endswith(".jsonl")])
+def test_keywords_in_another_letter_case_read_the_same(read, name):
+    shouted = FILES[name].replace(b'"user"', b'"User"').replace(b': "message"', b': "MESSAGE"')
+    assert spoken(read(name, shouted)) == STOOD
+
+
+@pytest.mark.parametrize("name", FILES)
+def test_a_cut_off_file_is_reported(read, name):
+    assert problems(read(name, FILES[name][:-9]))
+
+
+@pytest.mark.parametrize("indent", [None, 2])
+def test_a_broken_element_of_a_long_array_costs_only_itself(read, indent):
+    messages = [{"role": "user", "content": f"message {number}"} for number in range(5000)]
+    content = json.dumps(messages, indent=indent).replace('"message 7"', "oops")
+    events = read("chat.json", content.encode())
+    assert (len(spoken(events)), len(problems(events))) == (4999, 1)
+
+
+def test_openclaws_sqlite_store_is_read_compressed_events_too(read, tmp_path):
+    with closing(sqlite3.connect(tmp_path / "store.sqlite")) as database, database:
+        columns = "session_id, seq, event_json, event_zstd, created_at"
+        database.execute(f"CREATE TABLE transcript_events ({columns})")
+        for seq, entry in enumerate([*map(json.dumps, OPENCLAW), "{torn"]):
+            stored = (entry, None) if seq % 2 else (None, zstd.compress(entry.encode()))
+            database.execute(
+                "INSERT INTO transcript_events VALUES ('s', ?, ?, ?, 0)", [seq, *stored]
+            )
+    events = read("store.sqlite")
+    assert spoken(events) == STOOD
+    assert [problem.place for problem in problems(events)] == ["session s, event 8"]
+
+
+MARKDOWN = """\
+# Kite
+@README.md
+<!-- a note to self -->
+
+- Never commit to main.
+- Before a release:
+  - run the restore test
+  - tag it
+
+## Build
+```sh
+make wheel
+```
+
+| Service | Owner |
+|---|---|
+| billing | Bo |
+"""
+
+
+def test_markdown_becomes_statements_that_make_sense_alone(read, tmp_path):
+    found = [e for e in read("kite/CLAUDE.md", MARKDOWN.encode()) if isinstance(e, Remembered)]
+    assert [(memory.place, memory.kind, memory.text) for memory in found] == [
+        ("line 5", "instruction", "Never commit to main."),
+        ("line 7", "fact", "Before a release: run the restore test"),
+        ("line 8", "fact", "Before a release: tag it"),
+        ("line 11", "fact", "Build: make wheel"),
+        ("line 17", "fact", "Service: billing; Owner: Bo"),
+    ]
+    assert {memory.folder for memory in found} == {str(tmp_path / "kite")}
+
+
+def test_auto_memory_takes_its_project_from_the_transcripts_beside_it(read):
+    read("projects/-srv-kite/s.jsonl", lines({"type": "system", "cwd": "/srv/kite"}))
+    note = b"---\ntype: reference\nmodified: 2026-03-01\n---\nDashboards are in Grafana.\n"
+    [memory] = read("projects/-srv-kite/memory/links.md", note)
+    assert (memory.kind, memory.said_at, memory.folder) == ("source-map", "2026-03-01", "/srv/kite")
+    [daily] = read("workspace/memory/2026-02-03-trip.md", b"Ana flew to Oslo.")
+    assert (daily.said_at, daily.folder) == ("2026-02-03", None)
+
+
+def mutated(value, chance):
+    if chance.random() < 0.06:
+        return chance.choice([None, 7, "x", [], {}, [[1]], {"type": {}}, True])
+    if isinstance(value, dict):
+        return {name: mutated(part, chance) for name, part in value.items()}
+    return [mutated(part, chance) for part in value] if isinstance(value, list) else value
+
+
+def test_no_damage_makes_a_reader_fail(read):
+    chance = random.Random(8)
+    mem0 = {"results": [{"memory": "Tea", "user_id": "a", "metadata": {}}]}
+    claude = [claude_code(*node) for node in TREE]
+    plain = [{"messages": [{"role": "user", "content": "hi"}]}]
+    for _ in range(60):
+        for values in (CODEX, OPENCLAW, claude, plain, [CHATGPT], [CLAUDE_AI], [LETTA], [mem0]):
+            assert read("fuzzed.jsonl", lines(*(mutated(value, chance) for value in values)))
+        for name, content in {**FILES, "CLAUDE.md": MARKDOWN.encode()}.items():
+            damaged = bytearray(content)
+            damaged[chance.randrange(len(damaged))] = chance.randrange(256)
+            assert read(name, bytes(damaged))
+
+
+@needs_shared
+@pytest.mark.parametrize("folder", ["codex", "openclaw", "chatgpt", "claude-ai", "mem0", "letta"])
+def test_every_sample_of_other_projects_yields_something(read, folder):
+    for path in (SHARED / "samples" / folder).iterdir():
+        assert any(isinstance(event, Said | Remembered) for event in read(path)), path.name
