@@ -76,7 +76,25 @@ def test_a_secret_is_masked_in_a_value_and_refused_in_a_name(mem, server):
     assert tables_holding(server.owner_url(), "Zq8vLm2Xw9Tr") == []
 
 
-@pytest.mark.parametrize("then", ["sweep", "put"])
+def test_a_forbidden_phrase_is_refused_and_neighbouring_fields_are_not(store, mem):
+    store.policy.apply('[forbidden]\nphrases = ["project zenith"]')
+    with pytest.raises(PolicyError):
+        mem.items.put(NOTES, "k", {"deep": [{"text": "About Project Zenith"}]}, index=False)
+    form = {"labels": ["password:", "Address2Line"]}
+    assert mem.items.put(NOTES, "k", form).value == form
+
+
+def test_merged_projects_show_the_later_of_two_items(store, mem):
+    mem.items.put(NOTES, "k", {"n": 1})
+    store.scope(user="ana", project="heron").items.put(NOTES, "k", {"n": 2})
+    mem.merge_projects("heron", "kite", apply=True)
+    assert [item.value for item in mem.items.search()] == [{"n": 2}]
+    assert mem.items.put(NOTES, "k", {"n": 3}).revision == 2
+    mem.items.delete(NOTES, "k")
+    assert mem.items.get(NOTES, "k") is None
+
+
+@pytest.mark.parametrize("then", ["sweep", "maintain", "put"])
 def test_an_expired_item_is_hidden_and_then_deleted(mem, server, then):
     mem.items.put(["old"], "k", {"text": f"marzipan-{then}"}, ttl=AT_ONCE)
     assert mem.items.get(["old"], "k", refresh_ttl=True) is None
@@ -84,6 +102,8 @@ def test_an_expired_item_is_hidden_and_then_deleted(mem, server, then):
     assert tables_holding(server.owner_url(), f"marzipan-{then}")
     if then == "sweep":
         assert mem.items.sweep() == 1
+    elif then == "maintain":
+        mem.maintain()
     else:
         mem.items.put(NOTES, "other", {})
     assert tables_holding(server.owner_url(), f"marzipan-{then}") == []

@@ -52,6 +52,20 @@ def test_adding_keeps_statements_and_notes_but_not_chatter(memory):
         memory.add("export DB_PASSWORD=Zq8vLm2Xw9Tr", infer=False, **ANA)
 
 
+def test_injected_memory_is_not_learned_again(store, memory):
+    store.scope(user="ana").remember("We release on Tuesdays", pinned=True)
+    injected = store.scope(user="ana").context().text
+    assert memory.add(injected, **ANA) == {"results": []}
+    assert said(memory.add(f"{injected}\nHas a cat", infer=False, **ANA)) == ["Has a cat"]
+
+
+def test_what_waits_for_review_is_reported_and_not_found(store, memory):
+    store.policy.apply("[promotion]\nskip_review = []")
+    added = memory.add("Has a cat", infer=False, **ANA)
+    assert (added["results"], added["pending"][0]["memory"]) == ([], "Has a cat")
+    assert memory.get_all(filters=ANA) == {"results": []}
+
+
 def test_each_id_narrows_what_is_found_and_deleted(memory):
     memory.add("I prefer tea.", **ANA)
     memory.add("I live in Porto.", agent_id="cook", **ANA)

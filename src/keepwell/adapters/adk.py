@@ -130,7 +130,8 @@ def _as_entry(hit: Hit) -> MemoryEntry:
 
 def _text_of(content: types.Content | None) -> str:
     parts = content.parts if content and content.parts else []
-    return "\n".join(part.text for part in parts if part.text and not part.thought).strip()
+    text = "\n".join(part.text for part in parts if part.text and not part.thought)
+    return marker.without_injected(text).strip()
 
 
 def _content(text: str) -> types.Content:

@@ -108,7 +108,7 @@ async def _cancellable(call: Awaitable[_R], token: CancellationToken | None) -> 
 
 def _text_of(memory: base.MemoryContent) -> str:
     if isinstance(memory.content, str):
-        return memory.content
+        return marker.without_injected(memory.content)
     if isinstance(memory.content, dict):
         return json.dumps(memory.content, ensure_ascii=False)
     raise InvalidInput("Keepwell remembers text and JSON. Describe an image or a file in words.")

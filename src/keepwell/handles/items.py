@@ -21,7 +21,7 @@ from keepwell.domain.item import (
     matches,
     words_in,
 )
-from keepwell.domain.secrets import masked_json
+from keepwell.domain.secrets import mask, masked_json
 from keepwell.handles.base import ScopedHandle
 from keepwell.inference.passages import embed_passages
 from keepwell.writing.claim import checked_ttl
@@ -54,8 +54,12 @@ class Items(ScopedHandle):
         text = words_in(stored if index is True else _checked_index(index))
         embedding = embed_passages(self._resources.encoder, [text])[0] if text.strip() else None
         with self._begin() as tx:
-            for words in (*path, key, words_in(stored), text):
-                refuse_forbidden(words, tx.policy)
+            for name in (*path, key):
+                refuse_forbidden(name, tx.policy)
+            if (
+                tx.policy.forbidden.phrases
+            ):  # Masked again, as joined fields can look like a secret.
+                refuse_forbidden(mask(words_in([stored, text])), tx.policy)
             tx.take_write_turn()
             return items.put(tx, path, key, stored, text, embedding, ttl)
 

@@ -2,6 +2,7 @@
 
 import logging
 import math
+import re
 from collections.abc import Iterator, Mapping
 from datetime import date
 from itertools import islice
@@ -16,12 +17,14 @@ from keepwell.adapters.mem0.rows import LABELS, Row
 from keepwell.aio.threads import Threaded
 from keepwell.connecting import connect
 from keepwell.domain.errors import NotFound, ScopeError
+from keepwell.domain.marker import without_injected
 from keepwell.domain.messages import text_of
 from keepwell.domain.record import Record
 from keepwell.store import Store
 
 SERVICE_USER = "mem0"  # Owns what is added with no user_id.
 
+_NOTE = re.compile(r".{1,300}(?<![?？])")
 _log = logging.getLogger("keepwell.adapters")
 
 
@@ -61,15 +64,10 @@ class Memory:
         given = [{"role": "user", "content": messages}] if isinstance(messages, str) else messages
         listed = [given] if isinstance(given, Mapping) else given
         if infer:
-            is_statement = isinstance(messages, str) and not messages.rstrip().endswith("?")
-            written = _inferred(memory, listed, metadata, is_statement)
+            written = _inferred(memory, listed, metadata, _is_note(messages))
         else:
             written = [_kept(memory, m, metadata) for m in listed if m.get("role") != "system"]
-        added = [
-            {"id": rows.memory_id(r), "memory": r.text, "event": "ADD"} for r in written if r.holds
-        ]
-        pending = [{"id": rows.memory_id(r), "memory": r.text} for r in written if not r.holds]
-        return {"results": added} | ({"pending": pending} if pending else {})
+        return rows.added(list(filter(_is_ours, written)))
 
     def search(
         self,
@@ -214,7 +212,7 @@ class AsyncMemory(Threaded[Memory], of=Memory):
 
 
 def _inferred(
-    memory: handles.Memory, messages: list[Row], metadata: Row, is_statement: bool
+    memory: handles.Memory, messages: list[Row], metadata: Row, is_note: bool
 ) -> list[Record]:
     session = f"mem0-{uuid4()}"
     memory.session(session).append(messages)
@@ -224,7 +222,7 @@ def _inferred(
         for record in (*report.promoted, *report.proposed)
         if any(source.session_id == session for source in record.sources)
     ]
-    if is_statement and not (written or report.repeated or report.withdrawn):
+    if is_note and not (written or report.repeated or report.withdrawn):
         # Callers pass notes such as "Likes cricket", which no one would say in a conversation.
         return [memory.propose(messages[0]["content"], metadata=metadata).record]
     if not metadata:
@@ -235,10 +233,18 @@ def _inferred(
     ]
 
 
+def _is_note(messages: object) -> bool:
+    """Whether this is one short line that asks nothing and that Keepwell did not inject."""
+    text = messages.strip() if isinstance(messages, str) else ""
+    return bool(_NOTE.fullmatch(text)) and without_injected(text) == text
+
+
 def _kept(memory: handles.Memory, message: Row, metadata: Row) -> Record:
     write = memory.remember if message.get("role") == "user" else memory.propose
     speaker = {"role": message.get("role"), "actor_id": message.get("name")}
-    return write(text_of(message.get("content")), metadata=metadata | speaker).record
+    return write(
+        without_injected(text_of(message.get("content"))), metadata=metadata | speaker
+    ).record
 
 
 def _rows_in(memory: handles.Memory, passes: Test) -> Iterator[Row]:

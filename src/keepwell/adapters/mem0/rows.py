@@ -43,6 +43,12 @@ def row(record: Record) -> Row:
     }
 
 
+def added(records: list[Record]) -> Row:
+    results = [{**_brief(record), "event": "ADD"} for record in records if record.holds]
+    pending = [_brief(record) for record in records if record.stage is Stage.PROPOSED]
+    return {"results": results} | ({"pending": pending} if pending else {})
+
+
 def history_rows(record: Record, revisions: list[Revision]) -> list[Row]:
     """The revisions that brought the record into force, changed it, or took it out."""
     rows = []
@@ -78,6 +84,10 @@ def expiration(given: date | str | None) -> str | None:
 def has_expired(row: Mapping[str, Any]) -> bool:
     today = datetime.now(UTC).date().isoformat()
     return str(row.get("expiration_date", today)) < today
+
+
+def _brief(record: Record) -> Row:
+    return {"id": memory_id(record), "memory": record.text}
 
 
 def _held(state: Row | None) -> tuple[str, Row] | None:
