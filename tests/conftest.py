@@ -14,6 +14,7 @@ from hypothesis import HealthCheck, settings
 
 import keepwell
 from keepwell.cli.app import run
+from keepwell.db.embedded.companions import stop_companions
 from keepwell.db.embedded.home import Home
 from keepwell.db.embedded.server import EmbeddedServer
 from keepwell.db.provision import provision
@@ -27,9 +28,10 @@ settings.register_profile(
 )
 settings.load_profile("seeded")
 
-# A developer's own store must never be the one under test.
-for name in ("KEEPWELL_HOME", "KEEPWELL_URL", "KEEPWELL_API_KEY", "KEEPWELL_USER"):
-    os.environ.pop(name, None)
+# A developer's own store and models must never be the ones under test.
+for name in list(os.environ):
+    if name.startswith("KEEPWELL_") and name not in ("KEEPWELL_CACHE", "KEEPWELL_PG_BIN"):
+        del os.environ[name]
 
 
 @contextmanager
@@ -41,6 +43,7 @@ def _folder_for_homes():
         yield folder
     finally:
         for credentials in list(folder.rglob("credentials.json")):
+            stop_companions(Home(credentials.parent))
             EmbeddedServer(Home(credentials.parent)).stop()
         shutil.rmtree(folder)
 

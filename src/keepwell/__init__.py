@@ -13,6 +13,8 @@ def __getattr__(name: str) -> object:
     from importlib import import_module
     from importlib.util import find_spec
 
+    if name == "aio":
+        return import_module("keepwell.aio")
     is_private = name.startswith("_") and name != "__all__"
     if not is_private and find_spec(f"keepwell.{name}") is None:
         public = import_module("keepwell.public")

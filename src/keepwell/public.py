@@ -30,6 +30,7 @@ from keepwell.domain.hit import Context, Hit, Layer, LeftOut
 from keepwell.domain.item import Item, ItemRevision
 from keepwell.domain.lifecycle import Stage, Status
 from keepwell.domain.policy import Policy
+from keepwell.domain.precedent import Precedent
 from keepwell.domain.record import (
     CreatedFrom,
     Origin,
@@ -86,6 +87,7 @@ __all__ = [
     "Outcome",
     "Policy",
     "PolicyError",
+    "Precedent",
     "Receipt",
     "Record",
     "Refusal",

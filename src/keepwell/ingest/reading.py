@@ -9,9 +9,10 @@ from datetime import UTC, datetime
 from functools import cache
 from pathlib import Path
 
+from keepwell.consolidation.extractor import Extractor
 from keepwell.domain.arguments import text_argument
 from keepwell.domain.consolidation import ConsolidationReport
-from keepwell.domain.errors import InvalidInput, PolicyError, ScopeError
+from keepwell.domain.errors import InvalidInput, PolicyError, ScopeError, Unavailable
 from keepwell.domain.messages import checked_message
 from keepwell.domain.moments import moment
 from keepwell.domain.record import Source
@@ -51,6 +52,7 @@ def ingest(
     detect_project: bool = True,
     users: Mapping[str, str] | None = None,
     consolidate: bool = True,
+    extractor: Extractor | None = None,
     on_progress: Callable[[int, int], None] = lambda done, total: None,
 ) -> IngestReport:
     """Store what is new in files and folders, and consolidate it. A bad part becomes a warning.
@@ -73,9 +75,13 @@ def ingest(
             done += size
             on_progress(done, total)
     report = reading.report
-    if consolidate:
-        done_in = (store.scope(**own).consolidate() for own in report.scopes)
-        report.consolidated = [one for one in done_in if one.turns]
+    for own in report.scopes if consolidate else ():
+        try:
+            if (consolidated := store.scope(**own).consolidate(extractor)).turns:
+                report.consolidated.append(consolidated)
+        except Unavailable as error:
+            report.warnings.append(f"The turns are stored, but not yet consolidated. {error}")
+            break
     return report
 
 

@@ -17,6 +17,8 @@ from keepwell.cli.commands.consolidating import print_consolidation
 from keepwell.cli.options import AsJson, Where, scoped
 from keepwell.cli.output import complain, count, print_hits, print_json, say
 from keepwell.connecting import connect
+from keepwell.consolidation.extractor import Extractor
+from keepwell.consolidation.llm import configured_extractor
 from keepwell.db.embedded.companions import registered
 from keepwell.db.embedded.home import Home
 from keepwell.domain.arguments import text_argument
@@ -55,11 +57,12 @@ def ingest_command(
     if ask is not None:
         text_argument("--ask", ask, limit=10_000)
     where.given()
+    extractor = configured_extractor() if consolidate else None
     users = _user_map(map_user or [])
     if missing := [path for path in paths if watch and not path.exists()]:
         raise InvalidInput(f"{missing[0]} is not a file or folder. Check the path.")
     with connect() as store:
-        job = _Job(store, where, users, consolidate, ask, as_json)
+        job = _Job(store, where, users, consolidate, extractor, ask, as_json)
         if watch:
             _watch(job, Watcher(paths))
         else:
@@ -72,6 +75,7 @@ class _Job:
     where: Where
     users: dict[str, str]
     consolidate: bool
+    extractor: Extractor | None
     question: str | None
     as_json: bool
 
@@ -86,6 +90,7 @@ class _Job:
                 detect_project=not self.where.no_project,
                 users=self.users,
                 consolidate=self.consolidate,
+                extractor=self.extractor,
                 on_progress=lambda done, total: bar.update(task, completed=done, total=total),
             )
 
