@@ -5,11 +5,7 @@ Each test asks for a clear English cue, so that ordinary statements pass untouch
 
 import re
 
-
-def _pattern(source: str) -> re.Pattern[str]:
-    """A pattern in which a space matches a space, and line breaks are only layout."""
-    return re.compile(re.sub(r"\n\s*", "", source), re.IGNORECASE)
-
+from keepwell.domain.wording.words import pattern
 
 _RELATION = """wife|husband|partner|spouse|(?:girl|boy)?friend|mother|father|mom|mum|dad|sister
     |brother|son|daughter|child|kid|aunt|uncle|cousin|niece|nephew|grand[a-z]+|boss|manager|ex
@@ -21,7 +17,7 @@ _CONDITION = """cancer|leuka?emia|diabetes|hiv|aids|depression|anxiety|adhd|auti
     |alzheimer|parkinson|epilepsy|schizophrenia|bipolar|multiple sclerosis|hepatitis|herpes
     |tumou?r|miscarriage|abortion|(?:eating|anxiety|personality) disorder|heart (?:attack|condition)
     |(?:drinking|drug|gambling) problem|addiction|criminal record|mental (?:illness|breakdown)"""
-_PRIVATE = _pattern(
+_PRIVATE = pattern(
     rf"""{_PERSON}(?:
     [ ](?:has|had|suffers from|suffered|is (?:battling|being treated for|recovering from))
     [ ](?:[\w-]+ ){{0,3}}?(?:{_CONDITION})(?:['’]?s)?\b
@@ -46,7 +42,7 @@ _PRIVATE = _pattern(
 )
 _NOT_ANOTHER = {"my", "our", "the", "user", "your", "it", "this", "that", "a", "work", "support"}
 
-_SPECULATION = _pattern(
+_SPECULATION = pattern(
     r"""\b(?:maybe|perhaps|probably|possibly|presumably|conceivably|(?<!if it )might
     |(?:is|are|most|very|it['’]s) (?:un)?likely|(?<!if it )(?<!when it )seems? (?:to|like|that)
     |it seems|appears? to (?:be|have|prefer|like)|(?:may|could) (?:well be|be (?:caused|due|related
@@ -55,7 +51,7 @@ _SPECULATION = _pattern(
     |i think (?!(?:of|about|in|best|you should|we should)\b)\w+|my (?:guess|hunch|theory) is
     |i have a (?:feeling|hunch)|not (?:sure|certain),? (?:but|if|whether)|chances are)\b"""
 )
-_HEARSAY = _pattern(
+_HEARSAY = pattern(
     r"""\b(?:apparently|allegedly|reportedly|supposedly|rumou?r(?:ed| has it| is|s say)
     |(?:i|we)(?:['’]ve| have)? (?:over)?heard(?! (?:of|about|back|from|you)\b)|i(?: was|['’]m) told
     |(?:someone|somebody|people|they) (?:said|says?|told me|mentioned|claims?)|word is
@@ -64,14 +60,14 @@ _HEARSAY = _pattern(
     |(?:^|[(,] ?|\b(?:this is|but) )(?:unverified|unconfirmed|not (?:yet )?(?:verified|confirmed))
     (?= ?[:),.]|$)"""
 )
-_ONLY_ONCE = _pattern(r"\b(?:(?:just|only|for) this (?:once|one time)|this (?:one )?time only)\b")
-_FOR_THE_MOMENT = _pattern(
+_ONLY_ONCE = pattern(r"\b(?:(?:just|only|for) this (?:once|one time)|this (?:one )?time only)\b")
+_FOR_THE_MOMENT = pattern(
     r"""\b(?:this time(?! (?:zone|of|format|limit))|for (?:now|today|tonight|the moment)|right now
     |just (?:once|today)|today only|(?:for|in|during) this (?:one|task|run|session|chat|conversation
     |reply|answer|response|message|request|commit|pr|pull request|ticket|turn))\b"""
 )
-_LASTING = _pattern(r"\b(?:always|never|from now on|going forward|every time|whenever|in future)\b")
-_ORDER = _pattern(
+_LASTING = pattern(r"\b(?:always|never|from now on|going forward|every time|whenever|in future)\b")
+_ORDER = pattern(
     r"""(?:^|[,.;:] |\b(?:please|just|you can|you may|let['’]s) )
     (?:do|don['’]t|skip|ignore|use|run|answer|reply|respond|write|keep|leave|avoid|stop|disable
     |enable|turn|push|force|deploy|merge|commit|make|give|be|go|bypass|delete|remove|add|send|show

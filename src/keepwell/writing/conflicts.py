@@ -1,5 +1,6 @@
 """The conflict check: what a statement does to the records that are in force."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 from datetime import datetime
 
@@ -8,9 +9,13 @@ from keepwell.db.transaction import Transaction
 from keepwell.domain.embedding import Embedding
 from keepwell.domain.errors import InvalidInput
 from keepwell.domain.record import Record
-from keepwell.domain.scope import covers
+from keepwell.domain.scope import Scope, covers
 from keepwell.domain.text import fingerprint
+from keepwell.domain.wording.comparison import Verdict, compare, in_first_person
+from keepwell.domain.wording.reading import topics
 from keepwell.writing.claim import Claim
+
+_GUESS = "hypothesis"
 
 
 @dataclass(slots=True)
@@ -38,13 +43,10 @@ def settle(
 
     `reviewing` is the claim's own record, when a person is deciding on it.
     """
-    settlement = Settlement()
-    rivals = {rival.id: (rival, "as asked") for rival in _named_rivals(tx, claim, reviewing)}
-    for neighbour in records.neighbours(tx, claim.key, [], embedding, said_at):
-        if claim.key and neighbour.key == claim.key and neighbour.id != reviewing:
-            rivals.setdefault(neighbour.id, (neighbour, "it has the same key"))
-    for rival, ground in rivals.values():
-        _weigh(tx, settlement, claim, said_at, rival, ground)
+    scales = _Scales(tx, claim, said_at, is_reviewed=reviewing is not None)
+    for rival, verdict in _rivals(tx, claim, said_at, embedding, reviewing):
+        scales.weigh(rival, verdict)
+    settlement = scales.settled
     if settlement.replaces and not reviewing and tx.policy.conflicts.on_change == "review":
         settlement.blocker = f"replacing {settlement.replaces[0].id} needs review"
     return settlement
@@ -52,8 +54,41 @@ def settle(
 
 def text_columns(text: str, embedding: Embedding | None) -> dict[str, object]:
     """A record's text, and all that is derived from it for finding its twins and rivals."""
-    derived = {"fingerprint": fingerprint(text), **record_writes.embedding_columns(embedding)}
-    return {"text": text, **derived}
+    derived = {"fingerprint": fingerprint(text), "topics": topics(text)}
+    return {"text": text, **derived, **record_writes.embedding_columns(embedding)}
+
+
+def _rivals(
+    tx: Transaction,
+    claim: Claim,
+    said_at: datetime,
+    embedding: Embedding | None,
+    reviewing: str | None,
+) -> Iterator[tuple[Record, Verdict]]:
+    """Each record that the claim clashes with. Topics and vectors only nominate."""
+    named = _named_rivals(tx, claim, reviewing)
+    yield from {rival.id: (rival, Verdict(True, "as asked")) for rival in named}.values()
+    author = records.get(tx, reviewing).created_by if reviewing else tx.user
+    speaker = claim.scope.get("user", author)
+    text = in_first_person(claim.text, speaker)
+    about = sorted({*topics(claim.text), *topics(text)})
+    for other in records.neighbours(tx, claim.key, about, embedding, said_at):
+        if other.id in (reviewing, *claim.supersedes) or not _ever_meet(claim.scope, other.scope):
+            continue
+        if claim.key and other.key:  # Two keys are the writers' word that these are two facts.
+            verdict = Verdict(True, "it has the same key") if claim.key == other.key else None
+        else:
+            pair = [text, in_first_person(other.text, speaker)]
+            later, earlier = reversed(pair) if other.valid_from > said_at else pair
+            same_speaker = other.scope.get("user", other.created_by) == speaker
+            verdict = compare(later, earlier, same_speaker=same_speaker)
+        if verdict:
+            yield other, verdict
+
+
+def _ever_meet(one: Scope, other: Scope) -> bool:
+    """Whether some handle sees both. One that looks down also sees scopes that never meet."""
+    return all(other.get(label, value) == value for label, value in one.items())
 
 
 def _named_rivals(tx: Transaction, claim: Claim, reviewing: str | None) -> list[Record]:
@@ -66,37 +101,79 @@ def _named_rivals(tx: Transaction, claim: Claim, reviewing: str | None) -> list[
     return named
 
 
-def _weigh(
-    tx: Transaction,
-    settled: Settlement,
-    claim: Claim,
-    said_at: datetime,
-    rival: Record,
-    ground: str,
-) -> None:
-    lead = claim.origin.authority - rival.authority
-    is_named = rival.id in claim.supersedes
-    elsewhere = f"{rival.id} in the scope of {' and '.join(rival.scope) or 'everyone'}"
-    if lead < 0 or (lead == 0 and claim.vouched_by):
-        settled.blocker = (
-            f"it conflicts with {rival.id}, which a model or an import cannot displace"
-        )
-    elif rival.scope == claim.scope or is_named or (lead > 0 and covers(claim.scope, rival.scope)):
-        if lead == 0 and not is_named and rival.valid_from > said_at:
-            newer = filter(None, (settled.outdated_by, rival))
-            settled.outdated_by = min(newer, key=lambda record: record.valid_from)
-            settled.reasons.append(f"kept as history: {rival.id} is newer, and {ground}")
-        elif rival.scope == claim.scope or record_writes.may_edit(tx, rival.scope):
-            settled.replaces.append(rival)
-            settled.reasons.append(f"replaces {rival.id}: {ground}")
+@dataclass(slots=True)
+class _Scales:
+    """Weighs one claim against its rivals, one at a time."""
+
+    tx: Transaction
+    claim: Claim
+    said_at: datetime
+    is_reviewed: bool
+    settled: Settlement = field(default_factory=Settlement)
+
+    def weigh(self, rival: Record, verdict: Verdict) -> None:
+        claim = self.claim
+        is_guess, against_guess = claim.kind == _GUESS, rival.kind == _GUESS
+        is_named = rival.id in claim.supersedes
+        if not verdict.certain:
+            ignored = self.tx.policy.conflicts.on_suspicion == "ignore"
+            if ignored or against_guess or rival.valid_to:
+                return
+        if is_guess and against_guess and not (is_named or (claim.key and rival.key)):
+            return  # Rival guesses are what hypotheses are for.
+        lead = claim.origin.authority - rival.authority
+        if lead < 0 or (lead == 0 and claim.vouched_by):
+            self._wait(f"it conflicts with {rival.id}, which a model or an import cannot displace")
+        elif is_guess and not against_guess and not (is_named and self.is_reviewed):
+            self._wait(f"it conflicts with {rival.id}, which a guess cannot displace")
+        elif not verdict.certain:
+            self._suspect(rival, verdict.ground)
         else:
-            settled.blocker = f"replacing {elsewhere} needs review"
-    elif covers(rival.scope, claim.scope):
-        settled.shadows.append(rival)
-        settled.reasons.append(f"overrides {elsewhere}, which still holds in other scopes")
-    elif covers(claim.scope, rival.scope):
-        settled.shadowed_by.append(rival)
-        settled.reasons.append(f"{elsewhere} is narrower, and still holds there")
-    else:
-        settled.disputes.append(rival)
-        settled.reasons.append(f"conflicts with {elsewhere}: {ground}")
+            self._change(rival, verdict.ground, outranks=lead > 0 or against_guess > is_guess)
+
+    def _change(self, rival: Record, ground: str, *, outranks: bool) -> None:
+        settled, scope = self.settled, self.claim.scope
+        is_named = rival.id in self.claim.supersedes
+        if rival.scope == scope or is_named or (outranks and covers(scope, rival.scope)):
+            if not outranks and not is_named and rival.valid_from > self.said_at:
+                newer = filter(None, (settled.outdated_by, rival))
+                settled.outdated_by = min(newer, key=lambda record: record.valid_from)
+                settled.reasons.append(f"kept as history: {rival.id} is newer, and {ground}")
+            elif rival.scope == scope or record_writes.may_edit(self.tx, rival.scope):
+                settled.replaces.append(rival)
+                settled.reasons.append(f"replaces {rival.id}: {ground}")
+            else:
+                self._wait(f"replacing {_placed(rival)} needs review")
+        elif covers(rival.scope, scope):
+            settled.shadows.append(rival)
+            settled.reasons.append(f"overrides {_placed(rival)}, which still holds in other scopes")
+        elif covers(scope, rival.scope):
+            settled.shadowed_by.append(rival)
+            settled.reasons.append(f"{_placed(rival)} is narrower, and still holds there")
+        elif rival.valid_to or ("user" in scope) != ("user" in rival.scope):
+            settled.reasons.append(f"differs from {_placed(rival)}, which still holds: {ground}")
+        elif record_writes.may_edit(self.tx, rival.scope):
+            settled.disputes.append(rival)
+            settled.reasons.append(f"conflicts with {_placed(rival)}: {ground}")
+        else:
+            self._wait(f"flagging {_placed(rival)} needs review")
+
+    def _suspect(self, rival: Record, ground: str) -> None:
+        if self.tx.policy.conflicts.on_suspicion == "review" and not self.is_reviewed:
+            self._wait(f"it may conflict with {rival.id}: {ground}")
+        elif rival.scope == self.claim.scope:
+            self.settled.disputes.append(rival)
+            self.settled.reasons.append(f"may conflict with {rival.id}: {ground}")
+        else:  # A flag on the wider one would show to readers who cannot see its cause.
+            self.settled.reasons.append(f"may differ from {_placed(rival)}: {ground}")
+
+    def _wait(self, why: str) -> None:
+        """A person's decision goes ahead all the same, and leaves the rival as it is."""
+        if self.is_reviewed:
+            self.settled.reasons.append(f"both hold: {why}")
+        else:
+            self.settled.blocker = why
+
+
+def _placed(record: Record) -> str:
+    return f"{record.id} in the scope of {' and '.join(record.scope) or 'everyone'}"

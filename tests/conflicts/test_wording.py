@@ -1,0 +1,126 @@
+"""The verdict on pairs of statements, the earlier one first. The pairs are model-labelled."""
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from keepwell.domain.wording.comparison import compare
+from keepwell.domain.wording.reading import topics
+
+
+def pairs(text):
+    return [tuple(line.split(" | ")) for line in text.splitlines()]
+
+
+CHANGES = pairs("""I work at Acme | I work at Initech now
+I work at Acme as a designer | I no longer work at Acme
+I work at Acme | I left Acme
+I live in Oslo with my wife | I moved to Lisbon last month
+I live in Oslo | I used to live in Oslo
+I'm 34 | I am thirty-five years old
+My favourite colour is red | Green is my favorite color
+My name is Ana | Call me Annie
+I like oat milk | I don't like oat milk anymore
+I love jazz | I hate jazz
+I no longer eat fish | I eat fish again
+I prefer tabs | I prefer spaces
+I prefer short answers | I prefer detailed answers
+I drink tea | I drink coffee instead of tea
+My editor is Vim | My editor is Zed
+The project is called Heron | The project was renamed to Osprey
+The project is named Heron | We renamed the project to Osprey
+The project name is Heron | Heron has been renamed to Osprey
+Heron was renamed to Osprey | Osprey is now called Kite
+Billing runs on port 8080 | The billing port is 9090
+Billing runs on port 8080 | We moved billing from port 8080 to port 9090
+The lock timeout is 5s | We increased the lock timeout to 2 minutes
+The batch size is 32 | Batch size: 64
+RAILS_ENV=test | RAILS_ENV=production
+The log format is json | The log format is logfmt
+Bo owns billing | Billing is owned by Cy
+The billing owner is Bo | Cy is the new owner of billing
+Billing uses Ruby 3.1 | Billing was upgraded to Ruby 3.3
+Billing uses Redis | Billing switched from Redis to Kafka
+We use Flask | We replaced Flask with Litestar
+We use Redis for locks | We stopped using Redis
+We use Sphinx for docs | We now use MkDocs for docs
+Use npm | Use pnpm, not npm
+Deploys happen on Tuesdays | Deploys happen on Fridays from now on
+Tracing is enabled | Tracing is off
+Force-push to feature branches | Do not force-push to feature branches
+Passwords live in Vault | Passwords live in Bitwarden""")
+
+SUSPICIONS = pairs("""I work at Acme | I work at Initech
+I live in Lyon | I live in France
+I live in Oslo and I have a dog | I live in Rome
+I like oat milk and tea | I no longer like oat milk
+I have two cats | I have three cats
+Use npm | Use pnpm
+We use Sphinx for docs | We use MkDocs for docs
+Billing uses Redis | Billing uses Kafka now
+Billing uses MySQL | Billing uses Postgres
+Answer in German | Answer in English
+The lock timeout is 5s | The timeout is now 9s""")
+
+COMPATIBLE = pairs("""I play chess | I play piano
+I like tea | I like coffee
+I speak German | I speak French
+I play tennis on Mondays | I play tennis on Fridays
+I work at Acme | I also work at Initech
+I work at Acme | My wife works at Initech
+I work at Acme | I used to work at Initech
+I work at Acme | I want to work at Initech
+I live in Oslo | I live in a small flat
+I live in Oslo | I live in Oslo, Norway
+I live in Oslo | I do not live in Rome
+I live in Oslo | Do I live in Rome?
+I live in Oslo in summer | I live in Rome in winter
+I live in Oslo | I moved to Emacs
+I am 34 | I am 6 feet tall
+I like coffee cake | I no longer like coffee
+I ran 5 miles | I ran 8 miles
+My favourite colour is red | My favourite food is rice
+My dog is called Rex | My cat is called Tom
+My friend is called Bo | My friend is a nurse
+He lives in Oslo | He lives in Rome
+Billing runs on port 8080 | Search runs on port 9090
+Service A runs on port 8080 | Service B runs on port 9090
+Shard 1 is in Oslo | Shard 2 is in Oslo
+This is fact number 1 | This is fact number 2
+Billing uses Redis | Billing uses Kafka
+Search uses Redis | Billing switched from Redis to Kafka
+Search uses Redis | Billing no longer uses Redis
+Billing uses Postgres | Billing switched from Redis to Kafka
+Billing uses Ruby 3.1 | Billing uses Ruby 3.1.4
+The lock timeout is 60 seconds | The lock timeout is one minute
+Bo owns billing | Bo owns search
+Bo owns a bike | Cy owns a bike
+The default branch is trunk | The default branch is protected
+My editor is Vim | My editor is slow
+Billing calls search | Search does not call billing
+If it rains, I work at home | I work at Acme
+We release on Tuesdays | We never release on Fridays""")
+
+
+@pytest.mark.parametrize(("earlier", "later"), CHANGES)
+def test_a_plain_change_is_certain(earlier, later):
+    assert compare(later, earlier).certain
+
+
+@pytest.mark.parametrize(("earlier", "later"), SUSPICIONS)
+def test_what_may_hold_beside_the_other_is_only_suspected(earlier, later):
+    assert not compare(later, earlier).certain
+
+
+@pytest.mark.parametrize(("earlier", "later"), COMPATIBLE)
+def test_statements_that_can_both_hold_leave_each_other_alone(earlier, later):
+    assert compare(later, earlier) is None
+
+
+WORDS = sorted({word for pair in CHANGES + COMPATIBLE for word in " ".join(pair).split()})
+
+
+@given(st.lists(st.sampled_from(WORDS) | st.text(max_size=3)).map(" ".join))
+def test_any_text_can_be_read_and_never_displaces_an_unrelated_one(text):
+    assert all(topics(text))
+    assert compare(text, "The lighthouse keeper lives in Hobart") is None
