@@ -59,6 +59,9 @@ Use npm | Use pnpm
 We use Sphinx for docs | We use MkDocs for docs
 Billing uses Redis | Billing uses Kafka now
 Billing uses MySQL | Billing uses Postgres
+I live in Oslo and teach piano | I live in Rome
+We lint with pylint | We lint with ruff
+The staging server is alpha | The staging server is beta
 Answer in German | Answer in English
 The lock timeout is 5s | The timeout is now 9s""")
 
@@ -76,6 +79,8 @@ I live in Oslo | I do not live in Rome
 I live in Oslo | Do I live in Rome?
 I live in Oslo in summer | I live in Rome in winter
 I live in Oslo | I moved to Emacs
+I work at night | I work at Acme
+Release 1.2 is out | Release 1.3 is out
 I am 34 | I am 6 feet tall
 I like coffee cake | I no longer like coffee
 I ran 5 miles | I ran 8 miles

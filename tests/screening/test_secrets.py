@@ -106,6 +106,8 @@ password: "{{ vault_db_password }}"
 PASSWORD_FILE=/run/secrets/db PWD=/home/bo max_tokens=4096
 password = os.environ["DB_PASSWORD"]
 connect(password=password, api_key=api_key, token=self.token)
+password = db.Column(db.String(120), nullable=False)
+1. **Password Hashing**: done, and `test_password`: Ensures that it is
 def login(password: str, token: str | None = None):
 postgres://bo:${PASSWORD}@db.example:5432/shop and http://localhost:8080/@bo
 git@example.com:bo/kite.git and ssh://git@example.com:22/kite

@@ -189,6 +189,8 @@ def _passphrase(text: str, start: int, first: str) -> Span | None:
     more = _MORE_WORDS.match(text, start + len(first))
     following = more[0].split() if more else []
     words = list(takewhile(lambda word: word.lower() not in FUNCTION_WORDS, [first, *following]))
+    if following and first.istitle() and text.endswith(": ", 0, start):
+        return None  # A label, and then a sentence.
     odd = sum(not describes(word) for word in words)
     if len(first) > 2 and (not describes(first) or (odd >= 3 and not first.endswith("ed"))):
         return start, start + len(" ".join(words))

@@ -21,6 +21,7 @@ _PLACEHOLDER = re.compile(
 _CODE = re.compile(
     r"""
       [A-Za-z_][A-Za-z_.:]*[(\[](?:["'].*|[A-Za-z_.,()\[\]]*)      # a call or a look-up
+    | [A-Za-z]\w*(?:[._][A-Za-z]\w*)+\(.*
     | (?:self|this|os|process|env|config|cfg|settings|args|opts|options|request|req|var|secrets
         |data|form|user|params|props)\.[A-Za-z_][\w.]*
     | (?:[A-Za-z_]+\.)+[A-Za-z_]*(?i:password|token|key|secret)
@@ -36,7 +37,7 @@ _TECHNICAL = re.compile(
     re.VERBOSE | re.IGNORECASE,
 )
 _INFLECTED = re.compile(r".{2,}(?:[^e]ed|ly|ing|able|ible|less|ous|['’]s|n['’]t)")
-_SYMBOL_INSIDE = re.compile(r"[@#$%^&*+=~]|[!?]\w")
+_SYMBOL_INSIDE = re.compile(r"[@#$%^&+=~]|[!?*]\w")
 
 
 def _words(listed: str) -> frozenset[str]:

@@ -65,7 +65,9 @@ def _clashes(new: Clause, old: Clause) -> Iterator[Verdict]:
     elif not new.denied:
         if not new.additive:
             for pair in product(new.facts, old.facts):
-                yield from _other_values(new, *pair, is_one_of_several=old.additive)
+                for verdict in _other_values(new, *pair, is_one_of_several=old.additive):
+                    says_more = " and " in old.text and " and " not in new.text
+                    yield Verdict(verdict.certain and not says_more, verdict.ground)
         yield from _given_up(new, old)
 
 
@@ -97,7 +99,8 @@ def _other_values(
             yield Verdict(False, f"{ground}, perhaps for the same thing")
     elif Values.SEVERAL in (new.values, old.values) or is_one_of_several:
         # Where the clause names what it gives up, the other values are not in doubt.
-        if clause.changed and not clause.former and (new.subject or clause.instead):
+        is_about_something = new.subject - {SPEAKER} or new.attribute != "tool"
+        if clause.changed and not clause.former and (is_about_something or clause.instead):
             yield Verdict(False, ground)
     else:
         is_single = new.values is old.values is Values.ONE and not _may_contain(new, old)

@@ -56,8 +56,10 @@ _BREAK = pattern(
 )
 _CONDITION = pattern(r"\b(?:if|when|whenever|unless|while|until)\b")
 _OPENING = pattern(
-    r"""^(?:(?:actually|correction|update|note|fyi|btw|ok|okay|well|oh|hi|hey|hello)(?: there)?[,:]?\s
-    |(?:no|sorry|yes)[,:] |(?:remember|note) that |i (?:think|guess|suspect|believe|heard)(?: that)?\s
+    r"""^(?:(?:actually|correction|update|note|fyi|btw|ok|okay|well|oh|hi|hey|hello
+    |what'?s up)(?: there)?[,:]?\s
+    |(?:no|sorry|yes)[,:] |(?:remember|note) that |i (?:think|guess|suspect|believe|heard)
+    (?: that)?\s
     |it seems(?: that| like)? )+"""
 )
 _HEDGE = pattern(

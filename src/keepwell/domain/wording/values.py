@@ -19,6 +19,7 @@ _MEASURES = {
     "channel": r"#[a-z][\w-]*",
     "region": r"(?:us|eu|ap|sa|ca|europe|asia)-[a-z]+-?\d",
     "date": rf"\d{{4}}-\d\d-\d\d|(?:{_DAY} (?:of )?{_MONTH}|{_MONTH} {_DAY})(?:,? \d{{4}})?",
+    "phone_number": r"\+?\d{1,4}(?:[ -]\d{2,4}){2,4}|\d{3}-\d{4}",
     "time": r"(?:\d\d?:\d\d(?: ?[ap]m)?|\d\d? ?[ap]m|noon|midnight)(?: (?:utc|gmt|[cep][sed]?t))?",
     "day": r"(?:mon|tues|wednes|thurs|fri|satur|sun)days?",
     "frequency": r"hourly|daily|nightly|weekly|fortnightly|monthly|quarterly|yearly|annually",
@@ -58,6 +59,7 @@ _ALTERNATIVES = {
     "theme": "(?:dark|light)(?= (?:mode|theme))",
     "units": "metric(?= (?:units|system))|imperial|celsius|fahrenheit",
     "length": "short|brief|concise|terse|long|detailed|verbose",
+    "programming_language": "python|rust|golang|(?-i:Go)|java|kotlin|(?:type|java)script|ruby|php",
     "drink": "tea|coffee",
     "language": "english|german|french|spanish|portuguese|italian|dutch|chinese|japanese|korean",
 }
@@ -71,7 +73,7 @@ _VERB = pattern(
     r"""[:=]|^(?:i|we|always|please|use|set|keep|run|deploy|release|indent|answer|reply|respond
     |write|install|prefer|limit|cap|wrap|retry|pin|target|send|format)\b
     |(?<= )(?:is|are|am|be|has|have|must|should|to|use|run|go|live|need|require|expire|take|start
-    |[a-z]{2,}(?:[^\Wsu]s|ed))\b"""
+    |(?<! on )(?<! in )(?<! of )(?<!the )(?<!\d )(?-i:[a-z]{2,}(?:[^\Wsu]s|ed)))\b"""
 )
 _OPEN_ENDED = pattern(
     r"""\b(?:support|like|love|enjoy|know|speak|play|drink|accept|include|contain|mention|return
@@ -86,9 +88,9 @@ _NUMBERED_THING = pattern(
     r"""\b(?:number|no|item|ticket|issue|pr|step|room|floor|page|line|note|fact|rule|task|service
     |server|worker|shard|option|tool|host|machine|team|topic|case|bug|customer|user|project)\.? $"""
 )
-_COUNTED = pattern(r" (?:[a-z]+ )?[a-z]+s\b| [a-z]+$")
+_COUNTED = pattern(r"(?! (?:is|was|has)\b)(?: (?:[a-z]+ )?[a-z]+s\b| [a-z]+$)")
 _CHOOSES = pattern(r"\b(?:prefers?|default|only|main|primary)\b")
-_ONLY_AS_A_TASTE = ("length", "drink")
+_ONLY_AS_A_TASTE = ("length", "drink", "programming_language")
 
 
 def facts_by_value(clause: str) -> Iterator[Fact]:
@@ -114,7 +116,7 @@ def starts_with_value(phrase: str) -> bool:
 def _how_many(sort: str, before: str, after: str) -> Values | None:
     """None where the value only tells one thing from another: "ticket 7", "the nightly job"."""
     if sort in _ALTERNATIVES:
-        if _CHOOSES.search(before):
+        if _CHOOSES.search(before) and not re.match(r" v?\d", after):
             return Values.ONE
         return None if sort in _ONLY_AS_A_TASTE else Values.MOSTLY_ONE
     if sort == "frequency" and re.match(r" (?!at|on|in|by)\w", after):

@@ -45,7 +45,8 @@ def _meaning(groups: Mapping[str, str]) -> dict[str, str]:
 PREPOSITIONS = listed("in on at to for from with by of as via into under during per")
 _EMPTY = PREPOSITIONS | listed(
     """a an the is are am be been being was were do does did has have had it its that this we our
-    us and or please always should must shall really very all any every each much project"""
+    us and or please always should must shall really very all any every each much project still just
+    actually definitely absolutely"""
 )
 # Verbs that only tie a subject to its value: "listens on port 80" says what "port is 80" says.
 LINKS = listed(
@@ -69,6 +70,7 @@ _SYNONYMS = _meaning(
         "maximum": "max",
         "minimum": "min",
         "config": "configuration",
+        "retention": "retain retains retained",
         "movie": "film",
         "food": "dish meal",
         "artist": "band singer musician",
