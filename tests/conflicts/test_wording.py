@@ -81,6 +81,7 @@ I live in Oslo in summer | I live in Rome in winter
 I live in Oslo | I moved to Emacs
 I work at night | I work at Acme
 Release 1.2 is out | Release 1.3 is out
+We use Docker | We switched to pnpm
 I am 34 | I am 6 feet tall
 I like coffee cake | I no longer like coffee
 I ran 5 miles | I ran 8 miles

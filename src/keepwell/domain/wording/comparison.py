@@ -98,9 +98,10 @@ def _other_values(
         if clause.changed and new.subject - {SPEAKER} and new.subject < old.subject:
             yield Verdict(False, f"{ground}, perhaps for the same thing")
     elif Values.SEVERAL in (new.values, old.values) or is_one_of_several:
-        # Where the clause names what it gives up, the other values are not in doubt.
+        # A clause that shows what it gives up, by name or by sort, puts no other value in doubt.
+        is_vague_switch = clause.instead and len(clause.facts) == 1
         is_about_something = new.subject - {SPEAKER} or new.attribute != "tool"
-        if clause.changed and not clause.former and (is_about_something or clause.instead):
+        if clause.changed and not clause.former and (is_about_something or is_vague_switch):
             yield Verdict(False, ground)
     else:
         is_single = new.values is old.values is Values.ONE and not _may_contain(new, old)
