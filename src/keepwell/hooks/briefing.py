@@ -1,0 +1,96 @@
+"""What the model is told when a task starts, after compaction, and with a prompt."""
+
+from collections.abc import Iterator
+
+from keepwell.domain import marker
+from keepwell.domain.errors import InvalidInput
+from keepwell.domain.hit import Context, Hit, Layer
+from keepwell.domain.record import Record
+from keepwell.domain.turn import Role
+from keepwell.hooks.conversation import Conversation
+from keepwell.hooks.page import Page, items_of
+from keepwell.memory import Memory
+from keepwell.precedents.rules import read_rule
+from keepwell.recall.context import record_line
+from keepwell.store import Store
+
+_BUDGET = 3000
+_HITS_PER_PROMPT = 6
+_QUERY_CHARS = 2000
+_DECISIONS = 15
+_QUOTES = 8
+_QUOTE_CHARS = 400
+
+_SETTLED = "Settled earlier in this conversation:"
+_QUOTED = "The user's own words earlier in this conversation, oldest first:"
+_DECIDED = "Decided in this project:"
+
+
+def brief(page: Page, store: Store, conversation: Conversation, prompt: str = "") -> None:
+    """Fill `page`, with what matters most first."""
+    memory = store.scope(**conversation.progress.scope)
+    context = _context(memory, prompt[:_QUERY_CHARS], conversation.id)
+    wanted = [hit for hit in context.hits if not _is_in_view(hit, conversation)][:_HITS_PER_PROMPT]
+    recalled = []
+    for heading, item in items_of(context.text):
+        hits = [hit for hit in context.hits if _shows(item, hit)]
+        if not hits:
+            page.add(heading, item)
+        elif any(hit in wanted for hit in hits):
+            recalled.append((heading, item))
+    opening = _opening(store, conversation) if conversation.progress.opening_due else ()
+    for heading, item in (*opening, *recalled):
+        page.add(heading, item)
+
+
+def _context(memory: Memory, query: str, session: str) -> Context:
+    try:
+        return memory.context(query, budget=_BUDGET, session=session)
+    except InvalidInput:  # The policy allows more pins than that. They come a page at a time.
+        return memory.context(query, budget=100 * _BUDGET, session=session)
+
+
+def _shows(item: str, hit: Hit) -> bool:
+    if hit.record:
+        return item.startswith(record_line(hit.record))
+    about, _, text = item.partition("] ")
+    return about.endswith((" said", Role.SUMMARY)) and text.startswith(marker.inert(hit.text))
+
+
+def _is_in_view(hit: Hit, conversation: Conversation) -> bool:
+    """Whether it is a turn that the model still has before it."""
+    source = hit.sources[0]
+    if hit.record or source.session_id != conversation.id:
+        return False
+    is_later = not source.said_at or source.said_at.timestamp() > conversation.progress.compacted_at
+    return is_later or hit.role is Role.SUMMARY
+
+
+def _opening(store: Store, conversation: Conversation) -> Iterator[tuple[str, str]]:
+    memory = store.scope(**conversation.progress.scope)
+    task = store.scope(**memory.scope, session=conversation.id)
+    in_force = sorted(task.records(), key=lambda record: record.valid_from, reverse=True)
+    if conversation.progress.compacted_at:
+        own = [r for r in in_force if any(s.session_id == conversation.id for s in r.sources)]
+        yield from ((_SETTLED, record_line(record)) for record in own)
+        yield from ((_QUOTED, line) for line in _quotes(memory, conversation.id, own))
+    # Wider decisions come when a prompt calls for them, since this project may override them.
+    decided = [r for r in in_force if r.kind in ("decision", "non-goal") and "project" in r.scope]
+    yield from ((_DECIDED, record_line(record)) for record in decided[:_DECISIONS])
+
+
+def _quotes(memory: Memory, session: str, kept: list[Record]) -> Iterator[str]:
+    """The user's choices and prohibitions that became no record. A summary is never the source."""
+    quoted = " ".join(source.quote or "" for record in kept for source in record.sources)
+    found = [
+        (turn, sentence)
+        for turn in memory.session(session).turns()
+        if turn.role is Role.USER
+        for start, end in turn.own_spans
+        if len(sentence := turn.text[start:end]) <= _QUOTE_CHARS and sentence not in quoted
+        if (rule := read_rule(sentence)).choices or rule.bans
+    ]
+    for turn, sentence in found[-_QUOTES:]:
+        # Recall leaves out the turns behind what was revoked or replaced, and so must this.
+        if any(hit.id == turn.id for hit in memory.recall(sentence, layers=[Layer.EPISODIC])):
+            yield marker.inert(f"- [{turn.said_at:%Y-%m-%d}, {turn.speaker} said] {sentence}")

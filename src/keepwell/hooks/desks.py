@@ -1,0 +1,69 @@
+"""The stores that a home's hooks use: nearly always one, but each hook names its own."""
+
+import logging
+import threading
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+from keepwell.connecting import connect
+from keepwell.domain.errors import AccessDenied, KeepwellError
+from keepwell.hooks.client import warning
+from keepwell.hooks.desk import Desk
+from keepwell.hooks.event import Event
+from keepwell.hooks.places import LOG
+from keepwell.hooks.spool import store_name
+
+Address = tuple[str | None, str | None]
+
+log = logging.getLogger(__name__)
+
+
+class Desks:
+    """A desk for each URL and key, opened on first use. No URL means the embedded store."""
+
+    def __init__(self, folder: Path, first: Address) -> None:
+        self._folder = folder
+        self._opening = {first: threading.Lock()}
+        self._open: dict[Address, Desk] = {}
+
+    @property
+    def are_behind(self) -> bool:
+        return any(desk.capture.is_behind for desk in list(self._open.values()))
+
+    def serve(self, request: dict[str, Any], send: Callable[[dict[str, Any]], None]) -> None:
+        """Answer a hook, with a warning if nothing better can be had."""
+        try:
+            event = Event.of(request)
+            self._desk((request["url"], request["api_key"])).serve(event, send)
+        except ConnectionError:  # The hook has given up, and has spooled the event.
+            return
+        except KeepwellError as error:
+            send({"output": warning(f"this step has no memory. {error}")})
+        except Exception:
+            log.exception("A hook could not be answered.")
+            send({"output": warning(f"this step has no memory. See {self._folder / LOG}.")})
+
+    def catch_up(self) -> None:
+        """Open each store that a hook has named, and take in what was spooled for it."""
+        for address in list(self._opening):
+            try:
+                self._desk(address).take_spooled()
+            except KeepwellError as error:
+                log.warning("Cannot catch up yet: %s", error)
+
+    def run_schedule(self, stop: threading.Event) -> None:
+        from keepwell.worker import run_due
+
+        for (url, _), desk in list(self._open.items()):
+            try:
+                run_due(desk.store, check_files=url is None, stop=stop)
+            except AccessDenied:
+                log.info("This key cannot run jobs, so the schedule is left to a worker.")
+
+    def _desk(self, address: Address) -> Desk:
+        with self._opening.setdefault(address, threading.Lock()):
+            if address not in self._open:
+                store = connect(address[0], api_key=address[1])
+                self._open[address] = Desk(store, store_name(*address), self._folder)
+            return self._open[address]

@@ -1,0 +1,1 @@
+"""Setting other products up to use Keepwell, and undoing that."""

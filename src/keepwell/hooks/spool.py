@@ -1,0 +1,38 @@
+"""Events that the service has not finished with, kept on disk until it has."""
+
+import hashlib
+import json
+import os
+from pathlib import Path
+from typing import Any
+
+from keepwell.hooks.places import SPOOL
+
+_KEPT = ("hook_event_name", "session_id", "transcript_path", "cwd", "source", "prompt")
+
+
+def store_name(url: str | None, api_key: str | None) -> str:
+    """Tells the stores of one home apart, without putting a password or key on disk."""
+    return hashlib.sha256(json.dumps([url, api_key]).encode()).hexdigest()[:16]
+
+
+def leave(folder: str, request: dict[str, Any]) -> None:
+    """Keep what it takes to catch up on `request`."""
+    kept = {name: value for name, value in request.items() if name not in ("url", "api_key")}
+    kept["payload"] = {name: request["payload"].get(name) for name in _KEPT}
+    store = store_name(request["url"], request["api_key"])
+    write_private(Path(folder, SPOOL, f"{store}-{request['at']:.6f}-{os.getpid()}.json"), kept)
+
+
+def waiting(folder: Path, store: str) -> list[Path]:
+    """A store's events, oldest first."""
+    return sorted((folder / SPOOL).glob(f"{store}-*.json"))
+
+
+def write_private(path: Path, value: object) -> None:
+    """Write JSON that only its owner can read, and that nobody sees half written."""
+    path.parent.mkdir(0o700, exist_ok=True)
+    draft = path.with_suffix(f".{os.getpid()}.new")
+    with os.fdopen(os.open(draft, os.O_WRONLY | os.O_CREAT | os.O_TRUNC, 0o600), "w") as file:
+        json.dump(value, file)
+    draft.replace(path)

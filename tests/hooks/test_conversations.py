@@ -1,0 +1,155 @@
+from keepwell.domain import marker
+from keepwell.hooks.page import Page
+from keepwell.hooks.transcript import read_batch
+
+from support import tables_holding, texts
+
+CHOICE = "We decided to use PostgreSQL as the database."
+WRONG_WRITE = "sqlite3 bookings.db 'INSERT INTO bookings VALUES (1)'"
+
+
+def stored(mem, chat):
+    return texts(mem.session(chat.id).turns())
+
+
+def test_a_choice_outlives_compaction_stops_a_wrong_write_and_reaches_the_next_agent(
+    new_chat, tmp_path
+):
+    chat = new_chat("--agent", "builder")
+    assert chat.start() == ""
+    chat.say(f"{CHOICE} For now, don't touch the vendor folder.")
+    chat.say("Now add the booking form.")
+
+    restored = chat.compact("Summary: we chose MongoDB, and are adding a form.")
+    assert CHOICE in restored
+    assert "vendor folder" in restored
+    assert "MongoDB" not in restored
+    assert marker.without_injected(restored) == ""
+
+    assert chat.run("pytest -q") == {}
+    stopped = chat.run(WRONG_WRITE)
+    assert stopped["permissionDecision"] == "deny"
+    assert CHOICE in stopped["permissionDecisionReason"]
+    assert chat.run(WRONG_WRITE)["permissionDecision"] == "ask"
+    chat.hook("SessionEnd", reason="other")
+
+    next_day = new_chat("--agent", "reviewer")
+    opening = next_day.start()
+    assert CHOICE in opening
+    assert "vendor folder" not in opening
+    assert next_day.run(WRONG_WRITE)["permissionDecision"] == "deny"
+
+    elsewhere = new_chat(folder=tmp_path / "heron")
+    assert elsewhere.start() == ""
+    assert elsewhere.run(WRONG_WRITE) == {}
+
+
+def test_nothing_is_injected_twice_until_the_context_is_emptied(chat, mem):
+    mem.remember("Answer in British English.", pinned=True)
+    mem.remember("The staging server is called osprey.")
+    assert "British" in chat.start()
+
+    injected = chat.say("What is the staging server called?", "The staging server is osprey.")
+    assert "called osprey" in injected
+    assert "British" not in injected
+    assert chat.say("What is the staging server called?") == ""
+    assert chat.start("resume") == ""
+    assert "British" in chat.compact("A summary.")
+
+
+def test_a_models_claim_is_mentioned_but_stops_nothing(chat, mem):
+    chat.start()
+    mem.propose(CHOICE, kind="decision")
+    answer = chat.run(WRONG_WRITE)
+    assert answer.keys() == {"additionalContext"}
+    assert "appears to go against" in answer["additionalContext"]
+
+
+def test_a_revoked_choice_does_not_come_back_after_compaction(chat, mem):
+    chat.say(CHOICE)
+    [record] = mem.records()
+    mem.revoke(record.id)
+    assert "PostgreSQL" not in chat.compact("A summary.")
+
+
+def test_a_prompt_is_stored_once_however_far_the_transcript_lags(new_chat, mem, eventually):
+    chat = new_chat()
+    chat.hook("UserPromptSubmit", prompt=CHOICE)
+    assert CHOICE in new_chat().start()
+
+    chat.write("user", CHOICE)
+    chat.write("assistant", "Noted.")
+    assert eventually(lambda: stored(mem, chat)[1:]) == ["Noted."]
+    chat.say(CHOICE, "You said so.")
+    assert stored(mem, chat) == [CHOICE, "Noted.", CHOICE, "You said so."]
+
+
+def test_only_new_lines_are_read_and_a_broken_one_is_reported_once(chat, mem):
+    chat.write("assistant", "One.")
+    with chat.transcript.open("a") as file:
+        file.write('{"type": broken\n{"type": "assistant", "uuid": "u", "message": {"con')
+    assert "not valid JSON" in chat.hook("Stop")["systemMessage"]
+    with chat.transcript.open("a") as file:
+        file.write('tent": "Two."}, "timestamp": "soon"}\n')
+    assert chat.hook("Stop") == {}
+    assert stored(mem, chat) == ["One.", "Two."]
+
+
+def test_a_rewritten_transcript_is_read_from_its_start(chat):
+    chat.write("user", "One.")
+    first = read_batch(chat.transcript, chat.id, 0, "")
+    assert read_batch(chat.transcript, chat.id, first.offset, first.tail) is None
+    chat.transcript.unlink()
+    chat.write("user", "Another, which is longer.")
+    [said] = read_batch(chat.transcript, chat.id, first.offset, first.tail).said
+    assert said.message["content"] == "Another, which is longer."
+
+
+def test_what_is_said_during_a_pause_is_never_stored(chat, mem, cli):
+    assert cli("capture", "pause", "--json").json["paused"]
+    chat.say("Said in private.")
+    cli("capture", "resume")
+    chat.say("Said in public.", "Heard.")
+    assert stored(mem, chat) == ["Said in public.", "Heard."]
+
+
+def test_a_temporary_conversation_leaves_nothing(new_chat, mem, server, cli):
+    by_prompt, by_setting, by_command = new_chat(), new_chat(KEEPWELL_TEMPORARY=1), new_chat()
+    for chat in (by_prompt, by_setting, by_command):
+        chat.say("We decided to call the release Quillwort.")
+    told = by_prompt.hook("UserPromptSubmit", prompt="keepwell: temporary")
+    assert "temporary" in told["systemMessage"]
+    assert cli("capture", "temporary", by_command.id, "--project", mem.scope["project"]).status == 0
+    for chat in (by_prompt, by_setting, by_command):
+        chat.say("Quillwort ships on Friday.")
+    assert tables_holding(server.owner_url(), "Quillwort") == []
+
+
+def test_the_hooks_stay_out_of_an_excluded_project(chat, mem, cli, project, monkeypatch):
+    mem.remember("Answer in British English.", pinned=True)
+    monkeypatch.chdir(project)
+    assert cli("capture", "exclude", "--json").json["excluded"] == [mem.scope["project"]]
+    assert chat.say("Said in private.") == ""
+    cli("capture", "include")
+    assert "British" in chat.say("Said in public.", "Heard.")
+    assert stored(mem, chat) == ["Said in public.", "Heard."]
+
+
+def test_keepwells_own_extraction_is_neither_captured_nor_briefed(new_chat, mem):
+    mem.remember("Answer in British English.", pinned=True)
+    chat = new_chat(KEEPWELL_EXTRACTING=1)
+    assert chat.say(CHOICE) == ""
+    assert stored(mem, chat) == []
+
+
+def test_what_is_over_the_limit_comes_on_a_later_page():
+    items = [f"- {number} {'🪁' * 400}" for number in range(20)] + ["- " + "x" * 20_000]
+    shown, pages = [], []
+    for _ in range(3):
+        page = Page(shown)
+        for item in items:
+            page.add("Pinned:", item)
+        shown += page.added
+        pages.append(page.text)
+    assert all(len(text.encode("utf-16-le")) // 2 <= 10_000 for text in pages)
+    assert [sum(item[:50] in text for text in pages) for item in items] == [1] * len(items)

@@ -1,0 +1,148 @@
+import json
+import os
+import pty
+import shlex
+import subprocess
+import sys
+import tomllib
+
+import pytest
+
+from keepwell.hooks.client import EVENTS
+from keepwell.hooks.install.json_text import JsonText
+
+from support import texts
+
+OWN_HOOK = '{"matcher": "Bash", "hooks": [{"type": "command", "command": "./check"}]}'
+
+
+def put(path, text):
+    path.parent.mkdir(parents=True, exist_ok=True)
+    if text is not None:
+        path.write_bytes(text.encode())
+    return path
+
+
+def files(folder):
+    return {path: path.read_bytes() for path in folder.rglob("*") if path.is_file()}
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        None,
+        "{}",
+        '{"hooks": {"Stop": []}}',
+        '{\r\n\t"model": "ö",\r\n\t"n": [1.50,  2]\r\n}',
+        f'{{\n    "hooks": {{"PreToolUse": [{OWN_HOOK}]}},\n    "env": {{}}\n}}\n',
+    ],
+)
+def test_installing_twice_and_uninstalling_leaves_every_byte_as_it_was(cli, user_folder, text):
+    path = put(user_folder / ".claude/settings.json", text)
+    before = files(user_folder)
+
+    assert path in map(type(path), cli("install", "claude-code", "--mcp", "--json").json["changed"])
+    hooks = json.loads(path.read_bytes())["hooks"]
+    assert [str(hooks[event]).count("keepwell hook claude-code") for event in EVENTS] == [1] * 6
+    assert (
+        "mcp"
+        in json.loads(path.with_name(".claude.json").read_bytes())["mcpServers"]["keepwell"]["args"]
+    )
+    assert cli("install", "claude-code", "--mcp", "--json").json["changed"] == []
+    cli("install", "claude-code", "--agent", "scout")
+    assert path.read_text().count("hook claude-code") == path.read_text().count("scout") == 6
+
+    for _ in range(2):
+        assert cli("uninstall", "claude-code").status == 0
+        assert files(user_folder) == before
+
+
+def test_what_the_user_adds_after_installing_survives_and_so_does_a_link(cli, user_folder):
+    real = put(user_folder / "dotfiles/settings.json", '{"a": 1}')
+    real.chmod(0o640)
+    put(user_folder / ".claude/settings.json", None).symlink_to(real)
+    cli("install", "claude-code")
+    settings = json.loads(real.read_text())
+    settings["hooks"]["Stop"][0]["hooks"].append({"command": "./mine"})
+    real.write_text(json.dumps(settings))
+    cli("uninstall", "claude-code")
+    kept = {"a": 1, "hooks": {"Stop": [{"hooks": [{"command": "./mine"}]}]}}
+    assert (json.loads(real.read_text()), real.stat().st_mode & 0o777) == (kept, 0o640)
+
+
+@pytest.mark.parametrize("text", ['{"a": ', "[]", '{"hooks": []}', '{"a": 1,}', '{"a":1,"a":2}'])
+def test_settings_that_cannot_be_understood_are_left_alone(cli, user_folder, text):
+    path = put(user_folder / ".claude/settings.json", text)
+    result = cli("install", "claude-code")
+    assert (result.status, path.read_text()) == (1, text)
+    assert str(path) in result.err
+
+
+def test_the_installed_command_works_without_keepwells_settings(cli, chat, mem, user_folder):
+    mem.remember("Answer in British English.", pinned=True)
+    cli("install", "claude-code")
+    hooks = json.loads((user_folder / ".claude/settings.json").read_text())["hooks"]
+    command = hooks["SessionStart"][0]["hooks"][0]["command"]
+    (user_folder / "json.py").write_text("raise SystemExit(2)")
+    chat.command = ["sh", "-c", f"unset KEEPWELL_HOME KEEPWELL_USER; {command}"]
+    assert "--home" in shlex.split(command)
+    assert "British" in chat.start()
+
+
+def test_past_conversations_are_read_only_when_wanted(cli, new_chat, mem, tmp_path):
+    kept, temporary, excluded = new_chat(), new_chat(), new_chat(folder=tmp_path / "secret")
+    kept.write("user", "We decided to use PostgreSQL as the database.")
+    temporary.write("user", "keepwell: temporary")
+    excluded.write("user", "Said in private.")
+    cli("capture", "exclude", "--project", tmp_path / "secret")
+
+    assert "--read-history" in cli("install", "claude-code").out
+    assert mem.recall("database") == []
+    assert "1 conversation: 1 new turn" in cli("install", "claude-code", "--read-history").out
+    assert texts(mem.records()) == ["We decided to use PostgreSQL as the database."]
+    cli("capture", "include", "--project", tmp_path / "secret")
+
+
+def test_in_a_terminal_install_offers_to_read_them(chat, mem):
+    chat.write("user", "The staging server is called osprey.")
+    ours, theirs = pty.openpty()
+    os.write(ours, b"y\n")
+    command = [sys.executable, "-m", "keepwell", "install", "claude-code"]
+    subprocess.run(command, stdin=theirs, stdout=theirs, env=chat.environment, check=True)
+    assert b"Read 1 past conversation into memory?" in os.read(ours, 10_000)
+    assert mem.recall("staging server")
+    os.close(ours)
+    os.close(theirs)
+
+
+@pytest.mark.parametrize(
+    "text", [None, 'model = "x" # mine', '[mcp_servers.docs]\ncommand = "d"\n\n[tui]\na = 1\n']
+)
+def test_codex_gets_the_server_and_only_rules_that_hold_everywhere(cli, mem, user_folder, text):
+    mem.remember("Always answer briefly.", kind="instruction", within=["user"])
+    mem.remember("Never touch the kite schema.", kind="instruction")
+    config = put(user_folder / ".codex/config.toml", text)
+    rules = put(user_folder / ".codex/AGENTS.override.md", "Mine.\n")
+    before = files(user_folder)
+
+    for _ in range(2):
+        assert cli("install", "codex").status == 0
+    server = tomllib.loads(config.read_text())["mcp_servers"]["keepwell"]
+    assert server["args"][-3:] == ["mcp", "--user", "ana"]
+    assert rules.read_text().count("answer briefly") == 1
+    assert "kite schema" not in rules.read_text()
+    cli("uninstall", "codex")
+    assert files(user_folder) == before
+
+
+def test_openclaw_keeps_its_comments_and_its_own_workspace(cli, mem, user_folder):
+    mem.remember("Always answer briefly.", kind="instruction", within=["user"])
+    text = "// Mine\n{\n  agents: { defaults: { workspace: '~/den' } }, // here\n}\n"
+    config = put(user_folder / ".openclaw/openclaw.json", text)
+
+    for _ in range(2):
+        assert cli("install", "openclaw").status == 0
+    assert "--no-project" in JsonText(config.read_text()).get("mcp", "servers", "keepwell", "args")
+    assert "answer briefly" in (user_folder / "den/MEMORY.md").read_text()
+    cli("uninstall", "openclaw")
+    assert files(user_folder) == {config: text.encode()}
