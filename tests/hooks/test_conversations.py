@@ -105,12 +105,15 @@ def test_a_rewritten_transcript_is_read_from_its_start(chat):
     assert said.message["content"] == "Another, which is longer."
 
 
-def test_what_is_said_during_a_pause_is_never_stored(chat, mem, cli):
+def test_what_is_said_during_a_pause_is_never_stored(chat, store, mem, cli, eventually):
+    mem.remember("We release on Tuesdays.")
     assert cli("capture", "pause", "--json").json["paused"]
     chat.say("Said in private.")
     cli("capture", "resume")
     chat.say("Said in public.", "Heard.")
     assert stored(mem, chat) == ["Said in public.", "Heard."]
+    traced = store.scope(**mem.scope, session=chat.id).traces
+    assert [trace.query for trace in eventually(traced)] == ["Said in public."]
 
 
 def test_a_temporary_conversation_leaves_nothing(new_chat, mem, server, cli):

@@ -26,10 +26,10 @@ _QUOTED = "The user's own words earlier in this conversation, oldest first:"
 _DECIDED = "Decided in this project:"
 
 
-def brief(page: Page, store: Store, conversation: Conversation, prompt: str = "") -> None:
-    """Fill `page`, with what matters most first."""
+def brief(page: Page, store: Store, conversation: Conversation, prompt: str, trace: bool) -> None:
+    """Fill `page`, with what matters most first. A `trace` would keep the prompt."""
     memory = store.scope(**conversation.progress.scope)
-    context = _context(memory, prompt[:_QUERY_CHARS], conversation.id)
+    context = _context(memory, prompt[:_QUERY_CHARS], conversation.id, trace)
     wanted = [hit for hit in context.hits if not _is_in_view(hit, conversation)][:_HITS_PER_PROMPT]
     recalled = []
     for heading, item in items_of(context.text):
@@ -43,11 +43,11 @@ def brief(page: Page, store: Store, conversation: Conversation, prompt: str = ""
         page.add(heading, item)
 
 
-def _context(memory: Memory, query: str, session: str) -> Context:
+def _context(memory: Memory, query: str, session: str, trace: bool) -> Context:
     try:
-        return memory.context(query, budget=_BUDGET, session=session)
+        return memory.context(query, budget=_BUDGET, session=session, trace=trace)
     except InvalidInput:  # The policy allows more pins than that. They come a page at a time.
-        return memory.context(query, budget=100 * _BUDGET, session=session)
+        return memory.context(query, budget=100 * _BUDGET, session=session, trace=trace)
 
 
 def _shows(item: str, hit: Hit) -> bool:
@@ -92,5 +92,6 @@ def _quotes(memory: Memory, session: str, kept: list[Record]) -> Iterator[str]:
     ]
     for turn, sentence in found[-_QUOTES:]:
         # Recall leaves out the turns behind what was revoked or replaced, and so must this.
-        if any(hit.id == turn.id for hit in memory.recall(sentence, layers=[Layer.EPISODIC])):
+        hits = memory.recall(sentence, layers=[Layer.EPISODIC], trace=False)
+        if any(hit.id == turn.id for hit in hits):
             yield marker.inert(f"- [{turn.said_at:%Y-%m-%d}, {turn.speaker} said] {sentence}")

@@ -99,11 +99,7 @@ class Capture:
             self._controls.make_temporary(session)
 
     def _is_on(self) -> bool:
-        return not (
-            self._controls.is_temporary(self._conversation.id)
-            or self._controls.excludes(self._progress.scope.get("project"))
-            or self._memory.capture_paused()
-        )
+        return self._controls.allow_capture(self._memory, self._conversation.id)
 
     def _store(self, turns: list[Said]) -> None:
         for session, group in groupby(turns, lambda said: said.session):

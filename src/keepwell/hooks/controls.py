@@ -6,6 +6,7 @@ from pathlib import Path
 
 from keepwell.domain.text import digest
 from keepwell.hooks.spool import write_private
+from keepwell.memory import Memory
 
 _TEMPORARY = re.compile(r"\s*keepwell:\s*temporary\b", re.IGNORECASE)
 
@@ -38,6 +39,13 @@ class Controls:
 
     def is_temporary(self, session: str) -> bool:
         return _entry(self._temporary, session).exists()
+
+    def allow_capture(self, memory: Memory, session: str) -> bool:
+        return not (
+            self.is_temporary(session)
+            or self.excludes(memory.scope.get("project"))
+            or memory.capture_paused()
+        )
 
 
 def _entry(folder: Path, name: str) -> Path:

@@ -90,15 +90,19 @@ class Desk:
     def _answer(
         self, event: Event, conversation: Conversation, send: Callable[[dict[str, Any]], None]
     ) -> None:
+        turns_temporary = asks_for_temporary(event.prompt)
         is_current = self._await_capture(event, conversation)
+        memory = self.store.scope(**conversation.progress.scope)
         with conversation.replying:
             if event.name in _LAST_WORDS:
                 reply = Reply()
                 if not is_current:  # A store that is only busy answers this; a hung one does not.
-                    self.store.scope(**conversation.progress.scope).capture_paused()
+                    memory.capture_paused()
             else:
-                reply = reply_to(event, self.store, conversation)
-            if asks_for_temporary(event.prompt):
+                may_trace = bool(event.prompt) and not turns_temporary
+                trace = may_trace and self._controls.allow_capture(memory, conversation.id)
+                reply = reply_to(event, self.store, conversation, trace)
+            if turns_temporary:
                 conversation.tell(_TEMPORARY)
             notices = list(conversation.notices)
             output = warning("\n".join(notices)) if notices else {}

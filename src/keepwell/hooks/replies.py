@@ -25,7 +25,7 @@ class Reply:
     has_opened: bool = False
 
 
-def reply_to(event: Event, store: Store, conversation: Conversation) -> Reply:
+def reply_to(event: Event, store: Store, conversation: Conversation, trace: bool) -> Reply:
     reply = Reply()
     progress = conversation.progress
     page = Page(progress.shown, event.subagent)
@@ -34,7 +34,7 @@ def reply_to(event: Event, store: Store, conversation: Conversation) -> Reply:
     if event.name in ("SessionStart", "UserPromptSubmit") or (
         is_call and progress.opening_due and not event.subagent
     ):
-        brief(page, store, conversation, event.prompt)
+        brief(page, store, conversation, event.prompt, trace)
         reply.has_opened = not page.is_full
     if is_call:
         found = store.scope(**progress.scope).precedents(event.call, session=conversation.id)
