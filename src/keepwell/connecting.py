@@ -23,7 +23,7 @@ def connect(
     count_tokens: TokenCounter = estimate_tokens,
     read_source_files: bool = True,
 ) -> Store:
-    """Open the PostgreSQL at `url`, or else the embedded store in `home`, starting it if need be.
+    """Open the PostgreSQL or the Keepwell server at `url`, or else the embedded store in `home`.
 
     `KEEPWELL_URL`, `KEEPWELL_API_KEY` and `KEEPWELL_HOME` stand in for arguments left out.
     A server turns `read_source_files` off, since the paths that clients cite are not its own.
@@ -34,6 +34,15 @@ def connect(
         url = os.environ.get("KEEPWELL_URL") or None
     if api_key is None:
         api_key = os.environ.get("KEEPWELL_API_KEY") or None
+
+    if isinstance(url, str) and url.lower().startswith(("http://", "https://")):
+        if encoder is not None or count_tokens is not estimate_tokens:
+            raise InvalidInput("A server uses its own encoder and count_tokens. Leave them out.")
+        if api_key is None:
+            raise AccessDenied("A server needs a key. Pass api_key, or set KEEPWELL_API_KEY.")
+        from keepwell.remote.handles import open_remote  # The HTTP client is slow to import.
+
+        return open_remote(url, api_key)
 
     if url is None:
         server = EmbeddedServer(Home(home))

@@ -3,9 +3,9 @@
 import hashlib
 import secrets
 from collections.abc import Sequence
-from datetime import timedelta
+from datetime import datetime, timedelta
 
-from keepwell.db.transaction import KeyTransaction
+from keepwell.db.transaction import KeyTransaction, Row
 from keepwell.domain.access import ApiKey, Grant, NewKey, Right
 
 
@@ -33,6 +33,16 @@ def create(
     return NewKey(id=key_id, api_key=key, role=role, user=user)
 
 
+def admit_token_key(tx: KeyTransaction, key: str, role: str, user: str, until: datetime) -> None:
+    tx.rows(
+        "SELECT keepwell.admit_token_key(%(hash)s, %(role)s, %(user)s, %(until)s)",
+        hash=key_hash(key),
+        role=role,
+        user=user,
+        until=until,
+    )
+
+
 def every_key(tx: KeyTransaction) -> list[ApiKey]:
     return [ApiKey(**row) for row in tx.rows("SELECT * FROM keepwell.list_keys()")]
 
@@ -53,7 +63,23 @@ def grant(
     )
 
 
+def revoke_right(tx: KeyTransaction, role: str, right: Right) -> None:
+    tx.rows("SELECT keepwell.revoke_right(%(role)s, %(right)s)", role=role, right=right.value)
+
+
 def every_grant(tx: KeyTransaction) -> list[Grant]:
+    return _grants(tx.rows("SELECT * FROM keepwell.list_grants()"))
+
+
+def lost_rights(tx: KeyTransaction) -> list[Grant]:
+    return _grants(tx.rows("SELECT * FROM keepwell.list_lost_rights()"))
+
+
+def accept_lost_rights(tx: KeyTransaction) -> None:
+    tx.rows("SELECT keepwell.accept_lost_rights()")
+
+
+def _grants(rows: list[Row]) -> list[Grant]:
     return [
         Grant(
             role=row["role"],
@@ -61,5 +87,5 @@ def every_grant(tx: KeyTransaction) -> list[Grant]:
             required_labels=tuple(row["required_labels"]),
             allowed_labels=tuple(row["allowed_labels"]),
         )
-        for row in tx.rows("SELECT * FROM keepwell.list_grants()")
+        for row in rows
     ]

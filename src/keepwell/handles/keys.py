@@ -3,10 +3,12 @@
 from collections.abc import Iterable
 from datetime import timedelta
 
+from keepwell.admin.canary import check_roles
 from keepwell.db import keys
 from keepwell.domain.access import ApiKey, Grant, NewKey, Right
 from keepwell.domain.arguments import choice_argument, text_argument
-from keepwell.domain.errors import ScopeError
+from keepwell.domain.errors import InvalidInput, ScopeError
+from keepwell.domain.health import RoleCheck
 from keepwell.domain.scope import LABELS, handle_scope
 from keepwell.handles.base import KeyHandle
 from keepwell.writing.claim import checked_ttl
@@ -31,6 +33,7 @@ class Keys(KeyHandle):
             return keys.create(tx, text_argument("role", role), user, name, checked_ttl(ttl))
 
     def list(self) -> list[ApiKey]:
+        """Every key, oldest first, without its secret."""
         with self._begin() as tx:
             return keys.every_key(tx)
 
@@ -45,15 +48,40 @@ class Roles(KeyHandle):
 
     def grant(self, role: str, *rights: str, labels: Iterable[str] | None = None) -> None:
         """Give `rights` on every scope, or only on those with exactly these `labels`."""
-        role = text_argument("role", role)
+        role, chosen = text_argument("role", role), _rights(rights)
+        labels = [labels] if isinstance(labels, str) else labels
         names = None if labels is None else sorted(set(labels))
         if unknown := set(names or ()) - set(LABELS):
             raise ScopeError(f"{min(unknown)!r} is not a label. Use: {', '.join(LABELS)}.")
         with self._begin() as tx:
-            for right in rights:
-                allowed = LABELS if names is None else names
-                keys.grant(tx, role, choice_argument("right", right, Right), names or (), allowed)
+            for right in chosen:
+                keys.grant(tx, role, right, names or (), LABELS if names is None else names)
+
+    def revoke(self, role: str, *rights: str) -> None:
+        """Take `rights` away on every scope. `check` reports them until `accept_losses`."""
+        role, chosen = text_argument("role", role), _rights(rights)
+        with self._begin() as tx:
+            for right in chosen:
+                keys.revoke_right(tx, role, right)
 
     def grants(self) -> list[Grant]:
+        """Every role's rights."""
         with self._begin() as tx:
             return keys.every_grant(tx)
+
+    def check(self) -> list[RoleCheck]:
+        """Write and read back as every role, to find any that has lost access. Nothing is kept."""
+        with self._begin() as tx:
+            return check_roles(tx, self._caller, self._resources.encoder)
+
+    def accept_losses(self) -> None:
+        """Say that the rights taken away so far were meant to go, so `check` stops trying them."""
+        with self._begin() as tx:
+            keys.accept_lost_rights(tx)
+
+
+def _rights(names: Iterable[str]) -> list[Right]:
+    rights = [choice_argument("right", name, Right) for name in dict.fromkeys(names)]
+    if not rights:
+        raise InvalidInput(f"Name at least one right: {', '.join(Right)}.")
+    return rights

@@ -45,6 +45,7 @@ class Guard:
             await self._app(scope, receive, send)
             return
         headers, request_id = Headers(scope=scope), uuid4().hex
+        scope.setdefault("state", {})["request_id"] = request_id
         started, status = perf_counter(), _CLIENT_LEFT
 
         async def send_noted(message: Message) -> None:

@@ -40,9 +40,9 @@ def serve(
     on_ready: Callable[[str], object] = lambda url: None,
 ) -> None:
     """Serve from the main thread until SIGTERM or SIGINT. `on_ready` is told the URL."""
-    for stop in (signal.SIGTERM, signal.SIGINT):
-        signal.signal(stop, _leave)  # uvicorn calls this once it has shut down.
     with _listen(host, port) as listener:
+        for stop in (signal.SIGTERM, signal.SIGINT):
+            signal.signal(stop, _leave)  # uvicorn calls this once it has shut down.
         on_ready(_url_of(listener))
         _server(app).run([listener])
 

@@ -1,0 +1,95 @@
+"""What a server needs of the handles beyond their public calls. All of it runs under a key."""
+
+import hmac
+from collections.abc import Iterable, Mapping
+from dataclasses import replace
+from datetime import datetime
+from typing import Any, TypeVar
+from uuid import UUID
+
+from keepwell.db import health, keys, replies
+from keepwell.db.replies import Earlier
+from keepwell.domain.arguments import text_argument
+from keepwell.domain.errors import InvalidInput
+from keepwell.domain.health import Backlog
+from keepwell.domain.messages import checked_message
+from keepwell.domain.turn import Appended
+from keepwell.handles.base import KeyHandle, ScopedHandle
+from keepwell.handles.session import Session
+
+_Keyed = TypeVar("_Keyed", bound=KeyHandle)
+_Scoped = TypeVar("_Scoped", bound=ScopedHandle)
+
+
+def start_run(memory: Any, name: str = "run") -> str:
+    """Start a run and give its id. Send that as `in_run` with each write, so `undo` takes all."""
+    with memory.run(name) as run:
+        return str(run.id)
+
+
+def in_run(handle: _Scoped, run_id: str) -> _Scoped:
+    """A handle whose writes belong to a run that an earlier request started."""
+    try:
+        return handle._with_access(run_id=str(UUID(run_id)))
+    except ValueError:
+        raise InvalidInput("in_run is not a run's id. Get one from runs/start.") from None
+
+
+def append(
+    session: Session, messages: Iterable[Mapping[str, Any]], *, read_from: str | None = None
+) -> Appended:
+    """Store `{role, content}` messages, all or none. They are searchable on return.
+
+    `read_from` names the client's file, to be cited. The server never opens it.
+    """
+    if read_from is None or isinstance(messages, Mapping):
+        return session.append(messages)
+    path = text_argument("read_from", read_from, limit=10_000)
+    return session.append([checked_message(message, path) for message in messages])
+
+
+def key_for_token(store: KeyHandle, token: str, role: str) -> str:
+    """The key that stands for a signed token. Servers that share a key arrive at the same one."""
+    own = store._caller.api_key
+    secret = hmac.new(own.encode(), f"token\0{role}\0{token}".encode(), "sha256").hexdigest()
+    return f"{own.rpartition('_')[0]}_{secret[:48]}"
+
+
+def admit_token_key(store: KeyHandle, key: str, role: str, user: str, until: datetime) -> None:
+    """Make `key` good for one user, unless it has been revoked. It takes an admin key."""
+    with store._begin() as tx:
+        keys.admit_token_key(tx, key, role, user, until)
+
+
+def review_backlog(store: KeyHandle) -> Backlog:
+    """How much waits for review in the whole tenant. It takes `inspect`, and no bound key."""
+    with store._begin() as tx:
+        return health.review_backlog(tx)
+
+
+def without_files(store: _Keyed) -> _Keyed:
+    """The same store, however it was opened, but reading no file that a record cites."""
+    return type(store)(replace(store._resources, reads_source_files=False), store._caller)
+
+
+def load_encoder(store: KeyHandle) -> None:
+    """Raise unless text can be encoded. The first call loads the model."""
+    store._resources.encoder.encode_query("ready")
+
+
+class Reply:
+    """The place for the answer to one request. It goes with the user, if that one is erased."""
+
+    def __init__(self, handle: KeyHandle | ScopedHandle, slot: bytes) -> None:
+        self._begin = handle._begin
+        self._slot = slot
+
+    def claim(self, request: bytes) -> Earlier | None:
+        """Take the place, or say what holds it already."""
+        with self._begin() as tx:
+            return replies.claim(tx, self._slot, request)
+
+    def settle(self, sealed: bytes | None) -> None:
+        """Keep the answer, or with None give the place up."""
+        with self._begin() as tx:
+            replies.settle(tx, self._slot, sealed)

@@ -1,0 +1,104 @@
+"""The routes under /v1. Each checks the key, then the body, then makes one call on a handle."""
+
+import asyncio
+import json
+from collections.abc import Awaitable, Callable, Mapping
+from concurrent.futures import ThreadPoolExecutor
+from contextvars import copy_context
+from typing import Any, NoReturn, TypeVar
+
+from fastapi import FastAPI, Request, Response
+from pydantic import ValidationError
+
+from keepwell.domain.errors import InvalidInput, ScopeError
+from keepwell.handles.serving import in_run
+from keepwell.handles.session import Session
+from keepwell.http.credentials import Credential, Doorkeeper, bearer_in
+from keepwell.http.idempotency import Once
+from keepwell.http.limits import Limits
+from keepwell.http.paging import page_of
+from keepwell.http.settings import Settings
+from keepwell.remote.call import Call
+from keepwell.remote.surface import CALLS, PARTS
+from keepwell.store import Store
+
+_Result = TypeVar("_Result")
+
+_THREADS = 8  # Fewer than the store has connections, so that probes and the console get one.
+
+
+def add_api(app: FastAPI, store: Store, settings: Settings) -> None:
+    limits, doorkeeper = Limits(settings), Doorkeeper(store, settings.tokens)
+    threads = ThreadPoolExecutor(_THREADS, "keepwell-api")
+
+    def on_thread(work: Callable[..., _Result], *args: object) -> Awaitable[_Result]:
+        return asyncio.wrap_future(threads.submit(copy_context().run, work, *args))
+
+    def endpoint_for(call: Call) -> Callable[[Request], Awaitable[Response]]:
+        async def endpoint(request: Request) -> Response:
+            bearer = bearer_in(request.headers.get("authorization", ""))
+            with limits.admitted(bearer, request.client.host if request.client else ""):
+                credential = await on_thread(doorkeeper.authenticate, bearer)
+                content, key = await request.body(), request.headers.get("idempotency-key")
+                return await on_thread(_answer, call, credential, content, key)
+
+        return endpoint
+
+    for call in CALLS.values():
+        app.add_api_route(f"/v1/{call.path}", endpoint_for(call), methods=["POST"])
+
+
+def _answer(call: Call, credential: Credential, content: bytes, key: str | None) -> Response:
+    given = _parsed(content)
+    body = _checked(call, given)
+    handle = _handle_for(call, credential.store, body)
+
+    def make() -> bytes:
+        result = page_of(call, handle, body) if call.is_paged else call.make(handle, body)
+        return call.response.dump_json(result)
+
+    headers = {"Cache-Control": "no-store"}
+    if key is None or not call.writes:
+        return Response(make(), headers=headers, media_type="application/json")
+    request = json.dumps([call.path, given], sort_keys=True).encode()
+    once = Once(handle, credential.secret, key)
+    answer, is_replay = once.answer(request, make, keep=not call.gives_secret)
+    if is_replay:
+        headers["Idempotency-Replayed"] = "true"
+    return Response(answer, headers=headers, media_type="application/json")
+
+
+def _parsed(content: bytes) -> dict[str, Any]:
+    def refuse(constant: str) -> NoReturn:
+        raise ValueError(f"{constant} is not a number")
+
+    try:
+        given = json.loads(content or b"{}", parse_constant=refuse)
+    except (ValueError, RecursionError) as error:
+        raise InvalidInput(f"The body is not JSON ({error}). Send a JSON object.") from None
+    if not isinstance(given, dict):
+        raise InvalidInput("The body is not a JSON object. Send the arguments by name.")
+    return given
+
+
+def _checked(call: Call, given: dict[str, Any]) -> dict[str, Any]:
+    try:
+        return call.request.validate_python(given)
+    except ValidationError as error:
+        first = error.errors()[0]
+    name, *inner = first["loc"] or ["The body"]
+    place = f"scope.{inner[0]}" if name == "scope" and inner else name
+    kind = ScopeError if name in ("scope", "within") else InvalidInput
+    cause = "Input should be a mapping" if first["type"] == "dict_type" else first["msg"]
+    raise kind(f"{place}: {cause}. /openapi.json has what {call.path} takes.")
+
+
+def _handle_for(call: Call, store: Store, body: Mapping[str, Any]) -> Any:
+    handle: Any = store.narrowed(body["narrow_to"]) if "narrow_to" in body else store
+    if call.is_scoped:
+        handle = handle.scope(**body["scope"])
+        handle = handle.inspect() if body.get("look_down") else handle
+        handle = in_run(handle, body["in_run"]) if "in_run" in body else handle
+    if call.handle is Session:
+        return handle.session(body["session_id"], temporary=body.get("temporary", False))
+    return getattr(handle, PARTS[call.handle]) if call.handle in PARTS else handle

@@ -1,0 +1,1 @@
+"""The calls as they travel over HTTP, and the handles that send them."""

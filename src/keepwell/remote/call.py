@@ -1,0 +1,167 @@
+"""One call of a handle. Its route, its schema and its remote method all follow from its hints."""
+
+import inspect
+from collections.abc import Callable, Iterator, Mapping
+from dataclasses import dataclass
+from functools import cached_property
+from inspect import Parameter
+from types import GenericAlias
+from typing import (
+    Annotated,
+    Any,
+    Generic,
+    NotRequired,
+    TypeVar,
+    get_args,
+    get_origin,
+    get_type_hints,
+)
+
+from pydantic import ConfigDict, Field, StrictBool, StrictInt, StrictStr, TypeAdapter, with_config
+from typing_extensions import TypedDict
+
+from keepwell.domain.errors import InvalidInput
+from keepwell.domain.scope import LABELS
+from keepwell.handles.base import ScopedHandle
+from keepwell.handles.session import Session
+from keepwell.remote.wire import sendable, wire_type
+
+DEFAULT_PAGE_SIZE = 100
+MAX_PAGE_SIZE = 1000
+
+_Item = TypeVar("_Item")
+
+
+@dataclass(frozen=True)
+class Page(Generic[_Item]):
+    """Part of a list. For the rest, repeat the request with `next_cursor` as its `cursor`."""
+
+    items: list[_Item]
+    next_cursor: str | None
+
+
+def _shape(name: str, fields: Mapping[str, Any]) -> Any:
+    define: Any = TypedDict
+    return with_config(ConfigDict(extra="forbid"))(define(name, dict(fields)))
+
+
+def _optional(kind: Any, about: str, **limits: Any) -> Any:
+    return NotRequired[Annotated[kind, Field(description=about, **limits)]]
+
+
+# Beside a call's own arguments, a request says which handle makes it, and which page it wants.
+_LABELS = {name: StrictStr if name == "user" else NotRequired[StrictStr] for name in LABELS}
+_OF_ANY = {"narrow_to": _optional(StrictStr, "Use only the rights that this role has too.")}
+_OF_SCOPED = {
+    "scope": _shape("Scope", _LABELS),
+    "look_down": _optional(StrictBool, "Also see narrower scopes. It takes the right `inspect`."),
+    "in_run": _optional(StrictStr, "The id of the run that this belongs to, from runs/start."),
+}
+_OF_SESSION = {
+    "session_id": StrictStr,
+    "temporary": _optional(StrictBool, "Whether its turns are never recalled or promoted."),
+}
+_OF_PAGED = {
+    "page_size": _optional(StrictInt, f"{DEFAULT_PAGE_SIZE} unless given.", ge=1, le=MAX_PAGE_SIZE),
+    "cursor": _optional(StrictStr | None, "The `next_cursor` of the page before."),
+}
+
+
+@dataclass(frozen=True)
+class Call:
+    """`function` takes a `handle` first. Clients cannot give the `withheld` arguments."""
+
+    path: str
+    handle: type
+    function: Callable[..., Any]
+    writes: bool
+    withheld: tuple[str, ...] = ()
+    gives_secret: bool = False
+
+    @property
+    def is_scoped(self) -> bool:
+        return issubclass(self.handle, ScopedHandle)
+
+    @property
+    def is_lazy(self) -> bool:
+        return get_origin(self._hints["return"]) is Iterator
+
+    @property
+    def is_paged(self) -> bool:
+        """A write never is, since asking for a second page would make it again."""
+        return not self.writes and (self.is_lazy or get_origin(self._hints["return"]) is list)
+
+    @property
+    def needs_body(self) -> bool:
+        return self.is_scoped or any(
+            get_origin(t) is not NotRequired for t in self._arguments.values()
+        )
+
+    @cached_property
+    def request(self) -> TypeAdapter[dict[str, Any]]:
+        envelope = {
+            **_OF_ANY,
+            **(_OF_SCOPED if self.is_scoped else {}),
+            **(_OF_SESSION if self.handle is Session else {}),
+            **(_OF_PAGED if self.is_paged else {}),
+        }
+        if both := envelope.keys() & self._arguments.keys():
+            raise TypeError(f"{self.path} has an argument {min(both)!r}, which requests reserve.")
+        name = self.path.title().replace("/", "").replace("_", "")
+        return TypeAdapter(_shape(f"{name}Request", {**self._arguments, **envelope}))
+
+    @cached_property
+    def response(self) -> TypeAdapter[Any]:
+        result = self._hints["return"]
+        page: Any = Page
+        return TypeAdapter(page[get_args(result)[0]] if self.is_paged else result)
+
+    def body_for(self, args: tuple[Any, ...], kwargs: Mapping[str, Any]) -> dict[str, Any]:
+        """A client's arguments by name, as JSON. Raises `TypeError` as the call itself would."""
+        given: dict[str, Any] = {}
+        for name, value in self._signature.bind(*args, **kwargs).arguments.items():
+            is_options = self._signature.parameters[name].kind is Parameter.VAR_KEYWORD
+            given.update(value if is_options else {name: value})
+        for name in self.withheld:
+            if given.pop(name, None) is not None:
+                raise InvalidInput(f"A server cannot be sent the {name}. Leave it out.")
+        if unknown := given.keys() - self._arguments.keys():
+            raise TypeError(f"{self.path} takes no argument {min(unknown)!r}.")
+        return {name: sendable(name, value) for name, value in given.items()}
+
+    def make(self, handle: object, body: Mapping[str, Any]) -> Any:
+        """Make the call with the arguments in a checked request."""
+        given = {name: body[name] for name in self._arguments if name in body}
+        leading: list[Any] = []
+        for position, (name, parameter) in enumerate(self._signature.parameters.items()):
+            if parameter.kind is Parameter.VAR_POSITIONAL:
+                leading = [given.pop(one) for one in list(self._signature.parameters)[:position]]
+                leading += given.pop(name)
+        return self.function(handle, *leading, **given)
+
+    @cached_property
+    def _hints(self) -> dict[str, Any]:
+        return get_type_hints(self.function)
+
+    @cached_property
+    def _signature(self) -> inspect.Signature:
+        return inspect.Signature(list(inspect.signature(self.function).parameters.values())[1:])
+
+    @cached_property
+    def _arguments(self) -> dict[str, Any]:
+        arguments: dict[str, Any] = {}
+        for name, parameter in self._signature.parameters.items():
+            hint = self._hints[name]
+            if name in self.withheld:
+                continue
+            if parameter.kind is Parameter.VAR_KEYWORD:
+                for option, kind in get_type_hints(get_args(hint)[0]).items():
+                    arguments[option] = NotRequired[wire_type(kind)]
+            elif parameter.kind is Parameter.VAR_POSITIONAL:
+                arguments[name] = GenericAlias(list, wire_type(hint))
+            elif parameter.default is Parameter.empty:
+                arguments[name] = wire_type(hint)
+            else:
+                shown = Field(json_schema_extra={"default": sendable(name, parameter.default)})
+                arguments[name] = NotRequired[Annotated[wire_type(hint), shown]]
+        return arguments

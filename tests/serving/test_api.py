@@ -1,0 +1,161 @@
+import socket
+import subprocess
+import sys
+from datetime import timedelta
+
+import httpx
+import pytest
+
+import keepwell
+from keepwell.ingest import ingest
+from keepwell.remote.surface import CALLS
+
+from support import ROOT, tables_holding, texts, user_says
+
+
+def test_every_route_checks_the_key_before_it_looks_at_the_body(url):
+    with httpx.Client(base_url=url) as client:
+        paths = [path for path in client.get("/openapi.json").json()["paths"] if "/v1/" in path]
+        assert len(paths) == len(CALLS)
+        for path in paths:
+            for headers in ({}, {"Authorization": "Bearer kw_1_wrong"}):
+                response = client.post(path, headers=headers, content="{not json")
+                assert (response.status_code, response.json()["code"]) == (401, "access_denied")
+
+
+@pytest.mark.parametrize(
+    ("path", "body", "status", "code", "named"),
+    [
+        ("remember", {}, 400, "invalid_input", "text"),
+        ("remember", {"text": "x", "pinned": "yes"}, 400, "invalid_input", "pinned"),
+        ("remember", {"text": "x", "ttl": 30}, 400, "invalid_input", "P30D"),
+        ("remember", {"text": "x", "pined": True}, 400, "invalid_input", "pined"),
+        ("remember", {"text": "x", "in_run": "last"}, 400, "invalid_input", "in_run"),
+        ("remember", {"text": "x", "kind": "rumour"}, 422, "policy_error", "rumour"),
+        ("records", {"cursor": "next"}, 400, "invalid_input", "cursor"),
+        ("records", {"scope": {"user": "ana", "project": None}}, 400, "scope_error", "project"),
+        ("records", {"scope": {"user": ""}}, 400, "scope_error", "user"),
+        ("remember", {"text": "x", "narrow_to": "agent"}, 403, "access_denied", "write"),
+        ("get", {"id": "none"}, 404, "not_found", "none"),
+        ("forget", {}, 404, "not_found", "openapi"),
+    ],
+)
+def test_an_error_has_its_status_its_code_and_its_cause(post, path, body, status, code, named):
+    response = post(path, **body)
+    assert (response.status_code, response.json()["code"]) == (status, code)
+    assert named in response.json()["message"]
+
+
+@pytest.mark.parametrize(
+    "content", [b"{", b"[]", b"\xff", b'{"limit": NaN}', b"[" * 100_000], ids=range(5)
+)
+def test_a_body_that_is_no_json_object_is_bad_input(url, api_key, content):
+    headers = {"Authorization": f"Bearer {api_key}"}
+    response = httpx.post(f"{url}/v1/recall", content=content, headers=headers)
+    assert (response.status_code, response.json()["code"]) == (400, "invalid_input")
+
+
+def test_a_key_bound_to_one_user_is_denied_every_call_for_another(store, post):
+    bound = store.keys.create("admin", user="bo").api_key
+    for path in ("recall", "records", "export", "blocks/list", "items/search", "runs/start"):
+        arguments = {"query": "x"} if path == "recall" else {}
+        assert post(path, bearer=bound, **arguments).status_code == 403
+    assert post("store/erase", bearer=bound, user="ana").status_code == 403
+    assert post("keys/create", bearer=bound, role="admin").status_code == 403
+
+
+def test_paging_the_review_queue_while_approving_it_skips_nothing(mem, post):
+    rules = [f"Always run check number {number}" for number in range(5)]
+    for rule in rules:
+        mem.propose(rule, kind="permission")
+    seen, page = [], {"next_cursor": None}
+    for expected in (2, 2, 1):
+        page = post("records", stage="proposed", page_size=2, cursor=page["next_cursor"]).json()
+        assert len(page["items"]) == expected
+        seen += [mem.approve(record["id"]).record.text for record in page["items"]]
+    assert (seen, page["next_cursor"]) == (rules, None)
+
+
+def test_the_client_reads_a_list_of_several_pages_to_its_end(mem, monkeypatch):
+    monkeypatch.setattr("keepwell.remote.handles.MAX_PAGE_SIZE", 2)
+    said = user_says(*"abcde")
+    mem.session("s").append(said)
+    assert mem.session("s").messages() == said
+
+
+def test_both_kinds_of_store_give_equal_results(direct, mem):
+    source = keepwell.Source(url="https://example.com", quote="día", span=(0, 3))
+    receipt = mem.remember("Día de pago", ttl=timedelta(hours=1.5), sources=[source])
+    same = direct.scope(**mem.scope)
+    assert receipt.record == same.get(receipt.record.id)
+    assert mem.history(receipt.record.id) == same.history(receipt.record.id)
+    assert mem.export() == same.export()
+
+
+def test_only_the_global_constant_widens_a_write_to_everyone(mem):
+    with pytest.raises(keepwell.ScopeError):
+        mem.remember("We use Postgres", within="global")
+    assert mem.remember("We use Postgres", within=keepwell.GLOBAL).record.scope == {}
+
+
+def test_the_server_opens_no_file_that_a_client_cites(direct, serving, api_key, tmp_path):
+    file = tmp_path / "notes.md"
+    file.write_text("Tuesdays")
+    with serving() as url, keepwell.connect(url, api_key=api_key) as store:
+        cited = store.scope(user="ana").remember("Tuesdays", sources=[{"path": str(file)}])
+    assert cited.record.sources[0].version is None
+    cited = direct.scope(user="bo").remember("Tuesdays", sources=[{"path": str(file)}])
+    assert cited.record.sources[0].version is not None
+
+
+def test_a_client_cannot_pass_a_message_off_as_checked_already(post, server):
+    password = "hunter2-Zq81-Lm47"
+    text = f"export DB_PASSWORD={password}"
+    message = dict.fromkeys(("name", "agent", "said_at", "path"))
+    message |= {"id": "m", "role": "user", "text": text, "content": text, "fields": {}}
+    assert post("session/append", session_id="s", messages=[message]).json()["added"] == 1
+    assert tables_holding(server.owner_url(), password) == []
+
+
+def test_ingest_through_a_server_cites_the_clients_file_and_adds_nothing_twice(store, mem):
+    path = ROOT / "examples/claude-code-storage.jsonl"
+    added = ingest(store, [path], mem.scope).turns.added
+    assert ingest(store, [path], mem.scope).turns == keepwell.Appended(known=added)
+    assert mem.recall("database")[0].sources[0].path == str(path)
+
+
+def test_the_command_line_works_through_a_server(cli, url, mem, monkeypatch):
+    monkeypatch.setenv("KEEPWELL_URL", url)
+    assert cli("remember", "We use Postgres", "--project", "kite").status == 0
+    assert texts(mem.records()) == ["We use Postgres"]
+
+
+def test_a_client_loads_no_model(url, api_key):
+    script = f"""
+import sys, keepwell
+mem = keepwell.connect({url!r}, api_key={api_key!r}).scope(user="ana")
+mem.remember("We release on Tuesdays")
+print(mem.recall("release day")[0].text, {{"onnxruntime", "tokenizers"}} & set(sys.modules))
+"""
+    printed = subprocess.check_output([sys.executable, "-c", script], text=True)
+    assert printed == "We release on Tuesdays set()\n"
+
+
+def test_connecting_says_what_is_wrong(url, api_key, monkeypatch):
+    monkeypatch.setattr("keepwell.remote.link._PAUSES", (0,))
+    for bad_key in (None, "kw_1_wrong", "two\nlines", "ключ"):
+        with pytest.raises(keepwell.AccessDenied, match="key"):
+            keepwell.connect(url, api_key=bad_key)
+    with pytest.raises(keepwell.InvalidInput, match="count_tokens"):
+        keepwell.connect(url, api_key=api_key, count_tokens=len)
+    with pytest.raises(keepwell.InvalidInput, match="URL"):
+        keepwell.connect("http://", api_key=api_key)
+    with socket.socket() as deaf, pytest.raises(keepwell.Unavailable, match="keepwell serve"):  # noqa: PT012
+        deaf.bind(("127.0.0.1", 0))
+        keepwell.connect(f"http://127.0.0.1:{deaf.getsockname()[1]}", api_key=api_key)
+
+
+def test_a_closed_store_says_so(store, mem):
+    store.close()
+    with pytest.raises(keepwell.Unavailable, match="closed"):
+        mem.recall("x")

@@ -1,0 +1,55 @@
+import os
+
+import httpx
+import schemathesis
+from hypothesis import Phase, given, settings
+from hypothesis import strategies as st
+from schemathesis.checks import not_a_server_error
+from schemathesis.specs.openapi.checks import (
+    content_type_conformance,
+    response_schema_conformance,
+    status_code_conformance,
+)
+
+from keepwell.remote.surface import CALLS
+
+# A request can fit the schema and still be refused, say for a blank text or an unknown id.
+CHECKS = [
+    not_a_server_error,
+    status_code_conformance,
+    content_type_conformance,
+    response_schema_conformance,
+]
+EXAMPLES = int(os.environ.get("KEEPWELL_TEST_EXAMPLES", 3))
+
+
+def test_generated_requests_get_only_the_documented_answers(url, api_key):
+    schema = schemathesis.openapi.from_url(f"{url}/openapi.json")
+    headers, statuses = {"Authorization": f"Bearer {api_key}"}, set()
+
+    @settings(max_examples=EXAMPLES, phases=[Phase.generate])
+    @given(data=st.data())
+    def try_route(cases, data):
+        case = data.draw(cases)
+        # Generated labels and roles are mostly refused, and the call itself would not be reached.
+        if isinstance(case.body, dict):
+            for name in ("narrow_to", "in_run", "cursor"):
+                case.body.pop(name, None)
+            if "scope" in case.body:
+                case.body["scope"] = {"user": "ana", "project": "kite"}
+        statuses.add(case.call_and_validate(headers=headers, checks=CHECKS).status_code)
+
+    for path in CALLS:
+        try_route(schema[f"/v1/{path}"]["POST"].as_strategy())
+    assert {200, 400, 404} <= statuses
+
+
+def test_the_schema_has_each_arguments_type_and_default(url):
+    schemas = httpx.get(f"{url}/openapi.json").json()["components"]["schemas"]
+    recall = schemas["RecallRequest"]
+    assert recall["required"] == ["query", "scope"]
+    assert (recall["properties"]["limit"]["type"], recall["properties"]["limit"]["default"]) == (
+        "integer",
+        10,
+    )
+    assert "extractor" not in schemas["ConsolidateRequest"]["properties"]

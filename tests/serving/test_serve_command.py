@@ -1,0 +1,67 @@
+import json
+import os
+import socket
+import subprocess
+import sys
+import threading
+import time
+from contextlib import suppress
+
+import psycopg
+import pytest
+
+import keepwell
+from keepwell.db.embedded.companions import stop_companions
+
+
+@pytest.fixture
+def served(server, api_key, tmp_path):
+    """The real command, its URL and the file that it logs to."""
+    settings = {"KEEPWELL_HOME": str(server.home.path), "KEEPWELL_API_KEY": api_key}
+    command = [sys.executable, "-m", "keepwell", "serve", "--port", "0", "--watch-seconds", "0"]
+    with (
+        (tmp_path / "log").open("w") as log,
+        subprocess.Popen(
+            command, env=os.environ | settings, stdout=subprocess.PIPE, stderr=log, text=True
+        ) as process,
+    ):
+        try:
+            yield process, process.stdout.readline().split()[-1], tmp_path / "log"
+        finally:
+            process.kill()
+
+
+def test_it_serves_on_loopback_logs_json_and_ends_with_its_home(served, server, api_key):
+    process, url, log = served
+    assert url.startswith("http://127.0.0.1:")
+    with keepwell.connect(url, api_key=api_key) as store:
+        assert list(store.scope(user="ana").records()) == []
+        assert stop_companions(server.home) == 1
+    assert process.poll() is not None
+    lines = [json.loads(line) for line in log.read_text().splitlines()]
+    assert ("/v1/records", 200) in [(line.get("route"), line.get("status")) for line in lines]
+
+
+def test_sigterm_ends_it_even_while_a_request_is_stuck_in_the_database(served, server, post):
+    process, url, _ = served
+
+    def ask():
+        with suppress(Exception):
+            post("blocks/list", at=url)
+
+    with psycopg.connect(server.owner_url()) as owner:
+        owner.execute("LOCK keepwell.blocks")
+        threading.Thread(target=ask, daemon=True).start()
+        deadline = time.monotonic() + 60
+        while not owner.execute("SELECT FROM pg_locks WHERE NOT granted").rowcount:
+            assert time.monotonic() < deadline
+            time.sleep(0.05)
+        process.terminate()
+        assert process.wait(60) == 0
+
+
+def test_a_port_that_is_taken_gets_one_line(cli):
+    with socket.create_server(("127.0.0.1", 0)) as taken:
+        result = cli("serve", "--port", taken.getsockname()[1])
+    assert (result.status, result.err.count("\n")) == (1, 1)
+    assert "--port" in result.err
