@@ -3,7 +3,8 @@
     python benchmarks/conflicts.py DATA_FOLDER [--tuning]
 
 DATA_FOLDER holds personas.jsonl. Rules are tuned with --tuning, which prints each miss; the
-figures to report come from the other half of the personas and from the technical set.
+figures to report come from the other half of the personas and from the technical set. The rules for
+ages and residence have seen both halves, so those two rows are not held out.
 """
 
 import argparse

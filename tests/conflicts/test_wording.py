@@ -19,6 +19,9 @@ I live in Oslo with my wife | I moved to Lisbon last month
 I live in Oslo | I used to live in Oslo
 I'm 34 | I am thirty-five years old
 My favourite colour is red | Green is my favorite color
+I am in my twenties | I turned 41 years old today
+I am 99years old | I am 101 years old
+I live with my sister in Oslo | I live in Rome
 My name is Ana | Call me Annie
 I like oat milk | I don't like oat milk anymore
 I love jazz | I hate jazz
@@ -82,6 +85,7 @@ I live in Oslo | I moved to Emacs
 I work at night | I work at Acme
 Release 1.2 is out | Release 1.3 is out
 We use Docker | We switched to pnpm
+I am 34 | I am in my thirties
 I am 34 | I am 6 feet tall
 I like coffee cake | I no longer like coffee
 I ran 5 miles | I ran 8 miles

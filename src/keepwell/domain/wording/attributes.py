@@ -5,7 +5,16 @@ from collections.abc import Iterator
 
 from keepwell.domain.wording.table import TABLE
 from keepwell.domain.wording.values import starts_with_value
-from keepwell.domain.wording.words import Fact, Values, content, listed, pattern, stem, topic
+from keepwell.domain.wording.words import (
+    Fact,
+    Values,
+    content,
+    listed,
+    pattern,
+    stem,
+    topic,
+    with_digits,
+)
 
 ONE, MOSTLY_ONE, SEVERAL = Values
 
@@ -86,6 +95,9 @@ def _tabled(attribute: str, values: Values, found: re.Match[str]) -> Iterator[Fa
         is_dwelling = _PERSON.fullmatch(parts["subject"]) and _VAGUE_PLACE.match(value)
         if is_dwelling or starts_with_value(value):
             return
+    elif attribute == "age" and value.endswith("s"):  # Any age in a decade agrees with it.
+        tens = with_digits(value.replace("ties", "ty"))[0]
+        value = " ".join(f"{tens}{year}" for year in range(10))
     if words := content(value) - (subject if attribute == "favorite" else set()):
         yield Fact(subject, attribute, words, values)
 

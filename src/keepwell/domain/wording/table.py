@@ -11,7 +11,7 @@ _PARTS = {
     "VALUE": "(?P<value>.+)",
     "WORD": r"(?P<value>\S+)",
     "NAME": "(?P<value>(?-i:[A-Z]).*)",
-    "AGE": r"(?P<value>\d\d?)",
+    "AGE": r"(?P<value>1?\d\d?)",
     "IS": "(?:is|are|am)",
     "WE": "(?:we|i)",
     "ROLE": "(?P<role>owner|maintainer|(?:tech |team )?lead|manager|head|contact|dri|c[et]o)",
@@ -24,10 +24,11 @@ _PARTS = {
 # The first form that matches a clause reads it. A `job` group is a part of the subject.
 _FORMS = {
     ("age", ONE): [
-        "SUBJECT IS (?:an? |only |just )?AGE[ -](?:years?|yrs?)[ -](?:old|of age).*",
+        "SUBJECT IS (?:an? |only |just )?AGE[ -]?(?:years?|yrs?)[ -](?:old|of age).*",
         "(?P<subject>i) am (?:only |just )?AGE(?: years)?(?:(?: and|,) .*)?",
-        r"SUBJECT turned AGE(?: years old| today| yesterday| (?:last|this|in) \w+)?",
+        r"SUBJECT turned AGE(?: years old)?(?: today| yesterday| (?:last|this|in) \w+)?",
         "SUBJECT age is VALUE",
+        r"SUBJECT IS in (?:my|his|her) (?:early |mid.|late )?(?P<value>\w+ties|\d0 ?s)",
     ],
     ("favorite", ONE): [
         r"(?P<subject>.*\bfavou?rite .+?) is VALUE",
@@ -78,7 +79,7 @@ _FORMS = {
     ("person on call", MOSTLY_ONE): ["VALUE IS on.call(?P<subject>.*)"],
     ("language", MOSTLY_ONE): ["SUBJECT (?:IS )?(?:(?:re)?written|implemented) in VALUE"],
     ("place", ONE): [
-        "SUBJECT (?:lives?|resides?|IS (?:living|based|located)) (?:in|at) "
+        "SUBJECT (?:lives?|resides?|IS (?:living|based|located))(?: alone| with .+?)? (?:in|at) "
         r"(?:an? (?:\w+ ){1,3}in )?VALUE",
         "WE (?:moved|migrated) (?!to |back )SUBJECT to VALUE",
         "SUBJECT (?:moved|relocated|migrated)(?: back)? to VALUE",
