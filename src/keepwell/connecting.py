@@ -10,7 +10,7 @@ from keepwell.domain.arguments import text_argument
 from keepwell.domain.errors import AccessDenied, InvalidInput
 from keepwell.domain.tokens import TokenCounter, estimate_tokens
 from keepwell.handles.base import Resources
-from keepwell.inference.encoder import Encoder
+from keepwell.inference.choice import EncoderChoice
 from keepwell.store import Store
 
 
@@ -19,7 +19,7 @@ def connect(
     *,
     api_key: str | None = None,
     home: str | os.PathLike[str] | None = None,
-    encoder: Encoder | None = None,
+    encoder: EncoderChoice = None,
     count_tokens: TokenCounter = estimate_tokens,
     read_source_files: bool = True,
 ) -> Store:

@@ -1,3 +1,4 @@
+import asyncio
 import socket
 import subprocess
 import sys
@@ -7,8 +8,10 @@ import httpx
 import pytest
 
 import keepwell
+from keepwell import aio
 from keepwell.ingest import ingest
 from keepwell.remote.surface import CALLS
+from keepwell.worker import job_health
 
 from support import ROOT, tables_holding, texts, user_says
 
@@ -90,6 +93,37 @@ def test_both_kinds_of_store_give_equal_results(direct, mem):
     assert receipt.record == same.get(receipt.record.id)
     assert mem.history(receipt.record.id) == same.history(receipt.record.id)
     assert mem.export() == same.export()
+
+
+def test_consolidation_and_what_it_leaves_come_back_whole(direct, mem):
+    mem.session("s").append(user_says("We release on Tuesdays."))
+    report = mem.consolidate()
+    [hit] = mem.recall("release day", layers=["semantic"])
+    same = direct.scope(**mem.scope)
+    assert type(report) is type(same.consolidate())
+    assert mem.summarize("s") == same.summarize("s")
+    assert mem.links(hit.id) == same.links(hit.id)
+    assert [trace.query for trace in mem.traces(hit.id)] == ["release day"]
+    with pytest.raises(keepwell.InvalidInput, match="extractor"):
+        mem.consolidate(object())
+
+
+def test_async_code_reaches_a_server_too(url, api_key):
+    async def write_and_undo():
+        async with aio.connect(url, api_key=api_key) as store:
+            mem = store.scope(user="ana")
+            async with mem.run() as run:
+                await mem.remember("We use Postgres")
+            before = [record.text async for record in mem.records()]
+            await mem.undo(run.id)
+            return before, await mem.recall("postgres")
+
+    assert asyncio.run(write_and_undo()) == (["We use Postgres"], [])
+
+
+def test_the_worker_says_that_it_needs_the_database(store):
+    with pytest.raises(keepwell.InvalidInput, match="database itself"):
+        job_health(store)
 
 
 def test_only_the_global_constant_widens_a_write_to_everyone(mem):

@@ -12,7 +12,7 @@ from starlette.requests import Request
 from starlette.responses import Response
 
 import keepwell
-from keepwell.http import in_background
+from keepwell.http import create_app, in_background
 from keepwell.monitoring.logs import JsonFormatter
 from keepwell.monitoring.metrics import Latency, recall_latency
 
@@ -90,7 +90,7 @@ def test_no_metric_log_or_span_holds_a_users_text_or_name(url, post, caplog, mon
     assert word not in "".join([failed.text, metrics, *logged, *exported])
 
 
-def test_a_server_without_its_database_is_alive_but_not_ready(serving, direct, post):
+def test_a_server_without_its_database_is_alive_but_not_ready(serving, direct, post, caplog):
     with serving() as url:
         assert httpx.get(f"{url}/readyz", timeout=60).status_code == 200
         direct.close()
@@ -98,6 +98,16 @@ def test_a_server_without_its_database_is_alive_but_not_ready(serving, direct, p
         assert (statuses, scrape(url)["store_up"]) == ([200, 503], 0)
         response = post("records", at=url)
         assert (response.status_code, response.json()["code"]) == (503, "unavailable")
+    assert "closed" not in response.text
+    [record] = [record for record in caplog.records if "key could not" in record.message]
+    assert "closed" in json.loads(JsonFormatter().format(record))["cause"]
+
+
+def test_a_server_with_a_lesser_key_leaves_out_the_tenants_gauges(direct):
+    with in_background(create_app(direct.with_key(direct.keys.create("app").api_key))) as url:
+        first, second = scrape(url), scrape(url)
+    assert (first["store_up"], first["denials_total app"]) == (1, second["denials_total app"])
+    assert "review_backlog" not in first
 
 
 def test_a_role_that_loses_access_reaches_the_webhook_even_past_an_outage(serving, direct):

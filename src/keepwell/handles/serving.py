@@ -62,7 +62,7 @@ def admit_token_key(store: KeyHandle, key: str, role: str, user: str, until: dat
 
 
 def review_backlog(store: KeyHandle) -> Backlog:
-    """How much waits for review in the whole tenant. It takes `inspect`, and no bound key."""
+    """How much waits for review in the whole tenant. It takes an admin key."""
     with store._begin() as tx:
         return health.review_backlog(tx)
 

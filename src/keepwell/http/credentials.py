@@ -1,5 +1,6 @@
 """From a request's bearer value to a store under that caller's own key."""
 
+import logging
 from contextlib import suppress
 from dataclasses import dataclass, field
 
@@ -10,6 +11,7 @@ from keepwell.http.tokens import Issuer
 from keepwell.monitoring.calls import count_denial
 from keepwell.store import Store
 
+_log = logging.getLogger("keepwell.http")
 _REMEMBERED = 50_000
 
 
@@ -43,6 +45,12 @@ class Doorkeeper:
             return Credential(self._store.with_key(bearer), bearer.encode())
         except AccessDenied as error:
             raise _unauthorized(error) from error
+        except Unavailable as error:
+            # The cause can name our hosts, and this caller is not known yet.
+            _log.exception("a key could not be checked")
+            raise Unavailable(
+                "The key cannot be checked now. The server's log says why."
+            ) from error
 
     def _exchange(self, issuer: Issuer, token: str) -> Credential:
         """A token becomes a key bound to its subject, so that the database enforces it."""

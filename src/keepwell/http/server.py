@@ -21,12 +21,15 @@ _KEEP_ALIVE_SECONDS = 75  # Longer than clients and proxies keep theirs, so that
 
 
 @contextmanager
-def served_store() -> Iterator[Store]:
-    """The store that the environment names. If it is embedded, `keepwell stop` ends us too."""
+def served_store(*, read_source_files: bool = False) -> Iterator[Store]:
+    """The store that the environment names. If it is embedded, `keepwell stop` ends us too.
+
+    `read_source_files` is for a console on its user's own machine. The API never reads one.
+    """
     url = os.environ.get("KEEPWELL_URL", "")
     if url.lower().startswith(("http://", "https://")):
         raise InvalidInput("KEEPWELL_URL names another server. Set it to a database, or unset it.")
-    with connect(read_source_files=False) as store, ExitStack() as stack:
+    with connect(read_source_files=read_source_files) as store, ExitStack() as stack:
         if not url:
             stack.enter_context(registered(Home()))
         yield store

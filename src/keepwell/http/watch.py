@@ -3,13 +3,14 @@
 import logging
 import threading
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from time import monotonic
 
 from prometheus_client import CollectorRegistry, Metric
 from prometheus_client.core import CounterMetricFamily, GaugeMetricFamily
 
-from keepwell.domain.errors import AccessDenied, KeepwellError
+from keepwell.domain.access import Right
+from keepwell.domain.errors import KeepwellError
 from keepwell.handles.serving import review_backlog
 from keepwell.monitoring.alerts import Evaluator
 from keepwell.monitoring.metrics import REGISTRY
@@ -94,12 +95,13 @@ class Watch:
 
     def _read_store(self) -> Iterator[Metric]:
         """Leaves out what the server's key has no right to."""
-        self._store.whoami()
-        with suppress(AccessDenied):
+        key = self._store.whoami()
+        rights = () if key.user else key.rights
+        if Right.ADMIN in rights:
             backlog = review_backlog(self._store)
             yield _gauge("review_backlog", "Records that wait for review.", backlog.waiting)
             yield _gauge("review_oldest_seconds", "The longest wait.", backlog.oldest_seconds)
-        with suppress(AccessDenied):
+        if Right.WORK in rights:
             jobs = job_health(self._store)
             yield _gauge("jobs_waiting", "Jobs that no worker has taken yet.", jobs.waiting)
             yield _gauge("jobs_failing", "Jobs whose latest attempt failed.", jobs.failing)

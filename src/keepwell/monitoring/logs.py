@@ -5,6 +5,8 @@ import logging
 import traceback
 from datetime import UTC, datetime
 
+from keepwell.domain.errors import Unavailable
+
 
 class JsonFormatter(logging.Formatter):
     """Adds what a call passes as `extra={"fields": {...}}`.
@@ -24,7 +26,16 @@ class JsonFormatter(logging.Formatter):
             frames = traceback.extract_tb(record.exc_info[2])
             line["error"] = record.exc_info[0].__name__
             line["frames"] = [f"{frame.filename}:{frame.lineno} {frame.name}" for frame in frames]
+            line |= _cause_of(record.exc_info[1])
         return json.dumps(line, default=str)
+
+
+def _cause_of(error: BaseException | None) -> dict[str, str]:
+    """What can be said of an error without quoting anyone."""
+    if isinstance(error, Unavailable):  # It speaks of a service, not of the call.
+        return {"cause": str(error)}
+    state = getattr(error and error.__cause__, "sqlstate", None)
+    return {"sqlstate": state} if state else {}
 
 
 def log_as_json(level: int = logging.INFO) -> None:

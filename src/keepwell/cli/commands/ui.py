@@ -27,7 +27,7 @@ def ui(
     from keepwell.http import create_app, serve, served_store
 
     whose = Where(user=user).given()["user"]
-    with served_store() as store:
+    with served_store(read_source_files=True) as store:
         api_key = os.environ.get("KEEPWELL_API_KEY") or EmbeddedServer(Home()).api_key()
         server = create_app(store)
 

@@ -84,7 +84,7 @@ RETURN tenant_granting(wanted);
 CREATE FUNCTION review_backlog() RETURNS TABLE (waiting bigint, oldest_seconds float8)
 LANGUAGE plpgsql SECURITY DEFINER SET search_path = keepwell, pg_temp AS $$
 DECLARE
-    tenant bigint := tenant_granting('inspect');
+    tenant bigint := tenant_granting('admin');
 BEGIN
     RETURN QUERY SELECT count(*), coalesce(extract(epoch FROM now() - min(created_at)), 0)::float8
     FROM records
