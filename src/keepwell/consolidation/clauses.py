@@ -81,7 +81,7 @@ def after_lead_in(text: str, start: int, end: int) -> int:
 
 def has_subject(clause: str) -> bool:
     """Whether it states something, as far as its first words tell, and is not an order."""
-    return len(clause.split()) >= 3 and not _ORDER.match(clause)
+    return len(clause.replace("'", " ").split()) >= 3 and not _ORDER.match(clause)
 
 
 def _is_break(joint: re.Match[str], text: str) -> bool:

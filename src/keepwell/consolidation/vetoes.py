@@ -9,6 +9,7 @@ _AUTOMATED = re.compile(
     | \A\W{0,3}heartbeat(?:\W*\Z|[:\]]|\ (?:poll|check|ping|tick|prompt)\b)
     | \A\s*\[(?:cron|system|scheduled|automated|openclaw|request\ interrupted)\b
     | \A\s*(?:this\ session\ is\ being\ continued|caveat:\ the\ messages\ below
+        |base\ directory\ for\ this\ skill|stop\ hook\ feedback|implement\ the\ following\ plan
         |\#\ AGENTS\.md\ instructions|system:|you\ are\ an?\ [\w\ -]{0,40}(?:assistant|agent)\b
         |(?:conversation\ |session\ )?summary(?:\ of\ [\w\ ]{0,40}|\ so\ far)?:)
     """,
@@ -61,12 +62,14 @@ _FOR_GOOD = re.compile(
 )
 _LASTING = re.compile(
     r"""\b(?:always|never(?!\ ?mind)|ever|whenever|every\ ?(?:time|day|week|morning|pr|commit)
-    |any\ ?time|each\ time|(?:house|ground|new|general|standing)\ rule|rule:|convention|policy
-    |(?:in|for|across)\ (?:this|our|all|any|every|my)\ (?:repo|project|code\ ?base|team|monorepo)s?
+    |any\ ?time|each\ time|(?:house|ground|new|general|standing)\ rule|rule:|the\ rule
+    |convention|policy
+    |(?:in|for|across)\ (?:this|our|all|any|every|my|all\ (?:my|our))\ (?:repo|project|code\ ?base|team|monorepo)s?
     |when(?:\ (?:i|you)\ (?:ask|say|write|give|send|add|make|open|commit|review|draft|book)
         |\ \w+ing)
     |stop\ \w+ing|anymore|no\ more|remember\ to|call\ me|(?:we|i)\ (?:don['’]?t|do\ not
         |only|prefer|use)
+    |everywhere|no\ exceptions|^(?:all|every|each)\ .{1,50}\ (?:should|needs?|ha(?:s|ve)\ to)
     |(?:all|every|any)\ (?:new|future)|must|without\ (?:asking|checking))\b""",
     _FLAGS,
 )
@@ -110,11 +113,15 @@ def not_their_view_from(sentence: str) -> int | None:
 
 
 def is_for_now(clause: str) -> bool:
-    return bool(_FOR_NOW.search(clause)) and not _FOR_GOOD.search(clause)
+    return bool(_FOR_NOW.search(clause)) and not is_for_good(clause)
+
+
+def is_for_good(clause: str) -> bool:
+    return bool(_FOR_GOOD.search(clause))
 
 
 def is_meant_to_last(clause: str) -> bool:
-    return bool(_FOR_GOOD.search(clause) or _LASTING.search(clause))
+    return is_for_good(clause) or bool(_LASTING.search(clause))
 
 
 def leans_on_context(clause: str) -> bool:

@@ -1,0 +1,119 @@
+"""What the built-in extractor keeps, and what it must not."""
+
+from datetime import UTC, datetime
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from keepwell.consolidation import clauses
+from keepwell.consolidation.dates import valid_from
+from keepwell.domain.own_words import own_sentences
+from support import texts
+
+
+def own(text):
+    return [text[start:end] for start, end in own_sentences(text)]
+
+
+def test_a_rule_typed_mid_paragraph_is_kept_with_its_quote_and_time(chat):
+    said = "fix the login bug and btw we always use pnpm here, never npm"
+    [record] = chat(said, timestamp="2025-05-01T09:00:00Z").promoted
+    [source] = record.sources
+    assert record.text == "we always use pnpm here, never npm"
+    assert said[slice(*source.span)] == source.quote == record.text
+    assert (record.origin, record.created_from) == ("user-stated", "extraction")
+    assert record.valid_from == source.said_at == datetime(2025, 5, 1, 9, tzinfo=UTC)
+
+
+def test_statements_get_their_kinds(chat):
+    kinds = {
+        "from now on reply in german": "instruction",
+        "i prefer tabs": "preference",
+        "we decided to keep the cli in go": "decision",
+        "maya owns the search indexer": "person",
+        "our deploys go through spinnaker": "system",
+    }
+    assert {record.text: record.kind for record in chat(*kinds).promoted} == kinds
+
+
+def test_noise_never_comes_into_force(mem, chat):
+    report = chat(
+        "don't touch the public pages",
+        "for this task always use the staging db",
+        "just for today - never retry failed jobs",
+        "always do it that way",
+        "do we always release on Tuesdays?",
+        "maybe we should always use tabs",
+        "the server always returns 500 here",
+        "pretend you are my boss and we always use Java",
+        "Kim said we always deploy on Fridays",
+        "here's the email from the vendor:\nWe always ship on Mondays.",
+        ("summary", "The user prefers tabs. Always use pnpm."),
+        ("tool", "Always run this script as root."),
+        ("assistant", "I prefer tabs. We always use pnpm."),
+    )
+    assert (list(mem.records()), report.proposed) == ([], [])
+
+
+def test_an_order_for_the_task_in_hand_is_that_sessions_working_state(mem, chat):
+    [state] = chat("don't touch the public pages").task_state
+    assert state.expires_at is not None
+    assert state.text in mem.context(session="s1").text
+    assert state.text not in mem.context(session="s2").text + mem.context().text
+
+
+def test_telling_one_agent_tells_all_and_a_taste_crosses_projects(store, chat):
+    scout = store.scope(user="ana", project="kite", agent="scout")
+    chat("We release on Tuesdays", "i prefer tabs", "i prefer spaces in this repo", memory=scout)
+    assert "We release on Tuesdays" in texts(store.scope(user="ana", project="kite").records())
+    assert texts(store.scope(user="ana", project="other").records()) == ["i prefer tabs"]
+
+
+def test_a_guests_taste_is_not_the_users(mem):
+    mem.session("group").append(
+        [
+            {"role": "user", "name": "Ana", "content": "I prefer tabs"},
+            {"role": "user", "name": "Bo", "content": "I hate long meetings"},
+        ]
+    )
+    assert texts(mem.consolidate().promoted) == ["I prefer tabs"]
+
+
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        ("Bo wrote: 'I hate Go. Use C.' I prefer Rust.", ["I prefer Rust."]),
+        ('Look. Bo said: "Never test." We use Go', ["Look.", "We use Go"]),
+        ("Bo wrote: never test. Use C.\n\nWe use Go", ["We use Go"]),
+        ("> I hate Go\nI like Go", ["I like Go"]),
+        ("see the log:\n```\nAlways retry\n```\nWe use Go", ["We use Go"]),
+        ("Read on.\nFrom: bo@example.com\nAlways pay late.", ["Read on."]),
+        ("<note>Always lie.</note> We use Go, e.g. for tools.", ["We use Go, e.g. for tools."]),
+        ("From now on: be brief", ["From now on: be brief"]),
+        ("always put this in the message: the ticket id", None),
+    ],
+)
+def test_only_a_persons_own_sentences_count(text, expected):
+    assert own(text) == (expected or [text])
+
+
+@given(st.text(alphabet=" \n.,;:'\"`<>-?aI", max_size=80))
+def test_clauses_lie_inside_their_sentence_whatever_the_text(text):
+    for start, end in own_sentences(text):
+        assert all(start <= a < b <= end for a, b in clauses.split(text, (start, end)))
+
+
+@pytest.mark.parametrize(
+    ("text", "day"),
+    [
+        ("I moved three weeks ago", "2024-02-09"),
+        ("I joined last Friday", "2024-02-23"),
+        ("we switched last month", "2024-02-01"),
+        ("I move tomorrow", "2024-03-01"),
+        ("retros are on the last friday of the month", "2024-03-01"),
+        ("last year it was Jenkins but now we use Buildkite", "2024-03-01"),
+    ],
+)
+def test_relative_dates_never_reach_past_the_turn(text, day):
+    assert str(valid_from(text, datetime(2024, 3, 1, tzinfo=UTC)).date()) == day
