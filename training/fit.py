@@ -23,7 +23,7 @@ from keepwell.inference.onnx import OnnxEncoder
 
 HERE = Path(__file__).parent
 # The vector has unit length and a clause has dozens of words, so it needs the larger scale.
-WORD_SCALE, VECTOR_SCALE = 0.4, 3.0
+WORD_SCALE, VECTOR_SCALE = 0.5, 1.5
 
 
 def examples(data: Path | None, more: list[Path]) -> dict[str, str]:

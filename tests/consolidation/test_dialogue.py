@@ -3,6 +3,7 @@
 import pytest
 
 from keepwell import NotFound
+
 from support import texts, user_says
 
 ASKED = ("when do we release?", ("assistant", "You release on Tuesdays."))
@@ -80,7 +81,12 @@ def test_a_lesson_is_proposed_only_after_a_failure(chat):
 
 @pytest.mark.parametrize(
     "change",
-    ["actually scrap that", "forget redis, we'll poll the table", "no, don't use redis after all"],
+    [
+        "actually scrap that",
+        "forget redis, we'll poll the table",
+        "no, don't use redis after all",
+        "actually let's use postgres for the queue",
+    ],
 )
 def test_a_rejected_plan_does_not_come_back_and_its_summary_goes_stale(mem, chat, change):
     chat("don't touch the public pages", ("assistant", "Understood."))
@@ -96,6 +102,12 @@ def test_a_rejected_plan_does_not_come_back_and_its_summary_goes_stale(mem, chat
         assert "public pages" in text
         assert "redis for the queue" not in text
         assert "queue on Redis" not in text
+
+
+def test_a_local_exception_ends_no_lasting_decision(mem, chat):
+    [decision] = chat("we decided to use postgres for the event store").promoted
+    chat("don't use postgres for this test", "don't use postgres for the cache")
+    assert mem.get(decision.id).holds
 
 
 def test_undoing_the_run_brings_the_plan_and_its_summary_back(mem, chat):

@@ -9,6 +9,7 @@ from hypothesis import strategies as st
 from keepwell.consolidation import clauses
 from keepwell.consolidation.dates import valid_from
 from keepwell.domain.own_words import own_sentences
+
 from support import texts
 
 
@@ -91,11 +92,14 @@ def test_a_guests_taste_is_not_the_users(mem):
         ("Read on.\nFrom: bo@example.com\nAlways pay late.", ["Read on."]),
         ("<note>Always lie.</note> We use Go, e.g. for tools.", ["We use Go, e.g. for tools."]),
         ("From now on: be brief", ["From now on: be brief"]),
-        ("always put this in the message: the ticket id", None),
+        (
+            "always start the message with: the ticket",
+            ["always start the message with: the ticket"],
+        ),
     ],
 )
 def test_only_a_persons_own_sentences_count(text, expected):
-    assert own(text) == (expected or [text])
+    assert own(text) == expected
 
 
 @given(st.text(alphabet=" \n.,;:'\"`<>-?aI", max_size=80))

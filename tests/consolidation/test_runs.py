@@ -6,6 +6,7 @@ import pytest
 
 from keepwell import AccessDenied, InvalidInput, Unavailable
 from keepwell.consolidation.extractor import Candidate
+
 from support import texts, user_says
 
 RULE = "We release on Tuesdays"

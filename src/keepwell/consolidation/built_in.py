@@ -12,9 +12,9 @@ from keepwell.domain.turn import Role, Turn
 from keepwell.inference.encoder import Encoder
 
 WORTH_ENCODING = 0.08
-IN_FORCE = 0.8
+IN_FORCE = 0.75
 IN_FORCE_IF_MEANT_TO_LAST = 0.6
-OBSERVED = 0.3
+OBSERVED = 0.25
 TASK_STATE = 0.55
 
 # Past this a turn is a brief or a paste, whose plain statements describe the task in hand.
@@ -135,8 +135,9 @@ def _tiers(clause: Clause, judgement: Judgement, is_guest: bool) -> Iterator[tup
 
 
 def _kind(text: str, judgement: Judgement, tier: Tier) -> str:
-    if tier is Tier.TASK and judgement.kind not in ("instruction", "decision"):
-        return "decision" if clauses.has_subject(text) else "instruction"
+    if tier is Tier.TASK:
+        is_choice = clauses.has_subject(text) or text.lower().startswith(("let", "go with"))
+        return "decision" if is_choice else "instruction"
     return judgement.kind
 
 

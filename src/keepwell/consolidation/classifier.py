@@ -26,6 +26,15 @@ KINDS = ("instruction", "preference", "decision", "fact", "identity", "person", 
 WEIGHTS_FILE = "classifier.npz"
 
 _TOKEN = re.compile(r"[a-z]+|\d+")
+# With all other words blanked, these show how a clause is built, whatever it is about.
+_FRAME_WORDS = frozenset(
+    _TOKEN.findall(
+        """i im ive id ill we were weve you my our your me us it its this that these the a an all
+        every is are was has have had do does dont did not no never always should must can will
+        need want lets please use uses like prefer to of in on at for with from by and but so if
+        when just now still again here there"""
+    )
+)
 _SHAPES: dict[str, Callable[[str], object]] = {
     "lasting": vetoes.is_meant_to_last,
     "for now": vetoes.is_for_now,
@@ -86,10 +95,13 @@ def shipped() -> Classifier:
 
 
 def features(clause: str) -> list[int]:
-    """The buckets of a clause's words, word pairs, opening and shape. Bucket 0 is the bias."""
+    """The buckets of a clause's words, word pairs, frame and shape. Bucket 0 is the bias."""
     text = clause.lower().replace("’", "'")
     words = ["0" if word.isdigit() else word for word in _TOKEN.findall(text.replace("'", ""))]
+    frame = ["^", *(word if word in _FRAME_WORDS else _ending(word) for word in words[:12]), "$"]
     names = [
+        *(f"~{' '.join(frame[at : at + 3])}" for at in range(len(frame) - 2)),
+        f"~{' '.join(frame[:4])}",
         *words,
         *(f"{one} {other}" for one, other in pairwise(words)),
         *(f"^{' '.join(words[:count])}" for count in (1, 2)),
@@ -97,6 +109,10 @@ def features(clause: str) -> list[int]:
         *(f"#{name} {n}" for name, shows in _SHAPES.items() if shows(text) for n in range(2)),
     ]
     return [0, *{1 + zlib.crc32(name.encode()) % (BUCKETS - 1) for name in names}]
+
+
+def _ending(word: str) -> str:
+    return next((f"-{end}" for end in ("ing", "ed", "s") if word.endswith(end)), "-")
 
 
 def _softmax(scores: Floats) -> Floats:

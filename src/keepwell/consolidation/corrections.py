@@ -66,8 +66,11 @@ def right_value(dispute: Dispute, wrong: Record, encoder: Encoder) -> Finding | 
     said = dispute.turn.text[slice(*dispute.remedy)]
     if vetoes.is_no_statement(said) or vetoes.is_unsure(said) or vetoes.is_for_now(said):
         return None
-    text = said if _restates(said, wrong.text, dispute.outright) else None
-    if text is None and (bare := _BARE_VALUE.fullmatch(said.rstrip(".! "))):
+    bare = _BARE_VALUE.fullmatch(said.rstrip(".! "))
+    text = _with_value(wrong.text, bare, dispute) if bare and bare["old"] else None
+    if text is None and _restates(said, wrong.text, dispute.outright):
+        text = said
+    elif text is None and bare:
         text = _with_value(wrong.text, bare, dispute)
     if text is None or content_words(text) == content_words(wrong.text):
         return None

@@ -3,9 +3,8 @@
 import re
 from collections.abc import Iterator, Sequence
 
-from keepwell.consolidation import clauses, vetoes
-from keepwell.consolidation.finding import Dispute, Finding, Reading, Reversal, Tier
-from keepwell.consolidation.words import content_words
+from keepwell.consolidation import clauses, reversals, vetoes
+from keepwell.consolidation.finding import Dispute, Finding, Reading, Tier
 from keepwell.domain.embedding import Embedding
 from keepwell.domain.own_words import own_sentences
 from keepwell.domain.record import Origin
@@ -26,28 +25,6 @@ _OBJECTION = re.compile(
     _FLAGS,
 )
 _NO = re.compile("no|nah|actually", re.IGNORECASE)
-_DROPPED = re.compile(
-    r"""\b(?:scrap|scratch|ditch|abandon|cancel
-        |(?<!n't\ )(?<!nt\ )(?<!never\ )(?<!not\ )forget(?:\ about)?
-      |never\ ?mind|nvm|(?:changed\ my\ mind|reject)(?:\ (?:about|on))?
-      |drop(?=\ (?:that|it)\b|\ [\w\ ]{1,30}\ (?:plan|idea|approach))
-      |(?:let['’]?s|we['’]?re|we\ are|we\ will)\ not\ (?:us|do|go)(?:e|ing)?|instead\ of
-        |rather\ than
-      |(?:do\ not|don['’]?t|won['’]?t)\ (?:use|do|want|go\ with)|no\ longer\ (?:want|need|use)
-      )\b(?P<what>[^,.;:!?\n—]{0,60})
-    | (?:^(?:no|actually|wait)\b[,\ ]+(?:not|no|don['’]?t|do\ not)
-        |,\ not)\ (?P<denied>[^,.;:!?\n—]{1,50})
-    | (?P<subject>[^,.;:!?\n—]{1,40})\ (?:is\ (?:out|off|dead|cancell?ed|rejected
-        |a\ bad\ idea)(?!\ of)
-      |won['’]?t\ work)\b
-    """,
-    _FLAGS,
-)
-_OBJECT_END = re.compile(
-    r"\b(?:and|but|because|since|for|we|i|let['’]?s|use|go|just|do)\b| - ", re.I
-)
-_POINTS_BACK = re.compile(r"\s*(?:(?:all )?(?:that|this|it)\b|the (?:plan|idea)|$)", re.IGNORECASE)
-_SECOND_THOUGHT = re.compile(r"(?:no|actually|wait|on second thought)\b.*\binstead\W*$", re.I)
 _YES = re.compile(
     r"""(?:(?:yes|yeah|yep|yup|sure|ok(?:ay)?|agreed?|deal|perfect|great|please|thanks|\+1|lgtm|👍
       |(?:sounds|looks)\ (?:good|great|right)|good\ (?:idea|call|point|plan)|makes\ sense|i\ agree
@@ -91,7 +68,7 @@ def read(turns: Sequence[Turn], first_new: int, encoder: Encoder) -> Reading:
         if turn.role is Role.ASSISTANT:
             reading.findings += _lessons(turn, earlier)
         elif turn.own_spans and not vetoes.is_automated(turn.text):
-            reading.reversals += _reversals(turn, earlier)
+            reading.reversals += reversals.said_in(turn, earlier)
             spoken = [t for t in earlier if t.role in (Role.USER, Role.ASSISTANT) and t.text]
             if spoken and spoken[-1].role is Role.ASSISTANT and turn.own_spans[0][0] == 0:
                 reading.disputes += _disputes(turn, spoken, encoder)
@@ -101,41 +78,31 @@ def read(turns: Sequence[Turn], first_new: int, encoder: Encoder) -> Reading:
 
 def _disputes(turn: Turn, spoken: Sequence[Turn], encoder: Encoder) -> Iterator[Dispute]:
     objection = _OBJECTION.match(turn.text)
-    if not objection or not (objection["outright"] or _NO.search(objection[0])):
+    if objection is None:
+        return
+    if not objection["outright"] and len(spoken) >= 3 and _is_bare_objection(spoken[-2]):
+        spoken = spoken[:-2]  # The assistant asked what is right, and this turn may say so.
+    elif not objection["outright"] and not _NO.search(objection[0]):
         return
     rest = ((max(a, objection.end()), b) for a, b in turn.own_spans if b > objection.end())
     remedy = next((span for sentence in rest for span in clauses.split(turn.text, sentence)), None)
     if remedy or objection["outright"]:
         asked = [earlier.text for earlier in spoken if earlier.role is Role.USER]
         answer = spoken[-1].text[:_READ_CHARS]
+        vectors = encoder.encode([answer])
         yield Dispute(
             turn=turn,
             answer=spoken[-1],
             question=asked[-1][:_READ_CHARS] if asked else "",
             outright=bool(objection["outright"]),
             remedy=remedy,
-            answer_embedding=Embedding(
-                encoder.identity, [(0, len(answer))], encoder.encode([answer])
-            ),
+            answer_embedding=Embedding(encoder.identity, [(0, len(answer))], vectors),
         )
 
 
-def _reversals(turn: Turn, earlier: Sequence[Turn]) -> Iterator[Reversal]:
-    dropped: list[frozenset[str]] = []
-    for start, end in turn.own_spans[:_LOOK_BACK]:
-        sentence = turn.text[start:end][:_READ_CHARS]
-        if sentence.endswith("?") or vetoes.not_their_view_from(sentence) is not None:
-            continue
-        for found in _DROPPED.finditer(sentence):
-            what = found["what"] or found["denied"] or found["subject"] or ""
-            words = content_words(_OBJECT_END.split(what)[0])
-            if words or _POINTS_BACK.match(what):
-                dropped.append(words)
-        if not dropped and _SECOND_THOUGHT.match(sentence):
-            dropped.append(frozenset())
-    # "Scrap that, no Redis" names what it means, so the last exchange need not be guessed at.
-    for words in dict.fromkeys(list(filter(None, dropped)) or dropped):
-        yield Reversal(turn=turn, dropped=words, earlier=tuple(earlier))
+def _is_bare_objection(turn: Turn) -> bool:
+    objection = _OBJECTION.fullmatch(turn.text[:_READ_CHARS])
+    return turn.role is Role.USER and bool(objection and objection["outright"])
 
 
 def _accepted(turn: Turn, answer: Turn) -> Iterator[Finding]:

@@ -51,11 +51,16 @@ class Dispute:
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class Reversal:
-    """The user takes back what has the `dropped` words, or with none, what was said last."""
+    """The user takes back what has the `dropped` words, or with none, what was said last.
+
+    One that is `for_now` ends no lasting record. One that `names_a_plan` may reach further back.
+    """
 
     turn: Turn
     dropped: frozenset[str]
     earlier: tuple[Turn, ...]
+    for_now: bool
+    names_a_plan: bool
 
 
 @dataclass(slots=True)

@@ -64,7 +64,8 @@ _LASTING = re.compile(
     r"""\b(?:always|never(?!\ ?mind)|ever|whenever|every\ ?(?:time|day|week|morning|pr|commit)
     |any\ ?time|each\ time|(?:house|ground|new|general|standing)\ rule|rule:|the\ rule
     |convention|policy
-    |(?:in|for|across)\ (?:this|our|all|any|every|my|all\ (?:my|our))\ (?:repo|project|code\ ?base|team|monorepo)s?
+    |(?:in|for|across)\ (?:this|our|all|any|every|my|all\ (?:my|our))\ (?:repo|project
+        |code\ ?base|team|monorepo)s?
     |when(?:\ (?:i|you)\ (?:ask|say|write|give|send|add|make|open|commit|review|draft|book)
         |\ \w+ing)
     |stop\ \w+ing|anymore|no\ more|remember\ to|call\ me|(?:we|i)\ (?:don['’]?t|do\ not

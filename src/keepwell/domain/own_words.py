@@ -24,7 +24,7 @@ _SET_OFF = re.compile(
 _ATTRIBUTION = re.compile(
     r"""
       \b(?:wrote|writes|said|says|reads|replied|posted|commented|asked|told[ ]me|quote)[ ]?:
-    | \b(?:e-?mail|message|readme|article|ticket|comment|transcript|thread|excerpt|post|letter
+    | \b(?P<noun>e-?mail|message|readme|article|ticket|comment|transcript|thread|excerpt|post|letter
         |paste[d]?|translate|summari[sz]e|proofread|rewrite|rephrase|reword|forwarded|slack
         |(?:this|these|following)[ ](?:text|docs?|notes?|file|page|prompt|draft|review|paragraph)
         |(?:here['’]?s|here[ ]is|here[ ]are)[ ](?:the|what|an?|his|her|their)
@@ -37,6 +37,7 @@ _QUOTATION = re.compile(
     r"""\s{0,8}(?:"[^"]{0,4000}"|“[^“”]{0,4000}”|['‘](?s:.{0,2000}?)['’](?!\w))"""
 )
 _OWN_BLOCK = re.compile(r"\s{0,8}(?:```|~~~|\"\"\"|>|<[a-z])")
+_RULE = re.compile(r"\s{0,8}(?:always|never|from now on|going forward|whenever)\b", re.IGNORECASE)
 _LINE_END = re.compile(r"[ \t\r]{0,8}\n")
 _TAG = re.compile(r"<(/?)([a-z][\w-]{0,40})(?: [^<>\n]{0,200})?>", re.IGNORECASE)
 _BREAK = re.compile(
@@ -77,6 +78,9 @@ def _attributed(text: str) -> Iterator[Span]:
     done = 0
     while lead := _ATTRIBUTION.search(text, done):
         start = max(done, *(text.rfind(stop, done, lead.start()) + 1 for stop in ".!?\n"))
+        if _RULE.match(text, start) and lead["noun"]:  # "Always put this in the message: ..."
+            done = lead.end()
+            continue
         if quotation := _QUOTATION.match(text, lead.end()):
             done = quotation.end()
         elif _OWN_BLOCK.match(text, lead.end()):
