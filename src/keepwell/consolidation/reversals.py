@@ -67,6 +67,7 @@ def _dropped(sentence: str) -> Iterator[frozenset[str]]:
         return
     for found in _DROPPED.finditer(sentence):
         what = found["what"] or found["no"] or found["subject"] or ""
+        what = re.sub(r"^ ?(?:to )?(?:use|do|go with) ", "", what, flags=re.IGNORECASE)
         words = content_words(_OBJECT_END.split(what)[0])
         if words or _POINTS_BACK.match(what):
             yield words

@@ -5,6 +5,7 @@ import typer
 from keepwell.cli.options import AsJson, Where, scoped
 from keepwell.cli.output import about, complain, count, print_json, say
 from keepwell.connecting import connect
+from keepwell.consolidation.llm import configured_extractor
 from keepwell.domain.consolidation import ConsolidationReport
 
 app = typer.Typer()
@@ -17,9 +18,10 @@ def consolidate_command(where: Where, as_json: AsJson = False) -> None:
 
     Covers all of your projects and agents, unless --project, --no-project or --agent names one.
     """
+    extractor = configured_extractor()
     with connect() as store:
         memory = store.scope(**where.given())
-        report = (memory if where.no_project else memory.inspect()).consolidate()
+        report = (memory if where.no_project else memory.inspect()).consolidate(extractor)
     if as_json:
         print_json(report)
     else:
