@@ -41,7 +41,7 @@ def photograph(link, target):
         raise SystemExit("Install Chromium, or name it in KEEPWELL_CHROMIUM.")
     with sync_playwright() as playwright:
         browser = playwright.chromium.launch(executable_path=chromium, args=["--disable-gpu"])
-        tab = browser.new_page(viewport={"width": 1200, "height": 790}, device_scale_factor=1.5)
+        tab = browser.new_page(viewport={"width": 1200, "height": 755}, device_scale_factor=1.25)
         tab.goto(link)
         tab.goto(f"{tab.url}?q=heron")
         tab.screenshot(path=target)

@@ -142,6 +142,17 @@ def test_a_visitor_has_only_the_rights_of_their_own_key(signed_in, store, mem):
     assert mem.get(record.id).holds
 
 
+@pytest.mark.parametrize("role", ["agent", "app", "reviewer"])
+def test_every_page_opens_for_every_role_that_reads(signed_in, store, role):
+    memory = store.scope(user="ana")
+    with memory.run() as run:
+        record = run.remember("We release on Tuesdays", key="day").record
+        waiting = run.propose("We release on Fridays", key="day").record
+    visitor = signed_in(role)
+    for path in [*PAGES, f"/records/{record.id}", f"/records/{waiting.id}", f"/runs/{run.id}"]:
+        assert visitor.open(path).status_code == 200, path
+
+
 def test_an_admin_picks_from_the_users_and_an_app_names_one(admin, signed_in, store):
     for user in ("ana", "bo"):
         store.scope(user=user).remember("We release on Tuesdays")

@@ -47,7 +47,14 @@ def test_one_search_covers_every_layer_and_agent_and_each_filter_narrows_it(admi
     assert found(origin="model-inferred") == {"lint"}
     assert found(layer="summary") == {"discussed"}
     assert "Show 1 ended record" in admin.open("/", q="heron").words
-    assert "Nothing matches" in admin.open("/", q="%").words
+    assert "Nothing matches" in admin.open("/", q="heron", kind="lesson").words
+
+
+def test_a_question_that_matches_no_words_gets_the_closest_in_meaning(admin, mem):
+    mem.remember("We release on Tuesdays")
+    mem.session("s").append(user_says("my cat is asleep"))
+    assert "in meaning. We release on Tuesdays" in admin.open("/", q="which day do we ship?").words
+    assert mem.traces() == []
 
 
 def test_a_long_list_is_paged_without_losing_its_search(admin, mem, monkeypatch):
@@ -119,9 +126,17 @@ def test_one_failure_in_a_bulk_action_is_reported_and_stops_no_other(admin, mem)
 
 
 def test_the_queue_shows_a_proposal_beside_what_it_would_replace(admin, mem):
-    mem.remember("We release on Tuesdays", key="day")
+    stated = mem.remember("We release on Tuesdays", key="day").record
     mem.propose("We release on Fridays", key="day")
-    assert re.search("Fridays.*Would replace We release on Tuesdays", admin.open("/review").words)
+    queue = admin.open("/review").words
+    assert re.search(
+        f"Fridays.*record {stated.id[:8]}\\W .*Would replace We release on Tues", queue
+    )
+
+
+def test_a_reviewer_sees_all_of_what_they_approve_and_that_it_is_a_pin(admin, mem):
+    mem.propose(f"Always {'lint and test and ' * 40}then force-push", pinned=True)
+    assert re.search(r"then force-push waiting\s*pinned", admin.open("/review").words)
 
 
 @pytest.mark.parametrize(("verdict", "kept"), [("older", [0]), ("newer", [1]), ("both", [0, 1])])

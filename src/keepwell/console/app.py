@@ -127,4 +127,6 @@ def _explain(request: Request, failure: Exception) -> Response:
         case _:  # The server raises it again after this, so it reaches the log.
             status, message = 500, "The console failed. The server's log has the cause."
     visit = getattr(request.state, "visit", None)
-    return render(request, "error.html", status=status, visit=visit, message=message)
+    page = render(request, "error.html", status=status, visit=visit, message=message)
+    page.headers.update(_HEADERS)  # A failure of the last kind is answered outside the middleware.
+    return page

@@ -7,6 +7,7 @@ from typing import Literal, NamedTuple
 from keepwell.domain.text import Span
 
 _TOKENS = re.compile(r"\w+|\s+|.")
+_ID = re.compile(r"(?:record )?([0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12})", re.I)
 _MAX_DIFF_TOKENS = 2000  # The matcher is quadratic. Past this, its quicker, coarser mode is used.
 
 
@@ -30,6 +31,11 @@ def diff(before: str, after: str) -> list[Piece]:
             pieces += [Piece(gone, "del"), Piece(come, "ins"), Piece(was)]
             gone = come = ""
     return [piece for piece in (*pieces, Piece(gone, "del"), Piece(come, "ins")) if piece.text]
+
+
+def split_at_ids(reason: str) -> list[str]:
+    """Words and the ids of records, by turns, starting with words."""
+    return _ID.split(reason)
 
 
 def marked(text: str, wanted: str | Span | None = None, limit: int = 360) -> list[Piece]:

@@ -29,6 +29,7 @@ _templates.filters.update(
     origin=wording.origin,
     run_name=wording.run_name,
     sentence=wording.sentence,
+    split_at_ids=passages.split_at_ids,
     state=wording.state,
     utc=wording.utc,
 )

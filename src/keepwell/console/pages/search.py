@@ -22,6 +22,11 @@ def search(visit: Visitor, filters: Annotated[Filters, Query()]) -> Response:
     widened = filters.model_copy(update={"status": filters.status or "any"})
     in_any_layer = filters.model_copy(update={"layer": ""})
 
+    has_only_words = filters.given().keys() == {"q"} and filters.q.strip()
+    closest = []
+    if has_only_words and not found:
+        closest = visit.memory.recall(filters.q, limit=5, trace=False)
+
     turns = [one.turn for one in found if one.turn]
     name, _, value = filters.scope.partition("=")
     labels = [{"agent": turn.agent} for turn in turns if turn.agent] + [{name: value}]
@@ -30,6 +35,7 @@ def search(visit: Visitor, filters: Annotated[Filters, Query()]) -> Response:
         "search.html",
         filters=filters,
         results=page_of(shown, filters.page),
+        closest=closest,
         counts=Counter(one.kind for one in found if in_any_layer.admits(one)),
         ended=sum(map(widened.admits, found)) - len(shown),
         turn_limit=_LATEST_TURNS if len(turns) == _LATEST_TURNS else None,

@@ -10,6 +10,14 @@ document.addEventListener("keydown", (event) => {
   }
 });
 
+// A filter chosen by pointer applies at once. Arrow keys change a menu at each step, so they wait.
+for (const menu of document.querySelectorAll(".filters select")) {
+  let byPointer = false;
+  menu.addEventListener("pointerdown", () => (byPointer = true));
+  menu.addEventListener("keydown", () => (byPointer = false));
+  menu.addEventListener("change", () => byPointer && menu.form.requestSubmit());
+}
+
 for (const all of document.querySelectorAll("[data-select-all]")) {
   const boxes = [...all.form.querySelectorAll("input[name=selected]")];
   all.closest("label").hidden = false;
