@@ -55,6 +55,11 @@ def test_a_write_that_failed_can_be_tried_again(append, mem):
     assert append(once="a").json()["added"] == 1
 
 
+def test_a_call_that_writes_nothing_adds_no_user(post, store):
+    assert post("approve", id="none", once="a").status_code == 404
+    assert store.users() == []
+
+
 def test_a_key_is_free_again_after_a_day(append, server, store):
     append(once="a")
     append(once="b")

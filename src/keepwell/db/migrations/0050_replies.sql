@@ -5,7 +5,7 @@
 
 CREATE TABLE replies (
     tenant_id bigint NOT NULL REFERENCES tenants ON DELETE CASCADE,
-    scope_id bigint,  -- NULL for a call on the tenant itself, such as one on its keys
+    scope_id bigint,  -- NULL for a call on the tenant itself, or for a user with no memory
     slot bytea NOT NULL,  -- unique across scopes, so that reusing a key for another is noticed
     request bytea NOT NULL,
     sealed bytea,
@@ -17,12 +17,19 @@ CREATE INDEX ON replies (tenant_id, scope_id);
 CREATE INDEX ON replies (tenant_id, expires_at);
 CALL protect('replies');
 
+-- Any scope of the handle's user will do, since erasure takes them all. None is made for the
+-- purpose, or a refused call would add its user to the store.
+CREATE FUNCTION a_scope_of_the_user(tenant bigint) RETURNS bigint LANGUAGE sql AS $$
+    SELECT scope_id FROM scopes WHERE tenant_id = tenant AND user_label = handle() ->> 'user'
+    LIMIT 1 FOR KEY SHARE
+$$;
+
 -- Gives no row if the slot was free and is now the caller's.
 CREATE FUNCTION claim_reply(wanted bytea, asked bytea) RETURNS TABLE (request bytea, sealed bytea)
 LANGUAGE plpgsql SECURITY DEFINER SET search_path = keepwell, pg_temp AS $$
 DECLARE
     tenant bigint := (caller()).tenant_id;
-    scope bigint := CASE WHEN handle() IS NOT NULL THEN open_scope('read', handle()) END;
+    scope bigint := a_scope_of_the_user(tenant);
 BEGIN
     -- The write that follows flushes this with its own commit.
     PERFORM set_config('synchronous_commit', 'off', true);
@@ -45,7 +52,7 @@ CREATE FUNCTION settle_reply(wanted bytea, answer bytea) RETURNS void
 LANGUAGE sql SECURITY DEFINER SET search_path = keepwell, pg_temp AS $$
     DELETE FROM replies WHERE answer IS NULL
       AND tenant_id = (SELECT (caller()).tenant_id) AND slot = wanted AND sealed IS NULL;
-    UPDATE replies SET sealed = answer
+    UPDATE replies SET sealed = answer, scope_id = coalesce(scope_id, a_scope_of_the_user(tenant_id))
     WHERE tenant_id = (SELECT (caller()).tenant_id) AND slot = wanted AND sealed IS NULL;
 $$;
 
