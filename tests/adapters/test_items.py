@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 
 import keepwell
-from keepwell import AccessDenied, InvalidInput, PolicyError
+from keepwell import AccessDenied, InvalidInput, PolicyError, Unavailable
 
 from support import entered, tables_holding
 
@@ -149,6 +149,20 @@ def test_another_encoder_encodes_the_items_again(mem, server, api_key):
     with keepwell.connect(home=server.home.path, api_key=api_key, encoder=ByLength()) as other:
         [item] = other.scope(**mem.scope).items.search(query="jam")
     assert (item.score, item.revision) == (1, 1)
+
+
+def test_an_item_is_kept_while_the_encoder_is_down_and_found_later(mem, server, api_key):
+    class Down:
+        identity = "down"
+
+        def encode(self, texts):
+            raise Unavailable("The model cannot be loaded.")
+
+        encode_query = encode
+
+    with keepwell.connect(home=server.home.path, api_key=api_key, encoder=Down()) as other:
+        other.scope(**mem.scope).items.put(NOTES, "k", {"text": "Ana loves ramen"})
+    assert mem.items.search(query="noodles")[0].score > 0
 
 
 def test_parallel_writes_to_one_key_lose_no_revision(mem):

@@ -1,7 +1,6 @@
 """LangGraph's `BaseStore`, over items."""
 
 import asyncio
-import sys
 from collections.abc import Callable, Iterable
 from datetime import timedelta
 from typing import Any
@@ -14,6 +13,8 @@ from keepwell.memory import Memory
 
 with needs_extra("langgraph"):
     from langgraph.store import base
+
+_ALL = 2**31 - 1  # The highest limit that a Keepwell server takes.
 
 
 class KeepwellStore(base.BaseStore):
@@ -96,7 +97,7 @@ def _namespaces(items: Items, op: base.ListNamespacesOp) -> list[Namespace]:
     wanted = [{condition.match_type: condition.path} for condition in op.match_conditions or ()]
     found = {
         namespace[: op.max_depth]
-        for namespace in items.namespaces(limit=sys.maxsize)
+        for namespace in items.namespaces(limit=_ALL)
         if all(matches(namespace, **condition) for condition in wanted)
     }
     return sorted(found)[op.offset : op.offset + op.limit]

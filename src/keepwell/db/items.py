@@ -151,10 +151,10 @@ def search(tx: Transaction, wanted: Search) -> list[Item]:
 
 
 def encoded_otherwise(tx: Transaction, prefix: Namespace, encoder: str) -> list[Row]:
-    """The `scope_id`, `address` and `text` of items whose vectors another encoder made."""
+    """The `scope_id`, `address` and `text` of items that lack this encoder's vectors."""
     return tx.rows(
         f"SELECT scope_id, address, text FROM keepwell.items i WHERE {_LIVE} AND {_UNDER_PREFIX}"
-        " AND encoder <> %(encoder)s",
+        " AND text <> '' AND encoder IS DISTINCT FROM %(encoder)s",
         scopes=_listed_scopes(tx),
         prefix=list(prefix),
         encoder=encoder,

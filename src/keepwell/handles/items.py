@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from dataclasses import replace
 from datetime import timedelta
 from typing import Any
@@ -9,7 +10,7 @@ from typing import Any
 from keepwell.db import items
 from keepwell.db.transaction import Transaction
 from keepwell.domain.arguments import positive_argument, text_argument
-from keepwell.domain.errors import InvalidInput
+from keepwell.domain.errors import InvalidInput, Unavailable
 from keepwell.domain.item import (
     MAX_VALUE_CHARS,
     Item,
@@ -52,7 +53,9 @@ class Items(ScopedHandle):
             raise InvalidInput("namespace is empty. Give it a label, such as ['notes'].")
         stored = _checked_value(value)
         text = words_in(stored if index is True else _checked_index(index))
-        embedding = embed_passages(self._resources.encoder, [text])[0] if text.strip() else None
+        text, embedding = text.strip(), None
+        with suppress(Unavailable):  # The write is kept, and the next query encodes it.
+            embedding = embed_passages(self._resources.encoder, [text])[0] if text else None
         with self._begin() as tx:
             for name in (*path, key):
                 refuse_forbidden(name, tx.policy)
