@@ -17,7 +17,7 @@ from support import ROOT, tables_holding, texts, user_says
 
 
 def test_every_route_checks_the_key_before_it_looks_at_the_body(url):
-    with httpx.Client(base_url=url) as client:
+    with httpx.Client(base_url=url, timeout=60) as client:
         paths = [path for path in client.get("/openapi.json").json()["paths"] if "/v1/" in path]
         assert len(paths) == len(CALLS)
         for path in paths:

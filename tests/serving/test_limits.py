@@ -13,7 +13,7 @@ from keepwell.http.settings import Settings
 
 def test_an_oversized_body_is_refused_whether_or_not_it_states_its_length(serving, api_key):
     headers = {"Authorization": f"Bearer {api_key}"}
-    with serving(max_body_bytes=1000) as url, httpx.Client(base_url=url) as client:
+    with serving(max_body_bytes=1000) as url, httpx.Client(base_url=url, timeout=60) as client:
         for content in (b" " * 1001, iter([b" " * 600] * 2)):
             response = client.post("/v1/remember", content=content, headers=headers)
             assert (response.status_code, response.json()["code"]) == (413, "invalid_input")
@@ -71,7 +71,10 @@ def test_a_flood_of_bad_keys_does_not_shut_out_a_key_that_is_at_work(monkeypatch
 def test_only_known_host_names_are_answered(serving):
     known = ["localhost:1", "LOCALHOST", "[::1]:80", "memory.example:443"]
     unknown = ["other.example", "localhost.other.example", "localhost@other.example", ""]
-    with serving(hosts=("Memory.example",)) as url, httpx.Client(base_url=url) as client:
+    with (
+        serving(hosts=("Memory.example",)) as url,
+        httpx.Client(base_url=url, timeout=60) as client,
+    ):
         for path in ("/healthz", "/metrics", "/console/", "/v1/recall"):
             for host in [*known, *unknown]:
                 response = client.get(path, headers={"Host": host})

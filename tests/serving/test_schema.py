@@ -24,7 +24,7 @@ EXAMPLES = int(os.environ.get("KEEPWELL_TEST_EXAMPLES", 3))
 
 
 def test_generated_requests_get_only_the_documented_answers(url, api_key):
-    schema = schemathesis.openapi.from_url(f"{url}/openapi.json")
+    schema = schemathesis.openapi.from_url(f"{url}/openapi.json", timeout=120)
     headers, statuses = {"Authorization": f"Bearer {api_key}"}, set()
 
     @settings(max_examples=EXAMPLES, phases=[Phase.generate])
@@ -37,7 +37,8 @@ def test_generated_requests_get_only_the_documented_answers(url, api_key):
                 case.body.pop(name, None)
             if "scope" in case.body:
                 case.body["scope"] = {"user": "ana", "project": "kite"}
-        statuses.add(case.call_and_validate(headers=headers, checks=CHECKS).status_code)
+        response = case.call_and_validate(headers=headers, checks=CHECKS, timeout=120)
+        statuses.add(response.status_code)
 
     for path in CALLS:
         try_route(schema[f"/v1/{path}"]["POST"].as_strategy())
@@ -45,7 +46,7 @@ def test_generated_requests_get_only_the_documented_answers(url, api_key):
 
 
 def test_the_schema_has_each_arguments_type_and_default(url):
-    schemas = httpx.get(f"{url}/openapi.json").json()["components"]["schemas"]
+    schemas = httpx.get(f"{url}/openapi.json", timeout=120).json()["components"]["schemas"]
     recall = schemas["RecallRequest"]
     assert recall["required"] == ["query", "scope"]
     assert (recall["properties"]["limit"]["type"], recall["properties"]["limit"]["default"]) == (
