@@ -62,6 +62,8 @@ class Link:
         """Reached by whatever has no route, such as the worker."""
         raise InvalidInput("This needs the database itself. Connect with its URL, not a server's.")
 
+    encoder = database
+
     def close(self) -> None:
         self._client.close()
 

@@ -37,7 +37,7 @@ def _calls(handle: type, prefix: str, *, reads: str, writes: str = "") -> Iterat
 
 
 _CALLS = [
-    *_calls(Memory, "", reads="get records history links", writes="remember propose"),
+    *_calls(Memory, "", reads="get records history links", writes="remember propose import_memory"),
     *_calls(Memory, "", reads="recall context precedents traces"),
     *_calls(Memory, "", reads="would_replace refusals", writes="approve reject revoke restore"),
     *_calls(Memory, "", reads="search scopes", writes="confirm edit propose_retraction correct"),
