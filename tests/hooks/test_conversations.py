@@ -65,6 +65,17 @@ def test_a_models_claim_is_mentioned_but_stops_nothing(chat, mem):
     assert "appears to go against" in answer["additionalContext"]
 
 
+def test_a_rule_about_a_folder_is_not_about_the_folders_above_the_project(chat, mem, project):
+    mem.remember(f"Never edit the {project.name} folder.")
+
+    def decision(path):
+        answer = chat.hook("PreToolUse", tool_name="Write", tool_input={"file_path": str(path)})
+        return answer.get("permissionDecision")
+
+    assert decision(project / "app.py") is None
+    assert decision(project / project.name / "app.py") == "deny"
+
+
 def test_a_revoked_choice_does_not_come_back_after_compaction(chat, mem):
     chat.say(CHOICE)
     [record] = mem.records()

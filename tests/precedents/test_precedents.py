@@ -50,6 +50,9 @@ def verdict(text, action):
         ("Never commit .env files.", "git add .env"),
         ("No new dependencies.", "npm install left-pad"),
         ("Don't use console.log.", write("a.ts", "console.log(1)")),
+        ("Ask me before adding dependencies.", "pnpm add dayjs"),
+        ("Never touch the production database.", "psql -h prod-db -c 'DELETE FROM t'"),
+        ("Don't edit package-lock.json.", write("web/package-lock.json", "{}")),
         ("Never use sudo.", "sudo make install"),
     ],
 )
@@ -80,6 +83,12 @@ def test_an_action_that_breaks_a_rule_is_a_plain_conflict(rule, action):
         ("Don't touch the vendor folder.", "cat vendor/a.go"),
         ("Don't forget to run the tests.", "make tests"),
         ("No new dependencies.", "pip install -r requirements.txt"),
+        ("Avoid lodash.", "pnpm remove lodash"),
+        ("Do not modify src/generated.", write("src/generator/a.ts", "x")),
+        ("Don't read the secrets directory.", call("Read", file_path="docs/secrets.md")),
+        ("Never commit CSV files.", "git add csv_reader.py"),
+        ("Never deploy to production.", "kubectl --context prod rollout status deploy/api"),
+        ("Never drop tables.", "psql -c 'ALTER TABLE t DROP COLUMN c'"),
         ("The build is not deterministic.", "make deterministic"),
     ],
 )
@@ -90,6 +99,7 @@ def test_looking_mentioning_and_obeying_are_no_conflict(rule, action):
 @pytest.mark.parametrize(
     ("rule", "action"),
     [
+        ("No print statements in library code.", write("a.py", "print(1)")),
         ("Never push without running the tests.", "git push"),
         ("Use Postgres for the ledger.", "sqlite3 thumbnails.db 'CREATE TABLE t (a)'"),
     ],

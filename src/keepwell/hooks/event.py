@@ -47,7 +47,10 @@ class Event:
             folder=text("cwd"),
             source=text("source"),
             prompt=text("prompt"),
-            call={"tool_name": text("tool_name"), "tool_input": payload.get("tool_input") or {}},
+            call={
+                "tool_name": text("tool_name"),
+                "tool_input": _relative(payload.get("tool_input"), text("cwd")),
+            },
             subagent=text("agent_id"),
             labels=handle_scope(labels),
             detects_project="project" not in labels and not request.get("no_project"),
@@ -55,3 +58,12 @@ class Event:
             at=request["at"],
             deadline=request["deadline"],
         )
+
+
+def _relative(arguments: object, folder: str) -> dict[str, Any]:
+    """A rule about `legacy/` is not about every file of a project that lives under one."""
+    prefix = folder.rstrip("/") + "/"
+    return {
+        name: value.replace(prefix, "./") if isinstance(value, str) and prefix != "/" else value
+        for name, value in (arguments.items() if isinstance(arguments, dict) else ())
+    }

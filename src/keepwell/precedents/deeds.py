@@ -28,6 +28,7 @@ _DATABASE_NAMED = re.compile(
     r"(?:postgres|mysql|mongodb|sqlite)[\w+]*://[^\s\"']*/([\w.-]+)"
     r"|(?:dbname|database)=[\"']?([\w.-]+)|sqlite3\.connect\([\"'](?:[^\"']*/)?([\w.-]+)"
 )
+_FLAG = re.compile(r"(?<!\S)-[\w-]+")
 _LANGUAGES = {"py": "python", "ts": "typescript", "tsx": "typescript", "js": "javascript"}
 
 
@@ -39,6 +40,7 @@ class Deed:
     """
 
     verbs: frozenset[Verb]
+    text: str
     words: frozenset[str]
     tools: frozenset[Tool] = frozenset()
     names: frozenset[str] = frozenset()
@@ -47,6 +49,14 @@ class Deed:
     @property
     def changes_something(self) -> bool:
         return not self.verbs.isdisjoint((Verb.EDIT, Verb.ADD, Verb.DELETE))
+
+    def names_all(self, wanted: frozenset[str]) -> bool:
+        """Whether `wanted` stand in it as names of their own: `raw_checks.py` is not `raw`."""
+        if not wanted <= self.words:
+            return False
+        spaced = _FLAG.sub(lambda flag: flag[0].replace("-", " "), self.text)
+        pieces = (words(piece) for piece in re.findall(r"[\w-]+", spaced))
+        return wanted <= frozenset().union(*(piece for piece in pieces if piece <= wanted))
 
 
 def deed(
@@ -57,6 +67,7 @@ def deed(
 ) -> Deed:
     return Deed(
         verbs=frozenset(verbs),
+        text=text.lower(),
         words=words(text),
         tools=tools,
         names=frozenset(names(text)),

@@ -13,6 +13,7 @@ from keepwell.precedents.actions import Action
 from keepwell.precedents.judge import conflict, shares_a_job
 from keepwell.precedents.rules import Choice, Rule, read_rule
 
+_ORDERS = ("decision", "instruction")
 _NOT_RULES = ("hypothesis", "identity", "person", "source-map")
 
 
@@ -25,7 +26,7 @@ def find_precedents(
     with it and would not be ranked near it.
     """
     rules = {
-        row.id: read_rule(row.text, row.kind == "decision")
+        row.id: read_rule(row.text, row.kind in _ORDERS)
         for row in statements.in_force(tx, _NOT_RULES)
     }
     every = [choice for rule in rules.values() for choice in rule.choices]

@@ -60,7 +60,11 @@ def _breaks(deed: Deed, ban: Ban) -> bool:
     if Verb.USE in ban.verbs and Verb.RUN in ban.verbs and Verb.RUN not in deed.verbs:
         # With no verb of its own, a ban reaches code only by naming the very thing that it calls.
         return Verb.USE in deed.verbs and ban.words == deed.words - _LANGUAGES
-    return not ban.verbs.isdisjoint(deed.verbs) and ban.words <= deed.words
+    return (
+        not ban.verbs.isdisjoint(deed.verbs)
+        and deed.names_all(ban.words)
+        and all(re.search(rf"(?<![^/\s]){re.escape(p)}s?(?![^/\s])", deed.text) for p in ban.paths)
+    )
 
 
 def _rivals(deed: Deed, choice: Choice, every: Sequence[Choice]) -> Iterator[tuple[str, str]]:

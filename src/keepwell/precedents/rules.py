@@ -25,8 +25,8 @@ VERBS: dict[str, tuple[Verb, ...]] = {
 NEGATION = re.compile(
     r"\b(?:never|do not|don['’]?t|must not|mustn['’]t|should not|shouldn['’]t|won['’]t|cannot"
     r"|can['’]t|avoid|stop(?= \w+ing)|no longer|no more|instead of|rather than|not|stay (?:away"
-    r" from|out of)|keep out of|decided against|ruled out|(?:moved|switched) (?:off|away from))\b"
-    r"|^no\b(?!,)",
+    r" from|out of)|keep out of|decided against|we dropped|ruled out"
+    r"|(?:moved|switched) (?:off|away from))\b|^no\b(?!,)",
     re.IGNORECASE,
 )
 _SENTENCE_END = re.compile(r"(?<=[.!?;:])\s+|\n|\s[-–—]+\s|—|,? but |, and |, (?=(?:always )?use )")
@@ -40,9 +40,12 @@ _ASKING = re.compile(
     r",? ?\b(?:without|unless|until|before) (?:\w+ ){0,2}?(?:ask|check(?:ing)? with|approv"
     r"|permission|confirm|tell|say|ok)[^,]*"
 )
-_CONDITION = re.compile(r"\b(?:unless|without|except|if|when|until|before|after|while|outside)\b")
+_CONDITION = re.compile(
+    r"\b(?:unless|without|except|if|when|until|before|after|once|while|outside)\b"
+)
 _CHOOSING = re.compile(
-    r"\b(?:us(?:e|es|ing)|cho(?:se|ose|sen|ice)|decided?|decision|go(?:ing|es)? (?:with|to|in|into)"
+    r"\b(?:us(?:e|es|ing)|cho(?:se|ose|sen|ice)|decided?|decision"
+    r"|go(?:ing|es)? (?:with|to|into|in|through)"
     r"|went with|stick\w*|switch\w*|moved?|migrat\w+|prefer\w*|standard\w*|pick\w*|settled|only"
     r"|always|our|must|should|stores?|keep|lives?|runs?|let['’]s|want|write|target|deploy\w*"
     r"|(?:database|db|manager|framework) (?:\w+ ){0,4}(?:is|will be))\b"
@@ -52,6 +55,9 @@ _PASSIVE_BAN = re.compile(
     r"|(?:must|should|may) (?:not|never) be (\w+))"
 )
 _LEAVE_ALONE = re.compile(r"\bleave (.+?) (?:alone|untouched|as (?:it is|they are))")
+_ASK_FIRST = re.compile(r"\b(?:ask|check with|confirm with)(?: \w+){0,2} before (?:you )?(.+)")
+_SOME_CODE = re.compile(r" in (?!this |the |our |my |any )\w+ code\b")
+_PATH = re.compile(r"(?:\./)?([\w.-]+/[\w./-]*)|([\w.-]+)`? (?:folder|directory|dir)\b")
 _FORMER = re.compile(r"\b(?:from|over|replac\w+) (\S+)")
 _PLACE = r"(?:database|db|schema|bucket|cluster|queue|index)"
 _NAMED_PLACE = re.compile(
@@ -81,6 +87,7 @@ class Ban:
 
     verbs: frozenset[Verb]
     words: frozenset[str]
+    paths: tuple[str, ...]
     tools: frozenset[Tool]
     hedged: bool
     phrase: str
@@ -104,21 +111,23 @@ class Rule:
 
 
 @lru_cache(maxsize=20_000)
-def read_rule(text: str, is_decision: bool = False) -> Rule:
-    """What `text` chooses and forbids. A decision needs no word of choosing."""
+def read_rule(text: str, is_order: bool = False) -> Rule:
+    """What `text` chooses and forbids. An order or a decision needs no word of choosing."""
     bans: list[Ban] = []
     choices: list[Choice] = []
     for sentence in _SENTENCE_END.split(text.lower()):
+        sentence = _ASK_FIRST.sub(r"never \1", sentence)
         sentence = _ASKING.sub("", _REASON.sub("", sentence)).strip().rstrip(".!;:")
         if _UNSURE.search(sentence):
             continue
-        hedged = bool(_CONDITION.search(sentence))
+        sentence, is_local = _SOME_CODE.subn("", sentence)
+        hedged = bool(is_local or _CONDITION.search(sentence))
         wanted, *unwanted = NEGATION.split(_as_order(sentence))
         # "Use X, not Y" forbids using Y; "push to X, not Y" forbids pushing to it.
         for phrase in unwanted:
             if not re.search(r"\b(?:is|are|was|were|does|did|has|have)\s*$", wanted):
                 bans += _bans(_CONDITION.split(phrase)[0], wanted, hedged)
-        is_choice = _CHOOSING.search(wanted) or is_decision or unwanted
+        is_choice = _CHOOSING.search(wanted) or is_order or unwanted
         if is_choice and (choice := _choice(_FORMER.sub("", wanted), hedged)):
             choices.append(choice)
     return Rule(tuple(bans), tuple(choices))
@@ -151,6 +160,7 @@ def _bans(phrase: str, wanted: str, hedged: bool) -> Iterator[Ban]:
             yield Ban(
                 verbs=frozenset(verbs or _verbs_implied(text)),
                 words=banned,
+                paths=tuple((path or folder).strip("/") for path, folder in _PATH.findall(text)),
                 tools=tools,
                 hedged=hedged,
                 phrase=phrase,

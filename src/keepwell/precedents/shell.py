@@ -5,7 +5,14 @@ import shlex
 from collections.abc import Iterator
 
 from keepwell.precedents.deeds import Deed, code_deeds, deed, file_deeds, query_verbs
-from keepwell.precedents.vocabulary import DATABASE, TOOLS, Verb, names, tools_among
+from keepwell.precedents.vocabulary import (
+    DATABASE,
+    ENVIRONMENT_NAMES,
+    TOOLS,
+    Verb,
+    names,
+    tools_among,
+)
 
 
 def _set(text: str) -> frozenset[str]:
@@ -122,7 +129,9 @@ def _command_deeds(command: list[str], given: str, depth: int) -> Iterator[Deed]
     elif program in ("cp", "mv", "touch", "tee"):
         changed = paths[-1:] if program == "cp" else paths
         yield from (deed(path, Verb.EDIT) for path in changed)
-    elif _LOOKING.isdisjoint([*paths[:2], *(set(arguments) - set(paths))]):
+    elif _LOOKING.isdisjoint(
+        [*paths[: 1 if program == "git" else 4], *(set(arguments) - set(paths))]
+    ):
         yield from _program_deeds(program, arguments, " ".join([*settings, given]), depth)
 
 
@@ -141,9 +150,12 @@ def _program_deeds(program: str, arguments: list[str], extra: str, depth: int) -
     verbs = [Verb.RUN, Verb.USE]
     if program == "git":
         text = " ".join([program, *arguments, *_git_meanings(arguments)])
-        if plain[:1] in (["add"], ["diff"], ["checkout"], ["switch"]):
+        if plain[:1] in (["add"], ["rm"], ["checkout"], ["switch"]):
             verbs = [Verb.RUN]  # A file or branch that is named after a tool is no use of it.
-    if not _REMOVING.isdisjoint(plain[:3]) or " delete" in text:
+    if {"remove", "uninstall"} & set(plain[:2]):  # Taking a thing out is no use of it.
+        yield deed(f"{text} dependency package", Verb.DELETE)
+        text = " ".join([program, *plain[:1]])
+    elif not _REMOVING.isdisjoint(plain[:3]) or " delete" in text:
         verbs.append(Verb.DELETE)
     elif program != "git" and not _INSTALLING.isdisjoint(plain[:2]):
         packages = [name for name in plain[1:] if name not in _INSTALLING | {"pip", "."}]
@@ -184,8 +196,12 @@ def _query_deed(program: str, arguments: list[str], text: str) -> Deed:
     named = [name for flag, name in pairs if flag in ("-d", "-D", "--dbname", "--database")]
     named = named or [name for flag, name in pairs if not flag.startswith("-")]
     databases = [name for name in named if re.fullmatch(r"\w[\w./-]*", name)][:1]
+    # What is dropped by ALTER TABLE is not the table, and `prod-db` does name production.
+    text = re.sub(r"alter\s+table", "alter", text, flags=re.IGNORECASE)
     return deed(
-        f"{text} database",
+        " ".join(
+            [text, DATABASE, *sorted(ENVIRONMENT_NAMES & {*re.split(r"[\W_]", text.lower())})]
+        ),
         *(Verb.RUN, Verb.USE, Verb.READ, *verbs),
         tools=tools_among([program] if verbs else []),
         databases=frozenset(name.rpartition("/")[2].lower() for name in databases),

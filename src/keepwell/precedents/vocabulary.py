@@ -63,4 +63,5 @@ def tools_among(candidates: list[str]) -> frozenset[Tool]:
 
 
 JOB_WORDS = {family: words(entry["about"]) for family, entry in _FAMILIES.items()}
-ENVIRONMENTS = words("production staging development dev sandbox")
+ENVIRONMENT_NAMES = {"production", "prod", "staging", "development", "dev", "sandbox"}
+ENVIRONMENTS = words(" ".join(ENVIRONMENT_NAMES))
