@@ -5,13 +5,18 @@ import shlex
 import subprocess
 import sys
 import tomllib
+from datetime import UTC, datetime
 
 import pytest
 
+from keepwell.db.embedded.companions import stop_companions
+from keepwell.hooks import health
 from keepwell.hooks.client import EVENTS
 from keepwell.hooks.install.json_text import JsonText
 
 from support import texts
+
+pytestmark = pytest.mark.usefixtures("shared_home")
 
 OWN_HOOK = '{"matcher": "Bash", "hooks": [{"type": "command", "command": "./check"}]}'
 
@@ -146,3 +151,46 @@ def test_openclaw_keeps_its_comments_and_its_own_workspace(cli, mem, user_folder
     assert "answer briefly" in (user_folder / "den/MEMORY.md").read_text()
     cli("uninstall", "openclaw")
     assert files(user_folder) == {config: text.encode()}
+
+
+def test_codex_is_followed_from_the_install_on_but_not_where_capture_is_off(
+    cli, store, mem, server, user_folder, project, tmp_path, eventually
+):
+    def say(session, folder, text):
+        path = put(user_folder / f".codex/sessions/rollout-{session}.jsonl", None)
+        entries = [] if path.exists() else [("session_meta", {"id": session, "cwd": str(folder)})]
+        entries.append(("event_msg", {"type": "user_message", "message": text}))
+        with path.open("a") as file:
+            for kind, payload in entries:
+                now = datetime.now(UTC).isoformat()
+                print(json.dumps({"timestamp": now, "type": kind, "payload": payload}), file=file)
+
+    stop_companions(server.home)  # The next service is started with this test's key.
+    say("b", project, "Said before the install.")
+    cli("capture", "exclude", "--project", tmp_path / "hidden")
+    cli("install", "codex")
+    cli("capture", "pause")
+    say("b", project, "Said during a pause.")
+    cli("capture", "resume")
+    say("a", tmp_path / "hidden", "Said in an excluded project.")
+    say("b", project, choice := "We decided to use PostgreSQL as the database.")
+
+    assert eventually(lambda: texts(mem.records())) == [choice]
+    assert texts(store.scope(user="ana").inspect().recall("said", layers=["episodic"])) in (
+        [],
+        [choice],
+    )
+    cli("capture", "include", "--project", tmp_path / "hidden")
+    cli("uninstall", "codex")
+
+
+def test_the_doctor_finds_a_missing_program_and_a_stuck_spool(cli, user_folder, monkeypatch):
+    monkeypatch.setenv("KEEPWELL_HOME", str(user_folder / "home"))
+    assert [ok for ok, _ in health.check()] == [True, True]
+    cli("install", "claude-code")
+    assert health.check()[0] == (True, "The Claude Code hooks are installed.")
+
+    settings = user_folder / ".claude/settings.json"
+    settings.write_text(settings.read_text().replace(sys.executable, "/gone/python"))
+    os.utime(put(user_folder / "home/hooks/spool/old.json", "{}"), (0, 0))
+    assert [ok for ok, _ in health.check()] == [False, False]

@@ -89,6 +89,11 @@ def test_an_action_that_breaks_a_rule_is_a_plain_conflict(rule, action):
         ("Never commit CSV files.", "git add csv_reader.py"),
         ("Never deploy to production.", "kubectl --context prod rollout status deploy/api"),
         ("Never drop tables.", "psql -c 'ALTER TABLE t DROP COLUMN c'"),
+        ("Never call eval.", write("a.py", "model.eval()")),
+        ("Never call eval.", "python eval.py"),
+        ("Don't edit .env.", write(".env.example", "A=1")),
+        ("Tests use pytest.", write("a.py", "from unittest.mock import patch")),
+        ("Use the shop_test database.", "docker rm shop-web"),
         ("The build is not deterministic.", "make deterministic"),
     ],
 )

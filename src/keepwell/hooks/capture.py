@@ -93,10 +93,8 @@ class Capture:
         self._conversation.save()
 
     def _obey(self, prompt: str) -> None:
-        session = self._conversation.id
-        if asks_for_temporary(prompt) and not self._controls.is_temporary(session):
-            self._memory.session(session).delete()
-            self._controls.make_temporary(session)
+        if asks_for_temporary(prompt):
+            self._controls.erase_and_make_temporary(self._memory, self._conversation.id)
 
     def _is_on(self) -> bool:
         return self._controls.allow_capture(self._memory, self._conversation.id)

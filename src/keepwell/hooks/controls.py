@@ -2,6 +2,7 @@
 
 import json
 import re
+import time
 from pathlib import Path
 
 from keepwell.domain.text import digest
@@ -21,12 +22,23 @@ class Controls:
     def __init__(self, folder: Path) -> None:
         self._excluded = folder / "excluded"
         self._temporary = folder / "temporary"
+        self._gaps = folder / "gaps"
 
     def exclude(self, project: str) -> None:
         write_private(_entry(self._excluded, project), project)
 
     def include(self, project: str) -> None:
-        _entry(self._excluded, project).unlink(missing_ok=True)
+        if self.excludes(project):
+            self.note_gap(project)
+            _entry(self._excluded, project).unlink()
+
+    def note_gap(self, name: str) -> None:
+        """Note that capture was off until now for a user or project, so it is not caught up."""
+        write_private(_entry(self._gaps, name), time.time())
+
+    def gap_end(self, name: str) -> float:
+        path = _entry(self._gaps, name)
+        return float(path.read_text()) if path.exists() else 0
 
     def excludes(self, project: str | None) -> bool:
         return project is not None and _entry(self._excluded, project).exists()
@@ -36,6 +48,11 @@ class Controls:
 
     def make_temporary(self, session: str) -> None:
         write_private(_entry(self._temporary, session), session)
+
+    def erase_and_make_temporary(self, memory: Memory, session: str) -> None:
+        if not self.is_temporary(session):
+            memory.session(session).delete()
+            self.make_temporary(session)
 
     def is_temporary(self, session: str) -> bool:
         return _entry(self._temporary, session).exists()

@@ -17,6 +17,7 @@ from keepwell.hooks.client import warning
 from keepwell.hooks.controls import Controls, asks_for_temporary
 from keepwell.hooks.conversation import Conversation, mark
 from keepwell.hooks.event import Event
+from keepwell.hooks.following import Follower
 from keepwell.hooks.places import CONVERSATIONS
 from keepwell.hooks.replies import Reply, reply_to
 from keepwell.store import Store
@@ -35,6 +36,7 @@ class Desk:
     def __init__(self, store: Store, name: str, folder: Path) -> None:
         self.store = store
         self.capture = CatchingUp(self._capture)
+        self.follower = Follower(store, name, folder)
         self._name = name
         self._folder = folder
         self._controls = Controls(folder)

@@ -52,6 +52,10 @@ class Desks:
             except KeepwellError as error:
                 log.warning("Cannot catch up yet: %s", error)
 
+    def follow(self) -> bool:
+        """Read the transcripts of agents without hooks. Says whether any turn was new."""
+        return sum(desk.follower.poll() for desk in list(self._open.values())) > 0
+
     def run_schedule(self, stop: threading.Event) -> None:
         from keepwell.worker import run_due
 

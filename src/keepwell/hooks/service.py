@@ -21,6 +21,7 @@ _IDLE_SECONDS = 3600
 _OVERTIME_SECONDS = 600
 _TICK_SECONDS = 0.2
 _CATCH_UP_SECONDS = 2
+_FOLLOW_SECONDS = 3
 _SCHEDULE_SECONDS = 300
 _QUIET_SECONDS = 5
 _MAX_HOOKS_AT_ONCE = 64
@@ -42,12 +43,13 @@ class Service:
         self._listener = listener
         self._folder = folder
         self._stop = stop
-        self._last_hook = time.monotonic()
+        self._last_use = time.monotonic()
         self._room = threading.BoundedSemaphore(_MAX_HOOKS_AT_ONCE)
         self._chores_running: set[str] = set()
 
     def run(self, idle_seconds: float) -> None:
         self._every(_CATCH_UP_SECONDS, self._desks.catch_up)
+        self._every(_FOLLOW_SECONDS, self._follow)
         self._every(_SCHEDULE_SECONDS, self._run_schedule)
         self._listener.settimeout(_TICK_SECONDS)
         while not self._stop.is_set() and (self._folder / SOCKET).exists():
@@ -58,7 +60,7 @@ class Service:
                 if self._quiet_for > idle_seconds + (_OVERTIME_SECONDS if is_busy else 0):
                     return
                 continue
-            self._last_hook = time.monotonic()
+            self._last_use = time.monotonic()
             if self._room.acquire(blocking=False):
                 threading.Thread(target=self._serve, args=[connection], daemon=True).start()
             else:  # The store hangs. The hook spools its event and warns.
@@ -66,7 +68,7 @@ class Service:
 
     @property
     def _quiet_for(self) -> float:
-        return time.monotonic() - self._last_hook
+        return time.monotonic() - self._last_use
 
     def _serve(self, connection: socket.socket) -> None:
         def send(reply: dict[str, Any]) -> None:
@@ -80,6 +82,10 @@ class Service:
                     self._desks.serve(json.loads(line), send)
         finally:
             self._room.release()
+
+    def _follow(self) -> None:
+        if self._desks.follow():
+            self._last_use = time.monotonic()
 
     def _run_schedule(self) -> None:
         while self._quiet_for < _QUIET_SECONDS:  # Hooks come first.

@@ -2,9 +2,9 @@
 
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
-from keepwell.precedents.vocabulary import Tool, Verb, names, tools_among, words
+from keepwell.precedents.vocabulary import RUN_ONLY, Tool, Verb, names, tools_among, words
 
 _WRITES = re.compile(
     r"\b(?:insert|update|alter|create|replace|upsert|copy|load|import|put)(?:\b|one|many)", re.I
@@ -37,6 +37,7 @@ class Deed:
     """`verbs` done to what `words` describe, by taking up `tools`.
 
     `names` are the whole names of what it acts on, and `databases` those known to be databases.
+    `call` is the function, if the deed is code that calls one.
     """
 
     verbs: frozenset[Verb]
@@ -45,6 +46,7 @@ class Deed:
     tools: frozenset[Tool] = frozenset()
     names: frozenset[str] = frozenset()
     databases: frozenset[str] = frozenset()
+    call: str | None = None
 
     @property
     def changes_something(self) -> bool:
@@ -102,7 +104,8 @@ def code_deeds(code: str, path: str = "") -> Iterator[Deed]:
         about = " ".join([*brought_in, *_ADDRESS.findall(code), language])
         databases = deed(code).databases
         verbs = (Verb.USE, Verb.ADD, *query_verbs(code))
-        yield deed(about, *verbs, tools=tools_among(brought_in), databases=databases)
+        tools = frozenset(tool for tool in tools_among(brought_in) if tool.family not in RUN_ONLY)
+        yield deed(about, *verbs, tools=tools, databases=databases)
     calls = re.findall(r"(?<![\w.])([\w.]{1,80})\(", _STRING.sub("", code))
     for call in dict.fromkeys(calls):
-        yield deed(f"{call} {language}", Verb.USE, Verb.ADD)
+        yield replace(deed(f"{call} {language}", Verb.USE, Verb.ADD), call=call.lower())

@@ -7,8 +7,9 @@ from dataclasses import dataclass
 from keepwell.precedents.actions import Action
 from keepwell.precedents.deeds import Deed
 from keepwell.precedents.rules import Ban, Choice, Rule
-from keepwell.precedents.vocabulary import DATABASE, ENVIRONMENTS, JOB_WORDS, Verb, words
+from keepwell.precedents.vocabulary import DATABASE, ENVIRONMENTS, JOB_WORDS, Verb, names, words
 
+_PLACES = words("database schema bucket cluster queue index")
 _LANGUAGES = words("python typescript javascript")
 
 
@@ -49,6 +50,8 @@ def shares_a_job(action: Action, rule: Rule) -> bool:
 
 
 def _breaks(deed: Deed, ban: Ban) -> bool:
+    if deed.call and deed.call not in names(ban.phrase):
+        return False
     if ban.tools:
         # "Don't use pip" is about the tool, not about every command that has the word in it.
         rest = ban.words.difference(
@@ -63,7 +66,7 @@ def _breaks(deed: Deed, ban: Ban) -> bool:
     return (
         not ban.verbs.isdisjoint(deed.verbs)
         and deed.names_all(ban.words)
-        and all(re.search(rf"(?<![^/\s]){re.escape(p)}s?(?![^/\s])", deed.text) for p in ban.paths)
+        and all(path.search(deed.text) for path in ban.paths)
     )
 
 
@@ -76,7 +79,8 @@ def _rivals(deed: Deed, choice: Choice, every: Sequence[Choice]) -> Iterator[tup
     if not deed.changes_something:
         return
     for place in choice.places - deed.names:
-        others = deed.databases or {name for name in deed.names if _are_siblings(name, place)}
+        siblings = {name for name in deed.names if _are_siblings(name, place)}
+        others = deed.databases or (siblings if deed.words & _PLACES else set())
         for name in sorted(others):
             if not any(name in other.places for other in every):
                 yield DATABASE, f"it writes to {name}, and {place} was chosen"

@@ -57,7 +57,7 @@ _PASSIVE_BAN = re.compile(
 _LEAVE_ALONE = re.compile(r"\bleave (.+?) (?:alone|untouched|as (?:it is|they are))")
 _ASK_FIRST = re.compile(r"\b(?:ask|check with|confirm with)(?: \w+){0,2} before (?:you )?(.+)")
 _SOME_CODE = re.compile(r" in (?!this |the |our |my |any )\w+ code\b")
-_PATH = re.compile(r"(?:\./)?([\w.-]+/[\w./-]*)|([\w.-]+)`? (?:folder|directory|dir)\b")
+_FOLDER = re.compile(r"([\w.-]+)`? (?:folder|directory|dir)\b")
 _FORMER = re.compile(r"\b(?:from|over|replac\w+) (\S+)")
 _PLACE = r"(?:database|db|schema|bucket|cluster|queue|index)"
 _NAMED_PLACE = re.compile(
@@ -87,7 +87,7 @@ class Ban:
 
     verbs: frozenset[Verb]
     words: frozenset[str]
-    paths: tuple[str, ...]
+    paths: tuple[re.Pattern[str], ...]
     tools: frozenset[Tool]
     hedged: bool
     phrase: str
@@ -156,15 +156,26 @@ def _bans(phrase: str, wanted: str, hedged: bool) -> Iterator[Ban]:
             lead = lead or wanted.split()[0]
         text = " ".join([lead, *part])
         tools = _tools_in(" ".join(part))
-        if banned := words(text) - _FILLER:
+        if banned := words(text) - _FILLER or words(text) & words("branch"):
             yield Ban(
                 verbs=frozenset(verbs or _verbs_implied(text)),
                 words=banned,
-                paths=tuple((path or folder).strip("/") for path, folder in _PATH.findall(text)),
+                paths=tuple(_paths_in(text, verbs)),
                 tools=tools,
                 hedged=hedged,
                 phrase=phrase,
             )
+
+
+def _paths_in(text: str, verbs: tuple[Verb, ...]) -> Iterator[re.Pattern[str]]:
+    """A pattern for each file or folder that is named, and that has to match to the letter."""
+    is_about_files = Verb.USE not in verbs and bool(verbs)
+    for name in re.findall(r"[\w./-]+", text):
+        is_named = name in _FOLDER.findall(text)
+        is_ending = re.fullmatch(r"\.\w+", name)
+        if is_named or is_ending or "/" in name or (is_about_files and "." in name):
+            start = "" if is_ending else r"(?<![^/\s])"
+            yield re.compile(rf"{start}{re.escape(name.removeprefix('./').strip('/'))}s?(?![^/\s])")
 
 
 def _verbs_implied(text: str) -> tuple[Verb, ...]:

@@ -129,10 +129,14 @@ def _command_deeds(command: list[str], given: str, depth: int) -> Iterator[Deed]
     elif program in ("cp", "mv", "touch", "tee"):
         changed = paths[-1:] if program == "cp" else paths
         yield from (deed(path, Verb.EDIT) for path in changed)
-    elif _LOOKING.isdisjoint(
-        [*paths[: 1 if program == "git" else 4], *(set(arguments) - set(paths))]
-    ):
+    elif not _only_looks(program, arguments):
         yield from _program_deeds(program, arguments, " ".join([*settings, given]), depth)
+
+
+def _only_looks(program: str, arguments: list[str]) -> bool:
+    flags = [argument for argument in arguments if argument.startswith("-")]
+    steps = [argument.rpartition(":")[2] for argument in arguments if argument not in flags]
+    return not _LOOKING.isdisjoint([*flags, *steps[: 1 if program == "git" else 4]])
 
 
 def _program_deeds(program: str, arguments: list[str], extra: str, depth: int) -> Iterator[Deed]:
@@ -148,7 +152,12 @@ def _program_deeds(program: str, arguments: list[str], extra: str, depth: int) -
         yield _query_deed(program, arguments, text)
         return
     verbs = [Verb.RUN, Verb.USE]
-    if program == "git":
+    if re.fullmatch(r"python[\d.]*|node|ruby|sh|bash", program):
+        yield deed(program, Verb.USE)
+        verbs = [Verb.RUN]  # A script is run. It is not what it is named after.
+    elif program == "gh" and plain[:1] == ["pr"]:
+        text += " pull request"
+    elif program == "git":
         text = " ".join([program, *arguments, *_git_meanings(arguments)])
         if plain[:1] in (["add"], ["rm"], ["checkout"], ["switch"]):
             verbs = [Verb.RUN]  # A file or branch that is named after a tool is no use of it.

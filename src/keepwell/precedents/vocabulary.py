@@ -62,6 +62,7 @@ def tools_among(candidates: list[str]) -> frozenset[Tool]:
     return frozenset(tool for tool in found if tool)
 
 
+RUN_ONLY = {family for family, entry in _FAMILIES.items() if entry.get("run_only")}
 JOB_WORDS = {family: words(entry["about"]) for family, entry in _FAMILIES.items()}
 ENVIRONMENT_NAMES = {"production", "prod", "staging", "development", "dev", "sandbox"}
 ENVIRONMENTS = words(" ".join(ENVIRONMENT_NAMES))

@@ -65,6 +65,8 @@ def pause(where: Where, as_json: AsJson = False) -> None:
 def resume(where: Where, as_json: AsJson = False) -> None:
     """Store conversations again, from now on."""
     with where.memory() as memory:
+        if memory.capture_paused():
+            _controls().note_gap(memory.scope["user"])
         memory.pause_capture(False)
     _print_status(where, as_json)
 

@@ -2,6 +2,7 @@
 
 import os
 import sys
+import time
 from dataclasses import replace
 from enum import StrEnum
 from importlib import import_module
@@ -13,11 +14,14 @@ import typer
 from keepwell.cli.options import AsJson, Where, scoped
 from keepwell.cli.output import complain, count, print_json, say
 from keepwell.connecting import connect
+from keepwell.formats.detect import find_files
+from keepwell.hooks.following import Followed, follow, unfollow
 from keepwell.hooks.install import claude_code
 from keepwell.hooks.install.settings import Installed, mcp_server
 from keepwell.hooks.launch import launch
 from keepwell.hooks.memory_md.sync import SyncReport, remove, sync
 from keepwell.hooks.places import home_path, hooks_folder
+from keepwell.hooks.spool import store_name
 from keepwell.ingest import ingest
 
 app = typer.Typer()
@@ -40,7 +44,7 @@ def install(
     product: Product,
     read_history: Annotated[
         bool | None,
-        typer.Option(help="Claude Code: read its past conversations. Default: ask, in a terminal."),
+        typer.Option(help="Read its past conversations. Default: ask, in a terminal."),
     ] = None,
     mcp: Annotated[bool, typer.Option("--mcp", help="Claude Code: add the MCP tools too.")] = False,
     personal: Personal = False,
@@ -48,21 +52,26 @@ def install(
 ) -> None:
     """Give an agent its memory: hooks for Claude Code; MCP and a memory file for the others."""
     where.given()
+    may_ask = not as_json and sys.stdin is not None and sys.stdin.isatty() and sys.stdout.isatty()
     if product is Product.CLAUDE_CODE:
         done = claude_code.install(_scope_options(where), with_mcp=mcp)
-        is_attended = sys.stdin is not None and sys.stdin.isatty() and sys.stdout.isatty()
-        _offer_history(where, read_history, is_attended and not as_json, done)
-        if is_attended:  # So that the first conversation finds it warm.
-            launch(home_path())
+        if _wants_history(found := claude_code.transcripts(), read_history, may_ask, done):
+            _read_history(where, claude_code.fit_to_read(found, _hooks_folder()), done)
     else:
         done = Installed()
         setup = import_module(f"keepwell.hooks.install.{product}")
         # OpenClaw runs in its own workspace, which is no project.
-        options = _scope_options(_everywhere(where) if product is Product.OPENCLAW else where)
-        path = setup.memory_files()[0]
+        own = _everywhere(where) if product is Product.OPENCLAW else where
+        path, folders = setup.memory_files()[0], setup.transcript_folders()
         with _everywhere(where).memory() as memory:
-            setup.set_server(mcp_server(options), done)
+            setup.set_server(mcp_server(_scope_options(own)), done)
             done.notes += _notes(sync(memory, path, personal=personal))
+        found = find_files(folders, may_be_empty=True)
+        since = 0 if _wants_history(found, read_history, may_ask, done) else time.time()
+        follow(_hooks_folder(), product, _followed(own, folders, since))
+        done.notes.append("Its conversations are read in the background.")
+    if may_ask or product is not Product.CLAUDE_CODE:  # So that the first conversation is served.
+        launch(home_path())
     if os.environ.get("KEEPWELL_URL"):
         done.notes.append(f"No secret was written: give {product} KEEPWELL_URL and its key too.")
     _report(done, f"Keepwell is set up for {product}, from its next conversation.", as_json)
@@ -79,6 +88,7 @@ def uninstall(where: Where, product: Product, as_json: AsJson = False) -> None:
         setup = import_module(f"keepwell.hooks.install.{product}")
         done.changed += [p for p in setup.memory_files() if remove(p, _everywhere(where).memory)]
         setup.set_server(None, done)
+        unfollow(Path(home_path(), "hooks"), product)
     outcome = "no longer" if done.changed else "not"
     _report(done, f"Keepwell is {outcome} set up for {product}.", as_json)
 
@@ -103,21 +113,36 @@ def memory_md(
         say(note)
 
 
-def _offer_history(where: Where, wanted: bool | None, may_ask: bool, done: Installed) -> None:
-    found = claude_code.transcripts()
-    if not found or wanted is False:
-        return
+def _wants_history(found: list[Path], wanted: bool | None, may_ask: bool, done: Installed) -> bool:
+    if not found or wanted is not None:
+        return bool(found and wanted)
     past = count(len(found), "past conversation")
-    if not wanted and not (may_ask and typer.confirm(f"Read {past} into memory?", default=True)):
-        done.notes.append(f"To read {past} too, run this again with --read-history.")
-        return
-    paths = claude_code.fit_to_read(found, Path(hooks_folder(home_path())))
+    if may_ask:
+        return typer.confirm(f"Read {past} into memory?", default=True)
+    done.notes.append(f"To read {past} too, run this again with --read-history.")
+    return False
+
+
+def _read_history(where: Where, paths: list[Path], done: Installed) -> None:
     with connect() as store:
         report = ingest(store, paths, where.given(), detect_project=not where.no_project)
-        for scope in report.scopes:
-            store.scope(**scope).consolidate()
     turns = count(report.turns.added, "new turn")
     done.notes += [*report.warnings, f"Read {count(report.files, 'conversation')}: {turns}."]
+
+
+def _followed(where: Where, folders: list[Path], since: float) -> Followed:
+    url, api_key = (os.environ.get(f"KEEPWELL_{name}") or None for name in ("URL", "API_KEY"))
+    return Followed(
+        folders=[str(folder.absolute()) for folder in folders],
+        store=store_name(url, api_key),
+        scope=dict(where.given()),
+        detects_project=where.project is None and not where.no_project,
+        since=since,
+    )
+
+
+def _hooks_folder() -> Path:
+    return Path(hooks_folder(home_path()))
 
 
 def _everywhere(where: Where) -> Where:

@@ -21,6 +21,7 @@ from keepwell.hooks.install.settings import (
     set_mcp_server,
 )
 from keepwell.hooks.transcript import read_batch
+from keepwell.hooks.user_files import read_text
 from keepwell.sessions.project import project_of
 
 _OURS = re.compile(r"keepwell['\"]? hook claude-code\b")
@@ -59,6 +60,13 @@ def uninstall() -> Installed:
             _remove_hooks(settings, event)
     set_mcp_server(_state_file(), ["mcpServers"], None, done)
     return done
+
+
+def installed_commands() -> dict[str, str | None]:
+    """Keepwell's command for each event, if the settings have one."""
+    settings = JsonText(read_text(config_folder() / "settings.json").strip() or "{}")
+    found = {event: next(_our_handlers(settings, event), None) for event in EVENTS}
+    return {e: at and settings.get("hooks", e, *at, "command") for e, at in found.items()}
 
 
 def transcripts() -> list[Path]:

@@ -21,6 +21,10 @@ def memory_files() -> list[Path]:
     return [override, plain] if read_text(override).strip() else [plain, override]
 
 
+def transcript_folders() -> list[Path]:
+    return [_folder() / "sessions", _folder() / "archived_sessions"]
+
+
 def set_server(server: dict[str, Any] | None, done: Installed) -> None:
     """Put Keepwell among the MCP servers, or with no `server` take it out."""
     path = _folder() / "config.toml"

@@ -14,6 +14,10 @@ def memory_files() -> list[Path]:
     return [folder / "MEMORY.md"]
 
 
+def transcript_folders() -> list[Path]:
+    return [_state_folder() / "agents"]
+
+
 def set_server(server: dict[str, Any] | None, done: Installed) -> None:
     """Put Keepwell among the MCP servers, or with no `server` take it out."""
     set_mcp_server(_config_file(), ["mcp", "servers"], server, done)
