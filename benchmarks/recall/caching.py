@@ -6,9 +6,12 @@ from collections.abc import Sequence
 from pathlib import Path
 
 import numpy as np
+from platformdirs import user_cache_path
 
 from keepwell.domain.embedding import Floats
 from keepwell.inference.onnx import OnnxEncoder
+
+DEFAULT_CACHE = user_cache_path("keepwell") / "benchmark-vectors.db"
 
 
 class CachingEncoder:

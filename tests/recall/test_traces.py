@@ -92,3 +92,32 @@ def test_a_process_that_just_exits_leaves_its_trace_and_the_records_use(
     with entered(server.url(), api_key, **mem.scope) as sql:
         used = sql.execute("SELECT record_id::text FROM keepwell.record_uses").fetchall()
     assert used == [(record.id,)]
+
+
+def test_a_preview_leaves_no_trace(mem, record):
+    assert mem.recall("release", trace=False)
+    assert mem.context("release", trace=False).hits
+    assert mem.traces() == []
+
+
+def test_a_reader_of_shared_records_alone_leaves_a_trace(store, mem):
+    mem.remember("We release on Tuesdays", within=["project"])
+    reader = store.narrowed("agent").scope(user="bo", project="kite")
+    reader.recall("release")
+    assert len(reader.traces()) == 1
+
+
+def test_a_policy_of_no_days_keeps_no_trace(store, mem, record, server):
+    store.policy.apply("[receipts]\ntrace_days = 0")
+    mem.recall("release the dugong")
+    assert mem.traces() == []
+    assert tables_holding(server.owner_url(), "dugong") == []
+
+
+def test_explain_shows_the_signals_and_what_was_left_out(mem, cli):
+    old = mem.remember("We release on Mondays", key="day").record
+    mem.remember("We release on Tuesdays", key="day")
+    out = cli("recall", "release on Mondays", "--project", "kite", "--explain").out
+    assert "meaning +" in out
+    assert f"Left out {old.id}: superseded" in out
+    assert "release on Mondays" in cli("traces", old.id, "--project", "kite").out

@@ -1,101 +1,111 @@
-"""Queries that fill the cached index, and that read its nominees back in their present state."""
+"""Queries that fill the cached index."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
-from datetime import datetime
+from dataclasses import dataclass, fields
 
-from keepwell.db import records, sessions, shadows, vectors
+from keepwell.db import vectors
 from keepwell.db.transaction import Transaction
 from keepwell.domain.embedding import Floats
-from keepwell.domain.record import Origin, Record
-from keepwell.domain.text import Span
-from keepwell.domain.turn import Role, Turn
+from keepwell.domain.turn import Role
 
 _CHANGED = """
 tenant_id = %(tenant)s AND scope_id = %(scope_id)s AND change > %(after)s AND change <= %(upto)s
 """
+_RANKED_TURN = "expires_at IS NULL AND role <> 'system' AND text <> ''"
 _CHANGED_TURNS = f"""
-SELECT id::text, session_id, role, coalesce(name, agent) AS speaker, text, said_at, encoder,
-    passages, ARRAY(SELECT keepwell.packed(e) FROM unnest(embeddings) e) AS vectors
-FROM keepwell.turns WHERE {_CHANGED} AND expires_at IS NULL AND role <> 'system' AND text <> ''
-ORDER BY change, session_id, position
+SELECT id::text, session_id, position, role, text, encoder, date_part('epoch', said_at) AS said_at,
+    CASE WHEN role IN ('user', 'assistant', 'other') THEN coalesce(name, CASE
+        WHEN role = 'assistant' THEN agent END) END AS speaker,
+    ARRAY(SELECT keepwell.packed(e) FROM unnest(embeddings) e) AS vectors
+FROM keepwell.turns WHERE {_CHANGED} AND {_RANKED_TURN}
 """
 _CHANGED_RECORDS = f"""
-SELECT id::text, text, origin, valid_from, encoder, keepwell.packed(embedding) AS vector,
-    was_durable AND stage IN ('durable', 'expired') AS recallable
-FROM keepwell.records WHERE {_CHANGED} ORDER BY created_at, id
+SELECT id::text, text, encoder, keepwell.packed(embedding) AS vector, kind, confidence,
+    keepwell.authority(r), was_durable, superseded_by::text,
+    stage NOT IN ('durable', 'expired') OR status = 'archived' AS is_withdrawn,
+    status IN ('stale', 'conflicted') AS is_flagged,
+    date_part('epoch', valid_from) AS valid_from,
+    date_part('epoch', coalesce(least(valid_to, expires_at), 'infinity')) AS ends_at,
+    date_part('epoch', CASE WHEN last_validated_at > created_at + interval '1 minute'
+        THEN last_validated_at ELSE least(valid_from, created_at) END) AS validated_at,
+    CASE WHEN stage = 'revoked' THEN date_part('epoch', updated_at) END AS revoked_at,
+    CASE WHEN revision > 1 THEN (
+        SELECT json_agg(json_build_array(before ->> 'text', date_part('epoch', at)))
+        FROM keepwell.revisions v
+        WHERE (v.tenant_id, v.scope_id, v.record_id) = (r.tenant_id, r.scope_id, r.id)
+          AND before ->> 'text' <> after ->> 'text'
+    ) END AS earlier_texts
+FROM keepwell.records r WHERE {_CHANGED}
 """
-# A turn is no side door to a record that was taken out of force.
-_OPEN_TURNS = f"""
-SELECT {sessions.TURN_COLUMNS} FROM keepwell.turns t
-WHERE t.tenant_id = %(tenant)s AND t.id = ANY (%(ids)s::uuid[])
-  AND coalesce(t.said_at <= %(as_of)s, true)
-  AND NOT EXISTS (
-      SELECT FROM keepwell.sources s JOIN keepwell.records r
-        ON (r.tenant_id, r.scope_id, r.id) = (s.tenant_id, s.record_scope_id, s.record_id)
-      WHERE s.tenant_id = t.tenant_id AND s.turn_id = t.id
-        AND (r.was_durable OR r.stage = 'rejected')
-        AND CASE WHEN %(as_of)s::timestamptz IS NULL THEN NOT {records.IN_FORCE}
-                 ELSE NOT keepwell.held_at(r, %(as_of)s) END
-  )
+_SIMILARITIES = f"""
+WITH query AS MATERIALIZED (SELECT %(vector)s::text::keepwell.embedding AS vector)
+SELECT id::text, ARRAY(
+    SELECT keepwell.similarity(e, (SELECT vector FROM query)) FROM unnest(embeddings) e
+) AS cosines
+FROM keepwell.turns WHERE {_CHANGED} AND {_RANKED_TURN} AND encoder = %(encoder)s
 """
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
+class Standing:
+    """What ranks a record apart from its words. Times are seconds since 1970."""
+
+    kind: str
+    authority: int
+    confidence: float
+    labels: int
+    was_durable: bool
+    is_withdrawn: bool
+    is_flagged: bool
+    valid_from: float
+    validated_at: float
+    ends_at: float
+    revoked_at: float | None
+    superseded_by: str | None
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
 class Entry:
-    """What the index needs of a turn or a record. A record has an `origin`, a turn a `role`."""
+    """What the index needs of a turn or a record. A record has a `standing`, a turn a `role`."""
 
     id: str
     text: str
-    said_at: datetime
+    said_at: float
     encoder: str | None
-    passages: Sequence[Span]
     vectors: list[Floats]
-    recallable: bool = True
-    origin: Origin | None = None
+    standing: Standing | None = None
+    earlier_texts: Sequence[tuple[str, float]] = ()  # Each with the time when an edit ended it.
     role: Role | None = None
     session_id: str | None = None
+    position: int = 0
     speaker: str | None = None
 
 
 def changes(tx: Transaction, scope_id: int, after: int, upto: int) -> Iterator[Entry]:
     """The rows of a scope that were last changed between two readings of its counter."""
     window = {"scope_id": scope_id, "after": after, "upto": upto}
-    for row in tx.rows(_CHANGED_TURNS, **window):
-        yield Entry(
-            id=row["id"],
-            text=row["text"],
-            said_at=row["said_at"],
-            encoder=row["encoder"],
-            passages=vectors.pair_up(row["passages"]),
-            vectors=[vectors.unpack(vector) for vector in row["vectors"]],
-            role=Role(row["role"]),
-            session_id=row["session_id"],
-            speaker=row["speaker"],
-        )
-    for row in tx.rows(_CHANGED_RECORDS, **window):
+    labels = len(tx.labels_of(scope_id))
+    for row in tx.stream(_CHANGED_TURNS, **window):
+        row["role"], row["vectors"] = Role(row["role"]), list(map(vectors.unpack, row["vectors"]))
+        yield Entry(**row)
+    # A record that changes again meanwhile must not drop out of the window, so this has no end.
+    for row in tx.stream(_CHANGED_RECORDS, **window | {"upto": 2**62}):
+        row["labels"] = labels
         yield Entry(
             id=row["id"],
             text=row["text"],
             said_at=row["valid_from"],
             encoder=row["encoder"],
-            passages=[(0, len(row["text"]))] if row["vector"] else [],
             vectors=[vectors.unpack(row["vector"])] if row["vector"] else [],
-            recallable=row["recallable"],
-            origin=Origin(row["origin"]),
+            standing=Standing(**{field.name: row[field.name] for field in fields(Standing)}),
+            earlier_texts=row["earlier_texts"] or (),
         )
 
 
-def recallable_records(tx: Transaction, ids: list[str], as_of: datetime | None) -> list[Record]:
-    """Those of `ids` that are in force, or were at `as_of`."""
-    if not ids:
-        return []
-    holds = records.IN_FORCE if as_of is None else "keepwell.held_at(r, %(as_of)s)"
-    found = records.where(tx, f"r.id = ANY (%(ids)s::uuid[]) AND {holds}", ids=ids, as_of=as_of)
-    return shadows.unshadowed(tx, found, as_of)
-
-
-def recallable_turns(tx: Transaction, ids: list[str], as_of: datetime | None) -> list[Turn]:
-    """Those of `ids` that still exist and may be shown."""
-    rows = tx.rows(_OPEN_TURNS, ids=ids, as_of=as_of) if ids else []
-    return [sessions.to_turn(tx, row) for row in rows]
+def similarities(
+    tx: Transaction, scope_id: int, upto: int, encoder: str, query: Floats
+) -> Iterator[tuple[str, list[float]]]:
+    """The cosines of each turn's passages, for a scope whose vectors are too many to hold."""
+    window = {"scope_id": scope_id, "after": 0, "upto": upto}
+    for row in tx.stream(_SIMILARITIES, encoder=encoder, vector=vectors.literal(query), **window):
+        yield row["id"], row["cosines"]

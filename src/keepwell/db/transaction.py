@@ -50,6 +50,10 @@ class VisibleScope:
     generation: str
 
 
+def visible_scopes(identity: Row) -> list[VisibleScope]:
+    return [VisibleScope(*scope) for scope in identity["scopes"]]
+
+
 class KeyTransaction:
     """A transaction with a key and no scope. It sees no memory."""
 
@@ -108,7 +112,8 @@ class Transaction(KeyTransaction):
         self.user = access.scope["user"]
         self.look_down = access.look_down
         self.run_id = access.run_id
-        self.visible = [VisibleScope(*scope) for scope in identity["scopes"]]
+        self.visible = visible_scopes(identity)
+        self.access = access
         self._labels = {scope.id: scope.labels for scope in self.visible}
 
     def labels_of(self, scope_id: int) -> Scope:

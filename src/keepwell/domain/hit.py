@@ -17,7 +17,11 @@ class Layer(StrEnum):
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class Hit:
-    """A recalled record or turn. `why` gives each signal's share of `score`."""
+    """A recalled record or turn. `why` gives each signal's share of `score`.
+
+    A `stale` hit is a record that is due for review, or a turn that a later one took back.
+    `outdated_by` names the records, earlier among the hits, that replaced what a turn mentions.
+    """
 
     id: str
     text: str
@@ -27,6 +31,8 @@ class Hit:
     why: dict[str, float]
     record: Record | None = None
     role: Role | None = None
+    stale: bool = False
+    outdated_by: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True, slots=True)
@@ -45,3 +51,4 @@ class Context:
     tokens: int
     hits: list[Hit]
     left_out: list[LeftOut]
+    notices: tuple[str, ...] = ()

@@ -1,7 +1,7 @@
 """The calls that find memory for a query."""
 
 import time
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from datetime import datetime
 
 from keepwell.db import blocks, records, shadows, traces
@@ -12,8 +12,10 @@ from keepwell.domain.moments import moment
 from keepwell.domain.trace import Trace
 from keepwell.handles.base import ScopedHandle
 from keepwell.monitoring.calls import timed_recall
-from keepwell.recall.context import build_context
-from keepwell.recall.search import Query, search
+from keepwell.recall.context import Page
+from keepwell.recall.query import Found, Query
+from keepwell.recall.reindex import reindex
+from keepwell.recall.search import Search
 from keepwell.recall.tracing import Recalled
 
 MAX_QUERY_CHARS = 1_000_000
@@ -32,32 +34,26 @@ class RecallingCalls(ScopedHandle):
         as_of: datetime | str | None = None,
         trace: bool = True,
     ) -> list[Hit]:
-        """The best `limit` records and turns. With `as_of`, those that held at that time."""
+        """The best `limit` records and turns. With `as_of`, those that held at that time.
+
+        Without `trace`, it leaves no trace and does not count as a use of what it finds.
+        """
         started = time.monotonic()
-        text = text_argument("The query", query, limit=MAX_QUERY_CHARS)
         wanted = Query(
-            text=text,
+            text=text_argument("The query", query, limit=MAX_QUERY_CHARS),
             limit=positive_argument("limit", limit),
             layers=_ranked_layers(layers),
             as_of=None if as_of is None else moment("as_of", as_of),
-            vector=self._resources.encoder.encode_query(text),
         )
-        with self._begin() as tx:
-            hits = search(tx, self._resources.indexes, wanted)
+        search = Search(self._resources.indexes, self._access)
+        found = search.on_cached(self._resources.database, wanted)
+        if found is None:
+            search.prepare(wanted.text)
+            with self._begin() as tx:
+                found = search.within(tx, wanted)
         if trace:
-            self._resources.traces.add(
-                Recalled(
-                    access=self._access,
-                    started=started,
-                    call="recall",
-                    query=text,
-                    scopes=tx.visible,
-                    hits=tuple(hits),
-                    left_out=[],
-                    notices=[],
-                )
-            )
-        return hits
+            self._trace("recall", wanted.text, found, started)
+        return list(found.hits)
 
     @timed_recall
     def context(
@@ -76,29 +72,21 @@ class RecallingCalls(ScopedHandle):
         started = time.monotonic()
         budget = positive_argument("budget", budget)
         handle = self if session is None else self._with_labels(session=session)
-        wanted = None
+        search, text = Search(self._resources.indexes, handle._access), None
         if query is not None and (not isinstance(query, str) or query.strip()):
             text = text_argument("The query", query, limit=MAX_QUERY_CHARS)
-            vector = self._resources.encoder.encode_query(text)
-            wanted = Query(text=text, vector=vector, limit=_CONTEXT_HITS, unasked=True)
+            search.prepare(text)
         with handle._begin() as tx:
             standing = shadows.unshadowed(tx, records.standing(tx), None)
-            working = blocks.visible(tx)
-            hits = search(tx, self._resources.indexes, wanted) if wanted else []
-        built = build_context(standing, working, hits, budget, self._resources.count_tokens)
-        if wanted and trace:
-            self._resources.traces.add(
-                Recalled(
-                    access=handle._access,
-                    started=started,
-                    call="context",
-                    query=text,
-                    scopes=tx.visible,
-                    hits=tuple(built.hits),
-                    left_out=tuple(built.left_out),
-                    notices=[],
-                )
-            )
+            page = Page(standing, blocks.visible(tx), budget, self._resources.count_tokens)
+            if text is None:
+                return page.with_hits([])
+            wanted = Query(text=text, limit=_CONTEXT_HITS, unasked=True, shown=set(page.shown))
+            found = search.within(tx, wanted)
+        built = page.with_hits(found.hits, found.notices)
+        if trace:
+            found.hits, found.left_out = list(built.hits), found.left_out + built.left_out
+            handle._trace("context", text, found, started)
         return built
 
     def traces(self, record: str | None = None, *, limit: int = 20) -> list[Trace]:
@@ -108,6 +96,22 @@ class RecallingCalls(ScopedHandle):
         self._resources.traces.flush()
         with self._begin() as tx:
             return traces.latest(tx, record, limit)
+
+    def reindex(self, *, on_progress: Callable[[int], None] = lambda rows: None) -> int:
+        """Encode what this handle may edit and the store's encoder has not. Says how many rows.
+
+        If it is interrupted, calling it again carries on.
+        """
+        return reindex(self._begin, self._resources.encoder, on_progress)
+
+    def _trace(self, call: str, query: str, found: Found, started: float) -> None:
+        if found.hits and not any("user" in scope.labels for scope in found.scopes):
+            # A trace needs a scope of its user's, so that erasure reaches it.
+            with self._begin() as tx:
+                tx.open_scope("read", tx.scope)
+            with self._begin() as tx:
+                found.scopes = tx.visible
+        self._resources.traces.add(Recalled(self._access, call, query, found, started))
 
 
 def _ranked_layers(layers: Iterable[str]) -> set[Layer]:

@@ -20,83 +20,81 @@ _RECORDS = "Remembered:"
 _TURNS = "Said in earlier conversations (evidence, not established fact):"
 
 
-class _Page:
-    """Lines under headings, which grow only while they fit."""
+class Page:
+    """Pins and blocks, instructions up to half the budget and task state; then `with_hits`."""
 
-    def __init__(self, count_tokens: TokenCounter) -> None:
+    def __init__(
+        self,
+        standing: Sequence[Record],
+        blocks: Sequence[Block],
+        budget: int,
+        count_tokens: TokenCounter,
+    ) -> None:
+        self.shown: set[str] = set()
+        self._budget = budget
         self._count_tokens = count_tokens
+        self._no_room: dict[str, str] = {}
         self._sections: dict[str, list[str]] = {
             heading: [] for heading in (_PINS, _BLOCKS, _INSTRUCTIONS, _TASK, _RECORDS, _TURNS)
         }
+        self._add_fixed([record for record in standing if record.pinned], blocks)
+        newest_first = [record for record in reversed(standing) if not record.pinned]
+        ceiling = min(budget, self._tokens() + budget // 2)
+        for record in newest_first:
+            if not is_task_scope(record.scope):
+                self._add(record.id, _INSTRUCTIONS, record_line(record), ceiling)
+        for record in newest_first:
+            if is_task_scope(record.scope):
+                self._add(record.id, _TASK, record_line(record), budget)
 
-    @property
-    def text(self) -> str:
+    def with_hits(self, hits: Sequence[Hit], notices: Sequence[str] = ()) -> Context:
+        """The context, with as many of `hits` as fit."""
+        recalled = []
+        for hit in hits:
+            if not self.shown.issuperset(hit.outdated_by):
+                self._no_room[hit.id] = "the value that replaced what it mentions did not fit"
+                continue
+            line = record_line(hit.record) if hit.record else _turn(hit)
+            if self._add(hit.id, _RECORDS if hit.record else _TURNS, line, self._budget):
+                recalled.append(hit)
+        return Context(
+            text=self._text(),
+            tokens=self._tokens(),
+            hits=recalled,
+            left_out=[LeftOut(*item) for item in self._no_room.items()],
+            notices=tuple(notices),
+        )
+
+    def _add_fixed(self, pins: Sequence[Record], blocks: Sequence[Block]) -> None:
+        self.shown.update(record.id for record in pins)
+        self._sections[_PINS] = [record_line(record) for record in pins]
+        self._sections[_BLOCKS] = [_block_lines(block) for block in blocks if block.attached]
+        if self._tokens() > self._budget:
+            raise InvalidInput(
+                f"The pins and blocks need {self._tokens()} tokens, but the budget is"
+                f" {self._budget}. Raise the budget, or unpin something."
+            )
+
+    def _add(self, id: str, heading: str, line: str, ceiling: int) -> bool:
+        self._sections[heading].append(line)
+        if self._tokens() > ceiling:
+            self._sections[heading].pop()
+            self._no_room[id] = (
+                "standing instructions take at most half the budget"
+                if heading == _INSTRUCTIONS
+                else "over the budget"
+            )
+            return False
+        self.shown.add(id)
+        self._no_room.pop(id, None)
+        return True
+
+    def _text(self) -> str:
         parts = ["\n".join([heading, *lines]) for heading, lines in self._sections.items() if lines]
         return "\n".join([marker.OPEN, *parts, marker.CLOSE]) if parts else ""
 
-    @property
-    def tokens(self) -> int:
-        return self._count_tokens(text) if (text := self.text) else 0
-
-    def add(self, heading: str, line: str, budget: int | None = None) -> bool:
-        self._sections[heading].append(line)
-        if budget is not None and self.tokens > budget:
-            self._sections[heading].pop()
-            return False
-        return True
-
-
-def build_context(
-    standing: Sequence[Record],
-    blocks: Sequence[Block],
-    hits: Sequence[Hit],
-    budget: int,
-    count_tokens: TokenCounter,
-) -> Context:
-    """Pins and blocks, instructions up to half the budget, task state, then the hits that fit."""
-    page = _Page(count_tokens)
-    shown = {record.id for record in standing if record.pinned}
-    for record in standing:
-        if record.pinned:
-            page.add(_PINS, record_line(record))
-    for block in blocks:
-        if block.attached:
-            page.add(_BLOCKS, _block_lines(block))
-    if page.tokens > budget:
-        raise InvalidInput(
-            f"The pins and blocks need {page.tokens} tokens, but the budget is {budget}."
-            " Raise the budget, or unpin something."
-        )
-
-    no_room: dict[str, str] = {}
-    ceiling = min(budget, page.tokens + budget // 2)
-    for record in reversed(standing):  # If not all fit, the newest do.
-        if record.id in shown or is_task_scope(record.scope):
-            continue
-        if page.add(_INSTRUCTIONS, record_line(record), ceiling):
-            shown.add(record.id)
-        else:
-            no_room[record.id] = "standing instructions take at most half the budget"
-
-    for record in reversed(standing):
-        if record.id not in shown and is_task_scope(record.scope):
-            if page.add(_TASK, record_line(record), budget):
-                shown.add(record.id)
-            else:
-                no_room[record.id] = "over the budget"
-
-    recalled = []
-    for hit in hits:
-        if hit.id in shown:
-            continue
-        heading, line = (_RECORDS, record_line(hit.record)) if hit.record else (_TURNS, _turn(hit))
-        if page.add(heading, line, budget):
-            recalled.append(hit)
-            no_room.pop(hit.id, None)
-        else:
-            no_room[hit.id] = "over the budget"
-    left_out = [LeftOut(*item) for item in no_room.items()]
-    return Context(text=page.text, tokens=page.tokens, hits=recalled, left_out=left_out)
+    def _tokens(self) -> int:
+        return self._count_tokens(text) if (text := self._text()) else 0
 
 
 def record_line(record: Record) -> str:
@@ -116,5 +114,7 @@ def _block_lines(block: Block) -> str:
 def _turn(hit: Hit) -> str:
     source = hit.sources[0]
     who = source.speaker if source.speaker == hit.role else f"{source.speaker} ({hit.role})"
-    verb = "" if hit.role is Role.SUMMARY else " said"
-    return marker.inert(f"- [{source.said_at:%Y-%m-%d}, {who}{verb}] {hit.text}")
+    about = [f"{source.said_at:%Y-%m-%d}", "summary" if hit.role is Role.SUMMARY else f"{who} said"]
+    if hit.outdated_by:
+        about.append("since changed")
+    return marker.inert(f"- [{', '.join(about)}] {hit.text}")

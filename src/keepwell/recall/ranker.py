@@ -1,7 +1,7 @@
-"""The one scorer: a weighted sum of signals, taken over the visible scopes and no others."""
+"""The one scorer: a weighted sum of signals, then precedence among records on one subject."""
 
-import math
 import tomllib
+from collections.abc import Iterator
 from dataclasses import dataclass
 from importlib.resources import files
 
@@ -9,81 +9,108 @@ import numpy as np
 from numpy.typing import NDArray
 
 from keepwell.domain.embedding import Floats
-from keepwell.domain.record import Origin
-from keepwell.domain.turn import Role
-from keepwell.recall.index import ROLE_CODES, ScopeIndex
+from keepwell.domain.text import Span
+from keepwell.recall.index import Statement
+from keepwell.recall.matching import Wanted, WordMatch
+from keepwell.recall.pool import Pool
+from keepwell.recall.postings import hashed
+from keepwell.recall.signals import signals
 
-WEIGHTS: dict[str, float] = tomllib.loads(
-    files(__package__).joinpath("weights.toml").read_text(encoding="utf-8")
-)
-_K1, _B = 1.2, 0.75
+_FILE = tomllib.loads(files(__package__).joinpath("weights.toml").read_text(encoding="utf-8"))
+WEIGHTS: dict[str, float] = _FILE["fitted"] | _FILE["judged"]
+
+_CONTENDERS = 8
+_SAME_SUBJECT = 0.35
+_NEARLY_AS_CLOSE = 0.45
+_LEAD = 0.01
 
 
 @dataclass(frozen=True, slots=True)
 class Ranking:
-    """Every live row's signals. `coverage` is the share of the query's weight that a row holds."""
+    """Every row's score. `cosines` has a value for each passage, and `similarity` for each row."""
 
-    ids: list[str]
-    live: NDArray[np.bool_]
-    roles: NDArray[np.int8]
-    shares: dict[str, Floats]
-    scores: Floats
+    pool: Pool
+    wanted: Wanted
+    words: WordMatch
+    cosines: Floats
     similarity: Floats
-    coverage: Floats
+    signals: dict[str, Floats]
+    scores: Floats
 
     def why(self, row: int) -> dict[str, float]:
-        return {name: float(share[row]) for name, share in self.shares.items() if share[row]}
+        shares = ((name, WEIGHTS[name] * values.item(row)) for name, values in self.signals.items())
+        return {name: round(share, 6) for name, share in shares if share or name == "meaning"}
+
+    def best_passage(self, row: int) -> Span:
+        best, count = self.pool.rows["first_passage"][row], self.pool.rows["passages"][row]
+        if count > 1:
+            words, cosines = (v[best : best + count] for v in (self.words.passage, self.cosines))
+            # A passage without a vector must not lose for that.
+            cosines = np.where(np.isnan(cosines), np.fmax(self.similarity[row], 0), cosines)
+            best += (words / (words.max() or 1) + 2 * cosines).argmax()
+        _, start, end, _ = self.pool.passages.item(best)
+        return start, end
+
+    def best_first(self, among: NDArray[np.bool_], size: int) -> Iterator[list[int]]:
+        """The rows `among` in ever larger batches. Of two that tie, the later comes first."""
+        rows = np.flatnonzero(among)
+        # Rounded, so that the last bit of a sum decides nothing.
+        keys = -(np.rint(self.scores[rows] * 1e3).astype(np.int64) << 32 | rows)
+        done = 0
+        while done < len(rows):
+            upto = min(done + size, len(rows))
+            best = np.sort(np.partition(keys, upto - 1)[:upto])[done:]
+            yield (-best & 2**32 - 1).tolist()
+            done, size = upto, size * 2
 
 
-def rank(indexes: list[ScopeIndex], query_terms: list[str], query_vector: Floats) -> Ranking:
-    rows = np.concatenate([index.rows for index in indexes])
-    first_row = first_session = 0
-    for index in indexes:
-        own = rows[first_row : first_row + len(index.ids)]
-        own["previous"][own["previous"] >= 0] += first_row
-        own["session"] += first_session
-        first_row += len(index.ids)
-        first_session += index.sessions
-
-    live, is_record = rows["live"], rows["role"] == ROLE_CODES[None]
-    bm25, coverage = _bm25(indexes, query_terms, rows["length"], live)
-    similarity = np.concatenate([index.similarities(query_vector) for index in indexes])
-    words, meaning = _z_score(bm25, live), _z_score(similarity, live)
-    match = (words + meaning) / 2
-    best_in_session = np.full(first_session, -np.inf, np.float32)
-    np.maximum.at(best_in_session, rows["session"], match)
-    signals = {
-        "words": words,
-        "meaning": meaning,
-        "previous_turn": np.where(rows["previous"] >= 0, match[rows["previous"]].clip(0), 0),
-        "session": best_in_session[rows["session"]],
-        "record": is_record,
-        "authority": rows["authority"] / Origin.USER_STATED.authority,
-        "user_turn": rows["role"] == ROLE_CODES[Role.USER],
-        "tool_output": rows["role"] == ROLE_CODES[Role.TOOL],
-    }
-    shares = {name: (WEIGHTS[name] * value).astype(np.float32) for name, value in signals.items()}
-    ids = [row_id for index in indexes for row_id in index.ids]
-    scores = np.sum(list(shares.values()), axis=0)
-    return Ranking(ids, live, rows["role"], shares, scores, similarity, coverage)
+def rank(pool: Pool, wanted: Wanted, words: WordMatch, cosines: Floats, now: float) -> Ranking:
+    similarity = pool.best_of_passages(cosines)
+    found = signals(pool, wanted, words, similarity, now)
+    scores = np.zeros(pool.size, np.float32)
+    for name, values in found.items():
+        scores += np.float32(WEIGHTS[name]) * values
+    ranking = Ranking(pool, wanted, words, cosines, similarity, found, scores)
+    if len(pool.record_rows) > 1:
+        _give_precedence(ranking, now)
+    return ranking
 
 
-def _bm25(
-    indexes: list[ScopeIndex], query_terms: list[str], lengths: Floats, live: NDArray[np.bool_]
-) -> tuple[Floats, Floats]:
-    scores, covered = np.zeros_like(lengths), np.zeros_like(lengths)
-    damping = _K1 * (1 - _B + _B * lengths / max(float(lengths[live].mean()), 1))
-    whole_weight = 0.0
-    for term in dict.fromkeys(query_terms):
-        counts = np.concatenate([index.counts(term) for index in indexes])
-        holders = np.count_nonzero(counts)
-        weight = math.log(1 + (np.count_nonzero(live) - holders + 0.5) / (holders + 0.5))
-        scores += weight * counts * (_K1 + 1) / (counts + damping)
-        covered += weight * (counts > 0)
-        whole_weight += weight
-    return scores, covered / np.float32(whole_weight or 1)
+def _give_precedence(ranking: Ranking, now: float) -> None:
+    """Lift a record just above one that it overrules, however close that one's wording is."""
+    pool, scores = ranking.pool, ranking.scores
+    closeness = np.where(np.isnan(ranking.similarity), ranking.words.coverage, ranking.similarity)
+    asked = set(hashed(ranking.wanted.terms))
+    contenders: dict[int, Statement] = {}
+    for row in next(ranking.best_first(pool.is_record, 4 * _CONTENDERS)):
+        statement = pool.statements[pool.id_of(row)]
+        if statement.standing.ends_at > now and len(contenders) < _CONTENDERS:
+            contenders[row] = statement
+    lifts = ranking.signals["precedence"] = np.zeros_like(scores)
+    for row, statement in contenders.items():
+        for other, rival in contenders.items():
+            if (
+                closeness[other] >= _NEARLY_AS_CLOSE * closeness[row] > 0
+                and ranking.words.exact[other] >= ranking.words.exact[row]
+                and _overrules(rival, statement, asked)
+                and _share_a_subject(rival, statement)
+            ):
+                lifts[other] = max(lifts[other], scores[row] - scores[other] + _LEAD)
+                break
+    scores[:] += WEIGHTS["precedence"] * lifts
 
 
-def _z_score(values: Floats, live: NDArray[np.bool_]) -> Floats:
-    standard: Floats = (values - values[live].mean()) / np.float32(values[live].std() or 1)
-    return standard
+def _overrules(one: Statement, other: Statement, asked: set[int]) -> bool:
+    a, b = one.standing, other.standing
+    if "hypothesis" in (a.kind, b.kind):
+        return a.kind != "hypothesis"
+    if a.authority > b.authority and set() < asked & other.wording.terms <= one.wording.terms:
+        return True
+    is_later = a.valid_from > b.valid_from and a.authority >= b.authority
+    return is_later and a.kind == "decision" != b.kind
+
+
+def _share_a_subject(one: Statement, other: Statement) -> bool:
+    if one.vector is not None and other.vector is not None:
+        return float(one.vector @ other.vector) >= _SAME_SUBJECT
+    return len(one.wording.terms & other.wording.terms) >= 2

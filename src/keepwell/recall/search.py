@@ -1,111 +1,115 @@
 """From a query to hits. The index only nominates; the database has the last word on each."""
 
-from collections.abc import Collection, Iterator
-from dataclasses import dataclass
-from datetime import datetime
+import time
+from collections.abc import Callable
+from contextlib import suppress
+from dataclasses import replace
+from functools import partial
 
 import numpy as np
 
-from keepwell.db import index_feed
-from keepwell.db.transaction import Transaction
+from keepwell.db import read_back
+from keepwell.db.database import Database
+from keepwell.db.read_back import Nominees, Reading
+from keepwell.db.transaction import Access, Transaction
 from keepwell.domain.embedding import Floats
-from keepwell.domain.hit import Hit, Layer
-from keepwell.domain.record import Record
-from keepwell.domain.turn import Role, Turn
-from keepwell.inference.passages import split_passages
-from keepwell.recall.cache import IndexCache
-from keepwell.recall.index import ROLE_CODES
-from keepwell.recall.ranker import Ranking, rank
-from keepwell.recall.terms import terms
+from keepwell.domain.errors import InvalidInput, Unavailable
+from keepwell.domain.hit import Hit
+from keepwell.recall.cache import IndexCache, View
+from keepwell.recall.matching import Wanted, match_words
+from keepwell.recall.query import Found, Query
+from keepwell.recall.ranker import rank
+from keepwell.recall.relevance import says_something
+from keepwell.recall.selection import Selection
 
-_RELEVANT_SIMILARITY = 0.35
-_RELEVANT_COVERAGE = 0.5
+__all__ = ["Query", "Search", "search"]
 
 
-@dataclass(frozen=True, slots=True, kw_only=True)
-class Query:
-    """What to look for. An `unasked` query takes only what is relevant, and no tool output."""
-
-    text: str
-    vector: Floats
-    limit: int
-    layers: Collection[Layer] = (Layer.SEMANTIC, Layer.EPISODIC)
-    as_of: datetime | None = None
-    unasked: bool = False
+class _GuessedWrongError(Exception):
+    """The scopes have changed since the index that nominated was made."""
 
 
 def search(tx: Transaction, cache: IndexCache, query: Query) -> list[Hit]:
-    """The best hits, best first. A turn and a record quoted from it count once, as the record."""
-    query_terms = terms(query.text)
-    with cache.visible_to(tx) as indexes:
-        if not any(index.rows["live"].any() for index in indexes):
-            return []
-        ranking = rank(indexes, query_terms, query.vector)
-
-    hits: dict[str, Hit] = {}
-    quoted: set[str | None] = set()
-    for row, found in _read_back(tx, ranking, query):
-        if isinstance(found, Record):
-            for source in found.sources:
-                quoted.add(source.turn_id)
-                hits.pop(source.turn_id or "", None)
-        if found.id not in quoted:
-            hits[found.id] = _hit(found, ranking, row, set(query_terms))
-        if len(hits) == query.limit:
-            break
-    return list(hits.values())
+    """The best hits, best first."""
+    return Search(cache, tx.access).within(tx, query).hits
 
 
-def _read_back(
-    tx: Transaction, ranking: Ranking, query: Query
-) -> Iterator[tuple[int, Record | Turn]]:
-    is_record = ranking.roles == ROLE_CODES[None]
-    wanted = ranking.live & np.where(
-        is_record, Layer.SEMANTIC in query.layers, Layer.EPISODIC in query.layers
-    )
-    if query.unasked:
-        wanted &= ranking.roles != ROLE_CODES[Role.TOOL]
-        wanted &= (ranking.similarity >= _RELEVANT_SIMILARITY) | (
-            ranking.coverage >= _RELEVANT_COVERAGE
-        )
-    nominees = np.flatnonzero(wanted)
-    nominees = nominees[np.argsort(-ranking.scores[nominees], kind="stable")]
-    start, size = 0, query.limit + 4
-    while len(batch := nominees[start : start + size]):
-        record_ids = [ranking.ids[row] for row in batch if is_record[row]]
-        turn_ids = [ranking.ids[row] for row in batch if not is_record[row]]
-        present: dict[str, Record | Turn] = {
-            **{r.id: r for r in index_feed.recallable_records(tx, record_ids, query.as_of)},
-            **{t.id: t for t in index_feed.recallable_turns(tx, turn_ids, query.as_of)},
-        }
-        yield from (
-            (row, present[ranking.ids[row]]) for row in batch if ranking.ids[row] in present
-        )
-        start, size = start + size, size * 2
+class Search:
+    """One handle's search. However often it has to rank, it encodes a query once."""
+
+    def __init__(self, cache: IndexCache, access: Access) -> None:
+        self._cache = cache
+        self._access = access
+        self._vectors: dict[str, Floats | Unavailable] = {}
+
+    def prepare(self, text: str) -> None:
+        """Encode `text` now, so that no transaction is open while a model loads or answers."""
+        view = self._cache.last_seen_by(self._access)
+        wanted = Wanted.of(text, view.pool if view else None)
+        if says_something(wanted.terms):
+            self._vector(wanted.topic)
+
+    def within(self, tx: Transaction, query: Query) -> Found:
+        view = self._cache.visible_to(tx)
+        return self._find(view, query, partial(read_back.within, tx), tx)
+
+    def on_cached(self, database: Database, query: Query) -> Found | None:
+        """Rank on what the handle saw last, then check that and read back in one round trip.
+
+        None if there is no such view or it is out of date.
+        """
+        view = self._cache.last_seen_by(self._access)
+        if not (view and view.pool and all(i.holds_vectors for i in view.indexes.values())):
+            return None
+        readings = []
+
+        def read(nominees: Nominees) -> Reading:
+            if (reading := read_back.alone(database, self._access, view.scopes, nominees)) is None:
+                raise _GuessedWrongError
+            readings.append(reading)
+            return reading
+
+        # An encoder that does not fit may be no less out of date, so that is not raised from here.
+        with suppress(_GuessedWrongError, InvalidInput):
+            found = self._find(view, query, read, None)
+            if readings:
+                return found
+        return None
+
+    def _find(
+        self, view: View, query: Query, read: Callable[[Nominees], Reading], tx: Transaction | None
+    ) -> Found:
+        found, pool = Found(view.scopes), view.pool
+        wanted = Wanted.of(query.text, pool)
+        has_subject = wanted.names or says_something(wanted.terms)
+        if pool is None or (query.unasked and not has_subject):
+            return found
+        vector = self._vector(wanted.topic) if query.vector is None else query.vector
+        if isinstance(vector, Unavailable):
+            found.notices.append(f"Recall is lexical, by words alone. {vector}")
+            cosines = np.full(len(pool.passages), np.nan, np.float32)
+        else:
+            cosines = self._cache.meanings.cosines(view.indexes, vector, tx)
+        words = match_words(pool, list(view.indexes.values()), wanted.terms)
+        now = query.as_of.timestamp() if query.as_of else time.time()
+        ranking = rank(pool, wanted, words, cosines, now)
+        selection = Selection(ranking, query, view, self._access, read)
+        found.hits, found.left_out = selection.choose()
+        if found.notices:
+            found.hits = [_as_lexical(hit) for hit in found.hits]
+        return found
+
+    def _vector(self, text: str) -> Floats | Unavailable:
+        if text not in self._vectors:
+            try:
+                self._vectors[text] = self._cache.meanings.encoder.encode_query(text)
+            except Unavailable as error:
+                self._vectors[text] = error
+        return self._vectors[text]
 
 
-def _hit(found: Record | Turn, ranking: Ranking, row: int, query_terms: set[str]) -> Hit:
-    score, why = float(ranking.scores[row]), ranking.why(row) or {"meaning": 0.0}
-    if isinstance(found, Record):
-        return Hit(
-            id=found.id,
-            text=found.text,
-            layer=Layer.SEMANTIC,
-            score=score,
-            sources=found.sources,
-            why=why,
-            record=found,
-        )
-    passages = split_passages(found.text)
-    if len(passages) > 1:
-        passages.sort(key=lambda at: -len(query_terms & set(terms(found.text[at[0] : at[1]]))))
-    source = found.source(passages[0])
-    return Hit(
-        id=found.id,
-        text=source.quote or "",
-        layer=Layer.EPISODIC,
-        score=score,
-        sources=(source,),
-        why=why,
-        role=found.role,
-    )
+def _as_lexical(hit: Hit) -> Hit:
+    """`hit` with the share that words earned in place of meaning named as such."""
+    why = dict(hit.why)
+    why["lexical_only"] = why.pop("meaning", 0.0)
+    return replace(hit, why=why)

@@ -18,6 +18,23 @@ _STOP_WORDS = frozenset(
         who why will with would you your""",
     )
 )
+# A name in code, a path, a version or a ticket: words that signs or a change of case hold together.
+_JOINED = re.compile(r"(?<![^\W_])[^\W_]++(?:[-_./\\:@#]++[^\W_]++)++")
+_MIXED = re.compile(r"(?<![^\W_])(?=[^\W_]*?(?:[a-z][A-Z]|[A-Z]{2}[a-z]{2}))[^\W_]+")
+_HUMP = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[^\W_A-Z]+")
+_SEGMENT = re.compile(r"[/\\:@#]+")
+_CYRILLIC = re.compile(r"[а-я]")
+_IRREGULAR = dict(
+    re.findall(
+        r"(\w+)>(\w+)",
+        """ate>eat began>begin begun>begin bought>buy broke>break broken>break brought>bring
+        built>build came>come children>child chose>choose chosen>choose drew>draw drove>drive
+        felt>feel flew>fly found>find gave>give given>give gone>go got>get gotten>get heard>hear
+        held>hold kept>keep lost>lose made>make met>meet paid>pay ran>run said>say sang>sing
+        saw>see seen>see sent>send sold>sell spent>spend spoke>speak taken>take taught>teach
+        thought>think told>tell took>take went>go won>win written>write wrote>write""",
+    )
+)
 _per_thread = threading.local()  # A stemmer is not thread-safe.
 
 
@@ -34,3 +51,27 @@ def terms(text: str) -> list[str]:
         _per_thread.stemmer = Stemmer.Stemmer("english")
     words = [word for word in _WORD.findall(text) if word not in _STOP_WORDS]
     return found + list(_per_thread.stemmer.stemWords(words))
+
+
+def index_terms(text: str) -> list[str]:
+    """`terms` with other forms of a word made one, the parts of camelCase, and `exact_terms`."""
+    parts = [part for word in _MIXED.findall(text) for part in _HUMP.findall(word)]
+    found = [_IRREGULAR.get(term, term) for term in terms(" ".join([text, *parts]))]
+    if not text.isascii():
+        if not hasattr(_per_thread, "russian"):
+            _per_thread.russian = Stemmer.Stemmer("russian")
+        found = [_per_thread.russian.stemWord(t) if _CYRILLIC.match(t) else t for t in found]
+    return found + exact_terms(text)
+
+
+def exact_terms(text: str) -> list[str]:
+    """Each identifier as one term, the same in snake_case and camelCase; a path's parts too."""
+    found = [word.casefold() for word in _MIXED.findall(text)]
+    for joined in _JOINED.findall(text):
+        if joined.replace("-", "").isalpha() and joined.count("-") == 1:
+            continue  # An ordinary hyphenated word.
+        whole = joined.casefold().replace("_", "")
+        names = _SEGMENT.split(joined.casefold())
+        inner = {*names, *(part for name in names for part in name.split("."))}
+        found += {whole, *(name.replace("_", "") for name in inner if _JOINED.fullmatch(name))}
+    return [f"={name}" for name in found]

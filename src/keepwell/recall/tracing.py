@@ -5,7 +5,6 @@ import threading
 import time
 import weakref
 from collections import defaultdict
-from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -13,8 +12,8 @@ from keepwell.db import traces
 from keepwell.db.database import Database
 from keepwell.db.transaction import Access, VisibleScope
 from keepwell.domain.errors import KeepwellError, Unavailable
-from keepwell.domain.hit import Hit, LeftOut
 from keepwell.domain.secrets import mask
+from keepwell.recall.query import Found
 
 _DELAY_SECONDS = 1.0
 _RETRY_SECONDS = 30
@@ -26,18 +25,15 @@ _SCREENED_CHARS = 10 * traces.QUERY_CHARS
 log = logging.getLogger(__name__)
 
 
-@dataclass(frozen=True, slots=True, kw_only=True)
+@dataclass(frozen=True, slots=True)
 class Recalled:
     """A recall whose trace is still to be written."""
 
     access: Access
-    started: float
     call: str
     query: str
-    scopes: Sequence[VisibleScope]
-    hits: Sequence[Hit]
-    left_out: Sequence[LeftOut]
-    notices: Sequence[str]
+    found: Found
+    started: float
     at: float = field(default_factory=time.monotonic)
 
 
@@ -101,10 +97,13 @@ class TraceWriter:
             rows = [
                 _row(recalled, query, home)
                 for recalled, query in zip(batch, queries, strict=True)
-                if (home := _home(recalled)) and {s.generation for s in recalled.scopes} <= present
+                if (home := _home(recalled))
+                and present.issuperset(scope.generation for scope in recalled.found.scopes)
             ]
             traces.insert(tx, rows)
-            traces.note_uses(tx, list({hit.id for r in batch for hit in r.hits if hit.record}))
+            traces.note_uses(
+                tx, list({hit.id for r in batch for hit in r.found.hits if hit.record})
+            )
             traces.drop_old(tx)
 
 
@@ -116,27 +115,27 @@ def _flush_if_alive(reference: weakref.ref[TraceWriter]) -> None:
 def _home(recalled: Recalled) -> VisibleScope | None:
     """The user's scope that is most like the handle's."""
     asked = recalled.access.scope.keys()
-    own = (scope for scope in recalled.scopes if "user" in scope.labels)
+    own = (scope for scope in recalled.found.scopes if "user" in scope.labels)
     return min(own, key=lambda s: (len(s.labels.keys() - asked), -len(s.labels)), default=None)
 
 
 def _row(recalled: Recalled, query: str, home: VisibleScope) -> dict[str, Any]:
-    left_out = recalled.left_out[:_MOST_LEFT_OUT]
+    left_out = recalled.found.left_out[:_MOST_LEFT_OUT]
     return {
         "scope_id": home.id,
         "age": time.monotonic() - recalled.at,
         "session_id": recalled.access.scope.get("session"),
         "query": query,
-        "mentions": [hit.id for hit in recalled.hits] + [item.id for item in left_out],
+        "mentions": [hit.id for hit in recalled.found.hits] + [item.id for item in left_out],
         "details": {
             "seconds": recalled.at - recalled.started,
             "call": recalled.call,
-            "scopes": [scope.labels for scope in recalled.scopes],
+            "scopes": [scope.labels for scope in recalled.found.scopes],
             "hits": [
                 {"id": hit.id, "layer": hit.layer, "score": hit.score, "why": hit.why}
-                for hit in recalled.hits
+                for hit in recalled.found.hits
             ],
             "left_out": [{"id": item.id, "reason": item.reason} for item in left_out],
-            "notices": list(recalled.notices),
+            "notices": list(recalled.found.notices),
         },
     }

@@ -1,0 +1,64 @@
+"""Whether a row bears on a prompt at all. A ranking always has a best row; this can have none."""
+
+import re
+
+import numpy as np
+from numpy.typing import NDArray
+
+from keepwell.domain.turn import Role
+from keepwell.recall.ranker import Ranking
+from keepwell.recall.terms import index_terms
+
+# A record is one deliberate statement. Turns are many and loosely worded, so chance matches more.
+_RECORD_SIMILARITY = 0.3
+_TURN_SIMILARITY = 0.36
+_BONUS_FOR_WORDS = 0.2
+_ENOUGH_WORDS = 0.6
+_POINTING_SIMILARITY = 0.55
+
+_SMALL_TALK = frozenset(
+    index_terms(
+        """ok okay k yes yeah yep yup no nope not sure thanks thank thx cheers please hi hello hey
+        bye good great nice cool fine perfect awesome right alright all go ahead continue proceed carry
+        keep going again try retry done stop wait hmm hm oh ah lol haha got sounds looks lgtm works
+        worked now next just one more much very well makes sense never mind sorry let morning night
+        see later too same undo up don didn doesn"""
+    )
+)
+# An order about something on the screen, which no memory can be about.
+_POINTS = re.compile(
+    r"\W*(?:(?:ok|okay|now|please|and|then|can you|could you)\W+)*"
+    r"(?!(?:what|when|where|which|who|why|how|is|was|did|does|has|have)\b)"
+    r"(?:\w+\W+){1,4}(?:this|that|these|those|it|here|above|below)"
+    r"(?! (?:week|month|year|project|repo))(?:\W+\w+){0,3}\W*",
+    re.IGNORECASE,
+)
+_LONGEST_POINTER = 100
+
+
+def says_something(terms: list[str]) -> bool:
+    """Whether a prompt with these terms has any subject."""
+    return not _SMALL_TALK.issuperset(terms)
+
+
+def relevant(ranking: Ranking) -> NDArray[np.bool_]:
+    """The rows that are worth putting before a model unasked."""
+    pool, words, wanted = ranking.pool, ranking.words, ranking.wanted
+    closeness = np.nan_to_num(ranking.similarity) + _BONUS_FOR_WORDS * words.coverage
+    is_named = words.exact >= 0.5
+    if len(wanted.text) < _LONGEST_POINTER and _POINTS.fullmatch(wanted.text):
+        bears = pool.is_record & (closeness >= _POINTING_SIMILARITY)
+    else:
+        bears = closeness >= np.where(pool.is_record, _RECORD_SIMILARITY, _TURN_SIMILARITY)
+        # Without a vector, words are all there is to go by.
+        enough = np.where(np.isnan(ranking.similarity), _ENOUGH_WORDS / 2, _ENOUGH_WORDS)
+        bears |= words.coverage >= enough
+        # An answer often shares nothing with the query but the question before it.
+        is_asked = pool.beside((bears & pool.rows["has_question"]).astype(np.float32), -1) > 0
+        bears |= is_asked & (pool.brevity > 0.5)
+    return np.asarray((bears | is_named) & ~pool.has_role(Role.TOOL))
+
+
+def adds_something(passage: str, asked: list[str]) -> bool:
+    """Whether a turn says more than small talk and the prompt itself."""
+    return len(passage) > 200 or not _SMALL_TALK.union(asked).issuperset(index_terms(passage))

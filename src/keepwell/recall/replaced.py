@@ -1,0 +1,88 @@
+"""Telling when an old turn repeats what has since been replaced or revoked."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from math import ceil
+
+from keepwell.recall.index import Statement, Wording
+from keepwell.recall.postings import hashed
+from keepwell.recall.terms import index_terms
+
+
+@dataclass(frozen=True, slots=True)
+class _Value:
+    """A record's value until `ended_at`. A text mentions it if it holds `needed` of `terms`."""
+
+    record_id: str
+    ended_at: float
+    terms: frozenset[int]
+    needed: int
+    subject: frozenset[int] = frozenset()  # If there are any, one of these is needed too.
+
+    def is_in(self, said: set[int]) -> bool:
+        has_subject = not self.subject or not self.subject.isdisjoint(said)
+        return has_subject and len(self.terms & said) >= max(self.needed, 1)
+
+
+class Replacements:
+    """The values that the visible records once had."""
+
+    def __init__(self, statements: Mapping[str, Statement]) -> None:
+        self._statements = statements
+        self._replaced: list[_Value] = []
+        self._reworded: list[_Value] = []
+        self._revoked: list[_Value] = []
+        for id, statement in sorted(statements.items()):
+            standing, wording = statement.standing, statement.wording
+            if successor := statements.get(standing.superseded_by or ""):
+                self._replaced.append(_lost(id, standing.ends_at, wording, successor.wording))
+            if standing.revoked_at and len(wording.terms) > 1:
+                self._revoked.append(_whole(id, standing.revoked_at, wording))
+            for earlier, until in statement.earlier_wordings:
+                if not earlier.terms <= wording.terms:
+                    self._reworded.append(_lost(id, until, earlier, wording))
+
+    def outdating(self, text: str, said_at: float, at: float) -> list[str]:
+        """The records, as of `at`, that took the place of a value which `text` mentions."""
+        if not (self._replaced or self._reworded):
+            return []
+        said = set(hashed(index_terms(text)))
+        ended = [value for value in self._replaced if value.ended_at <= at] + self._reworded
+        mentioned = (v for v in ended if said_at <= v.ended_at and v.is_in(said))
+        return list(dict.fromkeys(self._current(value.record_id, at) for value in mentioned))
+
+    def restates_revoked(self, text: str, said_at: float) -> bool:
+        """Whether `text` has every word of a record that was revoked later, and not said anew."""
+        earlier = [value for value in self._revoked if said_at <= value.ended_at]
+        said = set(hashed(index_terms(text))) if earlier else set()
+        return any(value.is_in(said) and not self._holds_again(value) for value in earlier)
+
+    def _holds_again(self, value: _Value) -> bool:
+        return any(
+            other.wording.terms == value.terms and not other.standing.is_withdrawn
+            for other in self._statements.values()
+        )
+
+    def _current(self, record_id: str, at: float) -> str:
+        for _ in self._statements:  # Bounded, since a restore can close a circle.
+            standing = self._statements[record_id].standing
+            if standing.ends_at > at or standing.superseded_by not in self._statements:
+                break
+            record_id = standing.superseded_by or ""
+        return record_id
+
+
+def _lost(record_id: str, ended_at: float, old: Wording, new: Wording) -> _Value:
+    """What `old` says and `new` does not: best a name, then a number, then any words."""
+    lost = old.terms - new.terms
+    if names := lost & old.names - old.numbers:
+        return _Value(record_id, ended_at, names, 1)
+    if numbers := lost & old.numbers:  # A number alone could be of anything.
+        return _Value(record_id, ended_at, numbers, 1, old.terms - old.numbers)
+    if lost:
+        return _Value(record_id, ended_at, lost, ceil(len(lost) / 2))
+    return _Value(record_id, ended_at, old.terms, ceil(len(old.terms) * 0.6))
+
+
+def _whole(record_id: str, ended_at: float, wording: Wording) -> _Value:
+    return _Value(record_id, ended_at, wording.terms, len(wording.terms))

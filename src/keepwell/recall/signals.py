@@ -1,0 +1,153 @@
+"""The signals that a score is the weighted sum of. `docs/recall.md` gives the reason for each."""
+
+import numpy as np
+
+from keepwell.domain.embedding import Floats
+from keepwell.domain.record import Origin
+from keepwell.domain.turn import Role
+from keepwell.recall import cues
+from keepwell.recall.matching import Wanted, WordMatch
+from keepwell.recall.pool import Pool
+from keepwell.recall.postings import hashed
+from keepwell.recall.terms import index_terms
+
+# The best match of words counts as this many deviations, which is about what the best cosine has.
+_BEST_WORDS = np.float32(5)
+# A few rows say little about how cosines spread, so some typical unrelated ones are counted in.
+_UNRELATED_ROWS, _UNRELATED_MEAN, _UNRELATED_SPREAD = 30, 0.1, 0.1
+_HALF_LIFE = 180 * cues.DAY
+_FULL_TERMS = 30
+
+
+def signals(
+    pool: Pool, wanted: Wanted, words: WordMatch, similarity: Floats, now: float
+) -> dict[str, Floats]:
+    """Each signal that applies to this query, with a value for each row of `pool`."""
+    own = _scaled(words.row)
+    meaning = _meaning(similarity, own * words.coverage)
+    match = np.maximum((own + meaning) / 2, 0)
+    window, session = _scaled(words.window), _scaled(words.session)
+    window[pool.turns :] = session[pool.turns :] = own[pool.turns :]
+    found = {
+        "words": own,
+        "meaning": meaning,
+        "exact": words.exact,
+        "first_mention": words.first_mention * ~pool.is_record,
+        "words_nearby": (window - own) * pool.brevity,
+        "session_words": session,
+        "session_best": np.maximum.reduceat(match, pool.session_starts)[pool.session],
+        "answers_question": pool.beside(match * pool.rows["has_question"], -1) * pool.brevity,
+        "follows_up": pool.beside(match, -2),
+        "next_turn": pool.beside(match, 1),
+    }
+    if not pool.priors:
+        pool.priors.update(_priors(pool))
+    priors = dict(pool.priors)
+    by_model = priors.pop("wordy_assistant")
+    for name in _STANDING:
+        if name in priors:
+            priors[name] = priors[name] * match  # Standing tells only among records that match.
+    return found | priors | _cued(pool, wanted, by_model, now)
+
+
+def _cued(pool: Pool, wanted: Wanted, by_model: Floats, now: float) -> dict[str, Floats]:
+    """The signals that the wording of the query calls for."""
+    found, text = {}, wanted.text
+    is_persons = ~(pool.has_role(Role.ASSISTANT) | pool.has_role(Role.TOOL))
+    asks_summary = cues.ASKS_SUMMARY.search(text)
+    if wanted.names:
+        spoke = _named(pool, wanted.names[0])
+        is_alone = len({name.lower() for name in wanted.names}) == 1
+        found["speaker" if is_alone else "first_speaker"] = spoke
+        for name in wanted.names:
+            by_model = by_model * (1 - _named(pool, name))
+    if cues.ASKS_ASSISTANT.search(text) and not wanted.names:
+        found["asked_of_assistant"] = pool.has_role(Role.ASSISTANT).astype(np.float32)
+    elif not asks_summary:
+        found["wordy_assistant"] = by_model
+    if periods := cues.periods(text, pool.years, now):
+        found["date"] = _closeness(pool.rows["said_at"], periods)
+    if cues.ASKS_TIME.search(text):
+        found["tells_when"] = pool.rows["tells_time"] & is_persons
+    if cues.ASKS_NUMBER.search(text):
+        found["tells_number"] = pool.rows["tells_number"] & is_persons
+    if cues.ASKS_HELP.search(text) and not asks_summary:
+        found["tells_preference"] = pool.rows["tells_rule"] & is_persons
+    return found
+
+
+_STANDING = (
+    "record", "authority", "confidence", "freshness", "narrower_scope", "decision", "hypothesis",
+    "flagged",
+)  # fmt: skip
+
+
+def _priors(pool: Pool) -> dict[str, Floats]:
+    is_turn, length = ~pool.is_record, pool.rows["length"]
+    is_tool = pool.has_role(Role.TOOL)
+    by_model = pool.has_role(Role.ASSISTANT) | is_tool
+    fullness = np.log1p(np.minimum(length, _FULL_TERMS)) - np.log1p(_FULL_TERMS)
+    found = {
+        "only_asks": pool.rows["ends_in_question"] * pool.brevity,
+        "says_little": -fullness * is_turn,
+        "opens_session": is_turn / (1 + pool.turn_number),
+        "wordy_assistant": by_model * np.minimum(length / _FULL_TERMS, 1),
+    }
+    if is_tool.any():
+        found["tool_output"] = is_tool
+    if pool.record_rows:
+        standings = [pool.statements[id].standing for id in pool.record_rows]
+        newest = max(standing.validated_at for standing in standings)
+        strongest = Origin.USER_STATED.authority
+        table = np.zeros((pool.size, len(_STANDING)))
+        table[pool.turns :] = [
+            (
+                1,
+                (s.authority - strongest) / (strongest - 1),
+                s.confidence - 1,
+                0.5 ** ((newest - s.validated_at) / _HALF_LIFE) - 1,
+                s.labels,
+                s.kind == "decision",
+                s.kind == "hypothesis",
+                s.is_flagged,
+            )
+            for s in standings
+        ]
+        found |= dict(zip(_STANDING, table.T, strict=True))
+    return {name: np.array(values, np.float32) for name, values in found.items()}
+
+
+def _scaled(scores: Floats) -> Floats:
+    return scores * (_BEST_WORDS / (scores.max() or np.float32(1)))
+
+
+def _meaning(similarity: Floats, words: Floats) -> Floats:
+    """Cosines as z-scores. A row without a vector is judged by its words instead."""
+    is_unknown = np.isnan(similarity)
+    known = similarity[~is_unknown].astype(np.float64)
+    count = len(known) + _UNRELATED_ROWS
+    mean = (known.sum() + _UNRELATED_ROWS * _UNRELATED_MEAN) / count
+    squares = known @ known + _UNRELATED_ROWS * (_UNRELATED_MEAN**2 + _UNRELATED_SPREAD**2)
+    standard = (similarity - np.float32(mean)) / np.float32(np.sqrt(squares / count - mean**2))
+    return np.where(is_unknown, words * np.float32(0.8), standard)
+
+
+def _named(pool: Pool, name: str) -> Floats:
+    """1 for what that speaker said, and for the records that name them."""
+    found = np.zeros(pool.size, np.float32)
+    for code in pool.speakers_by_name.get(name.lower(), ()):
+        found[pool.rows["speaker"] == code] = 1
+    if pool.record_rows and (terms := set(hashed(index_terms(name)))):
+        found[pool.turns :] = [
+            terms <= pool.statements[id].wording.terms for id in pool.record_rows
+        ]
+    return found
+
+
+def _closeness(said_at: np.ndarray, periods: list[tuple[float, float]]) -> Floats:
+    """1 within a period. It fades slowly afterwards, since people tell of things days later."""
+    days_off = np.full(len(said_at), np.inf)
+    for start, end in periods:
+        off = np.maximum((said_at - end) / 7, (start - said_at) / 2).clip(0) / cues.DAY
+        days_off = np.minimum(days_off, off)
+    return np.asarray(np.exp(-days_off.clip(max=30)) * (days_off < 10), np.float32)

@@ -1,0 +1,87 @@
+import random
+
+import pytest
+
+import keepwell
+
+from support import texts, user_says
+
+WORDS = ["apple", "ferry", "logo", "release", "Tuesday", "Postgres", "green", "KW-7", "lunch"]
+
+
+def scored(mem, query):
+    return [(hit.id, pytest.approx(hit.score, abs=0.01)) for hit in mem.recall(query, trace=False)]
+
+
+def change_something(store, chance):
+    mem = store.scope(user="ana", **chance.choice([{}, {"project": "kite"}]))
+    text = " ".join(chance.sample(WORDS, 4))
+    session, held = mem.session(chance.choice("abc")), list(mem.records())
+    match chance.choice(["say"] * 4 + ["remember"] * 3 + ["revoke", "edit", "pop"]):
+        case "say":
+            session.append(user_says(text, f"{text}?", name=chance.choice(["Ana", "Bo"])))
+        case "remember":
+            mem.remember(text, key=chance.choice([None, "k"]))
+        case "revoke" if held:
+            mem.revoke(chance.choice(held).id)
+        case "edit" if held:
+            mem.edit(chance.choice(held).id, text=text)
+        case "pop":
+            session.pop()
+
+
+def test_after_random_writes_elsewhere_the_cache_ranks_as_a_fresh_one_does(mem, server, api_key):
+    chance = random.Random(5)
+    with keepwell.connect(server.url(), api_key=api_key) as writer:
+        for step in range(1, 41):
+            change_something(writer, chance)
+            query = f"Bo {' '.join(chance.sample(WORDS, 2))}"
+            cached = scored(mem, query)
+            if step % 8 == 0:
+                with keepwell.connect(server.url(), api_key=api_key) as fresh:
+                    hits = fresh.scope(**mem.scope).recall(query)
+                assert [(hit.id, hit.score) for hit in hits] == cached != []
+
+
+def test_a_revoked_key_gets_nothing_from_a_warm_cache(store, mem):
+    mem.remember("We release on Tuesdays")
+    key = store.keys.create("agent")
+    agent = store.with_key(key.api_key).scope(**mem.scope)
+    assert agent.recall("release", trace=False)
+    store.keys.revoke(key.id)
+    with pytest.raises(keepwell.AccessDenied):
+        agent.recall("release")
+
+
+def test_erasure_elsewhere_shows_in_the_very_next_recall(mem, server, api_key):
+    mem.session("s").append(user_says("We release on Tuesdays"))
+    assert mem.recall("release")
+    with keepwell.connect(server.url(), api_key=api_key) as other:
+        other.erase(user="ana")
+    assert mem.recall("release") == []
+
+
+def test_other_users_words_do_not_move_a_score(store, mem):
+    mem.session("s").append(user_says("We release on Tuesdays", "Lunch is on Fridays"))
+    before = scored(mem, "release Fridays")
+    other = store.scope(user="bo", project="kite")
+    other.session("s").append(user_says(*(f"release {n}" for n in range(9))))
+    other.recall("release")
+    assert scored(mem, "release Fridays") == before
+
+
+@pytest.mark.parametrize("megabytes", [0, 1])
+def test_a_scope_too_large_for_the_cache_is_served_alike(
+    mem, server, api_key, monkeypatch, megabytes
+):
+    chatter = [f"Nothing new on line {number % 5}" for number in range(700)]
+    mem.session("a").append(user_says("We ship on Tuesdays", *chatter))
+    mem.remember("Deployments are frozen in December")
+    expected = texts(mem.recall("which weekday is release day?", limit=2))
+    monkeypatch.setenv("KEEPWELL_CACHE_MB", str(megabytes))
+    with keepwell.connect(server.url(), api_key=api_key) as small:
+        for _ in range(2):
+            hits = small.scope(**mem.scope).recall("which weekday is release day?", limit=2)
+            assert texts(hits) == expected
+            assert hits[0].why["meaning"] > 1
+        assert small._resources.indexes.size <= megabytes * 2**20

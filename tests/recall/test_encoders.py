@@ -1,0 +1,148 @@
+import json
+import threading
+import zlib
+from http.server import BaseHTTPRequestHandler, HTTPServer
+from pathlib import Path
+
+import numpy as np
+import pytest
+from huggingface_hub import try_to_load_from_cache
+
+import keepwell
+from keepwell.inference.onnx import DEFAULT_MODEL
+
+from support import texts, user_says
+
+
+def word_counts(text, width):
+    places = [zlib.crc32(word.encode()) % width for word in text.lower().split()]
+    return np.bincount(places, minlength=width).astype(float)
+
+
+class Hashing:
+    """As wide as the default encoder. It fails once it has answered `calls` times."""
+
+    identity = "hashing"
+
+    def __init__(self, calls=1000):
+        self.calls = calls
+
+    def encode(self, texts):
+        self.calls -= 1
+        if self.calls < 0:
+            raise keepwell.Unavailable("It broke.")
+        return np.stack([self.encode_query(text) for text in texts])
+
+    def encode_query(self, query):
+        return word_counts(query, 384)
+
+
+@pytest.fixture
+def reopened(server, api_key, mem):
+    stores = []
+
+    def reopen(encoder):
+        stores.append(keepwell.connect(server.url(), api_key=api_key, encoder=encoder))
+        return stores[-1].scope(**mem.scope)
+
+    yield reopen
+    for store in stores:
+        store.close()
+
+
+@pytest.fixture
+def endpoint():
+    asked = []
+
+    class Handler(BaseHTTPRequestHandler):
+        def do_POST(self):
+            given = json.loads(self.rfile.read(int(self.headers["Content-Length"])))["input"]
+            asked.extend(given)
+            rows = [
+                {"index": number, "embedding": word_counts(text, 1536).tolist()}
+                for number, text in enumerate(given)
+            ]
+            self.send_response(200)
+            self.send_header("Content-Type", "application/json")
+            self.end_headers()
+            self.wfile.write(json.dumps({"data": rows[::-1]}).encode())
+
+    with HTTPServer(("127.0.0.1", 0), Handler) as server:
+        threading.Thread(target=server.serve_forever, args=[0.01]).start()
+        yield f"http://127.0.0.1:{server.server_port}/v1#wide", asked
+        server.shutdown()
+
+
+def test_another_encoder_of_equal_width_gives_a_clear_error_and_mixes_nothing(mem, reopened):
+    mem.remember("We release on Tuesdays")
+    other = reopened(Hashing())
+    for call in (
+        lambda: other.recall("release"),
+        lambda: other.remember("The logo is green"),
+        lambda: other.session("s").append(user_says("Lunch is at noon")),
+    ):
+        with pytest.raises(keepwell.InvalidInput, match="keepwell reindex"):
+            call()
+    assert texts(mem.recall("release")) == ["We release on Tuesdays"]
+
+
+def test_an_interrupted_reindex_carries_on_and_adds_no_revision(mem, reopened):
+    record = mem.remember("We release on Tuesdays").record
+    mem.session("s").append(user_says("Lunch is at noon", "The logo is green"))
+    with pytest.raises(keepwell.Unavailable):
+        reopened(Hashing(calls=2)).reindex()
+    other = reopened(Hashing())
+    with pytest.raises(keepwell.InvalidInput, match="reindex"):
+        other.recall("logo")
+    assert (other.reindex(), other.reindex()) == (2, 0)
+    assert other.recall("logo")[0].text == "The logo is green"
+    assert len(other.history(record.id)) == 1
+
+
+def test_an_agents_key_cannot_reindex(as_role, mem):
+    with pytest.raises(keepwell.AccessDenied):
+        as_role("agent").scope(**mem.scope).reindex()
+
+
+def test_without_a_model_writes_are_kept_and_recall_says_that_it_is_lexical(
+    mem, reopened, tmp_path, caplog, cli
+):
+    broken = reopened(tmp_path / "no-such-model")
+    broken.remember("We release on Tuesdays")
+    broken.session("s").append(user_says("Lunch is at noon"))
+    hit = broken.recall("lunch")[0]
+    assert (hit.text, "lexical_only" in hit.why) == ("Lunch is at noon", True)
+    context = broken.context("when do we release?")
+    assert texts(context.hits) == ["We release on Tuesdays"]
+    assert "lexical" in context.notices[0]
+    assert caplog.text.count("lexical") == 1
+    assert cli("reindex", "--json").json == {"encoded": 2}
+    assert mem.recall("midday meal")[0].text == "Lunch is at noon"
+
+
+def test_an_endpoint_with_1536_dimensions_works_and_is_sent_no_secret(reopened, endpoint):
+    url, asked = endpoint
+    mem = reopened(url)
+    mem.session("s").append(user_says("lunch is at noon", "the logo is green"))
+    mem.remember("we release on tuesdays")
+    hit = mem.recall("green logo password=hunter2hunter2")[0]
+    assert hit.text == "the logo is green"
+    assert hit.why["meaning"] > 1
+    assert "hunter2" not in " ".join(asked)
+
+
+def test_a_model_in_a_folder_is_named_by_the_environment(mem, reopened, monkeypatch):
+    mem.recall("fetch the model")
+    folder = Path(try_to_load_from_cache(DEFAULT_MODEL, "tokenizer.json")).parent
+    monkeypatch.setenv("KEEPWELL_ENCODER", str(folder))
+    local = reopened(None)
+    local.session("s").append(user_says("Lunch is at noon", "The logo is green"))
+    assert local.recall("midday meal")[0].text == "Lunch is at noon"
+    with pytest.raises(keepwell.InvalidInput, match="onnx:"):
+        mem.recall("midday meal")
+
+
+@pytest.mark.parametrize("encoder", ["", 7, "http://127.0.0.1/v1"])
+def test_a_bad_encoder_is_refused(reopened, encoder):
+    with pytest.raises(keepwell.InvalidInput, match="encoder"):
+        reopened(encoder)

@@ -1,0 +1,105 @@
+from datetime import UTC, datetime, timedelta
+
+import pytest
+
+from support import texts, user_says
+
+LAST_YEAR = datetime.now(UTC) - timedelta(days=300)
+LOOKALIKES = {
+    "KW-417": ["Ticket KW-417 is about logins", "Ticket KW-471 is 417 days old"],
+    "parse_user_id": ["It crashes in parse_user_id", "We parse the user id of each user"],
+    "retryCount": ["The retry_count is too low", "Retry the count"],
+    "session token": ["Call refreshSessionToken first", "The meeting ran long"],
+    "src/api/auth.py": ["See /srv/src/api/auth.py", "See src/auth/api.py"],
+    "auth_test.py": ["Open tests/unit/auth_test.py", "Test the auth in py"],
+    "CAFE ZURICH": ["Meet at Café Zürich", "Meet at the coffee shop in Geneva"],
+    "релизы": ["Релиз будет в пятницу", "Обед будет в полдень"],
+    "发布": ["周五发布新版本", "周一开会讨论预算"],
+    "배포": ["금요일에 배포합니다", "월요일에 회의합니다"],
+}
+
+
+def test_exact_words_are_found_in_any_script_case_and_spelling_of_a_name(mem):
+    for number, (wanted, other) in enumerate(LOOKALIKES.values()):
+        mem.session(f"s{number}").append(user_says(other, wanted, f"{other}!"))
+    assert {query: mem.recall(query)[0].text for query in LOOKALIKES} == {
+        query: wanted for query, (wanted, _) in LOOKALIKES.items()
+    }
+
+
+@pytest.mark.parametrize("role", ["user", "assistant", "tool"])
+def test_a_long_turn_is_one_hit_that_shows_the_passage_that_matched(mem, role):
+    filler = "The weather stayed mild and nothing much happened. " * 300
+    text = f"{filler}The gate code is zanzibar. {filler}"
+    mem.session("s").append([*user_says("Shut the gate"), {"role": role, "content": text}])
+    first, _ = mem.recall("zanzibar")
+    start, end = first.sources[0].span
+    assert "zanzibar" in first.text
+    assert first.text == text[start:end]
+    assert len(first.text) <= 800
+
+
+def test_an_answer_is_found_by_the_question_before_it(mem):
+    mem.session("a").append(user_says("Lunch is at noon", "The logo is green", "Bo is away"))
+    mem.session("b").append(user_says("What is your dog called?", "Biscuit, after my gran"))
+    assert "Biscuit, after my gran" in texts(mem.recall("name of the dog", limit=2))
+
+
+def test_the_speaker_and_the_date_in_a_query_count(mem):
+    for name, day in [("Ana", "03-02"), ("Bo", "03-02"), ("Ana", "07-09"), ("Bo", "07-09")]:
+        said = user_says("I went hiking", name=name, timestamp=f"2025-{day}T09:00:00Z")
+        mem.session(name + day).append(said)
+    assert mem.recall("Did Ana hike in March?")[0].sources[0].session_id == "Ana03-02"
+    assert mem.recall("Bo's hike on 9 July 2025")[0].sources[0].session_id == "Bo07-09"
+
+
+def test_asking_what_the_assistant_recommended_finds_its_turn(mem):
+    advice = "For a queue I would pick RabbitMQ. " + "It is mature and simple to operate. " * 9
+    mem.session("s").append(
+        [*user_says("I need a queue for the orders"), {"role": "assistant", "content": advice}]
+    )
+    assert mem.recall("which queue did you recommend?")[0].role == "assistant"
+
+
+def test_a_newer_decision_beats_an_older_note_with_closer_wording(mem):
+    mem.remember("Notes on which database the project could use: MySQL", valid_from=LAST_YEAR)
+    decision = mem.remember("We decided on Postgres for storage", kind="decision").record
+    mem.remember("We decided that the logo is green", kind="decision")
+    hits = mem.recall("which database does the project use?")
+    assert [hit.record.kind for hit in hits] == ["decision", "fact", "decision"]
+    assert hits[0].id == decision.id
+    assert sum(hits[0].why.values()) == pytest.approx(hits[0].score, abs=1e-3)
+
+
+def test_a_hypothesis_ranks_below_a_settled_fact(mem):
+    mem.remember("A missing index made the checkout queries slow")
+    mem.remember("Maybe the checkout is slow because of DNS", kind="hypothesis")
+    assert mem.recall("why is the checkout slow?")[0].record.kind == "fact"
+
+
+@pytest.mark.parametrize(
+    ("call", "weaker"),
+    [
+        ("propose", {}),
+        ("remember", {"confidence": 0.3}),
+        ("remember", {"valid_from": LAST_YEAR}),
+        ("remember", {"within": ["user"]}),
+    ],
+)
+def test_of_two_records_that_match_alike_the_better_founded_comes_first(mem, call, weaker):
+    mem.remember("Rita reviews pull requests")
+    getattr(mem, call)("Nina reviews pull requests", **weaker)
+    assert mem.recall("who reviews pull requests?")[0].text == "Rita reviews pull requests"
+
+
+@pytest.mark.parametrize("prompt", ["ok", "Thanks, go ahead!", "rename this variable", "👍"])
+def test_small_talk_brings_nothing_even_if_it_was_said_before(mem, prompt):
+    mem.session("s").append(user_says(prompt, "I renamed the variable in the parser yesterday"))
+    mem.remember("The staging server is in Frankfurt")
+    assert mem.context(prompt).text == ""
+
+
+def test_context_finds_a_paraphrase_with_no_shared_word(mem):
+    mem.remember("The staging server is in Frankfurt")
+    mem.remember("I am allergic to peanuts")
+    assert texts(mem.context("which foods must be avoided?").hits) == ["I am allergic to peanuts"]

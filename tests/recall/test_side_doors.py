@@ -1,0 +1,80 @@
+from datetime import UTC, datetime
+
+import pytest
+
+from support import texts, user_says
+
+TWO_THINGS = "We release on Tuesdays. The staging server lives in Frankfurt."
+
+
+def quote(mem, turn, sentence, **options):
+    mem.session("s").append(user_says(turn, id="m1"))
+    cited = [{"session_id": "s", "message_id": "m1", "quote": sentence}]
+    return mem.remember(sentence, sources=cited, **options).record
+
+
+def test_a_record_stands_in_for_its_turn_only_where_it_covers_the_match(mem):
+    quote(mem, TWO_THINGS, "We release on Tuesdays.")
+    assert texts(mem.recall("when do we release?")) == ["We release on Tuesdays."]
+    assert texts(mem.recall("where is the staging server?")) == [TWO_THINGS]
+
+
+def test_context_does_not_repeat_the_words_of_a_pin(mem):
+    quote(mem, TWO_THINGS, "We release on Tuesdays.", pinned=True)
+    assert mem.context("when do we release?").hits == []
+    text = mem.context("where is the staging server?").text
+    assert (text.count("Tuesdays"), text.count("Frankfurt")) == (1, 1)
+
+
+@pytest.mark.parametrize("ending", ["revoke", "edit"])
+def test_a_turn_goes_with_its_record_and_the_trace_says_why(mem, ending):
+    record = quote(mem, "We release on Tuesdays.", "We release on Tuesdays.")
+    if ending == "revoke":
+        mem.revoke(record.id)
+    else:
+        mem.edit(record.id, text="We release on Fridays.")
+    assert "Tuesdays" not in mem.context("release on Tuesdays").text
+    assert mem.recall("release on Tuesdays", layers=["episodic"]) == []
+    [left_out] = mem.traces()[0].left_out
+    assert ending in left_out.reason
+
+
+def test_an_echo_of_a_revoked_record_stays_out(mem):
+    mem.session("s").append([{"role": "assistant", "content": "Noted: you live in Lisbon."}])
+    record = mem.remember("I live in Lisbon").record
+    assert len(mem.recall("Lisbon")) == 2
+    mem.revoke(record.id)
+    assert mem.recall("Lisbon") == []
+
+
+def test_an_old_value_comes_only_after_the_current_one(mem):
+    old = "Heron needs a brighter logo"
+    mem.session("s").append(user_says(old))
+    mem.remember("The project is called Heron", key="name")
+    before = datetime.now(UTC)
+    mem.remember("The project is called Osprey", key="name")
+    current = mem.remember("The project is called Kite", key="name").record
+    first, second = mem.recall("brighter logo")
+    assert (first.id, second.text, second.outdated_by) == (current.id, old, (current.id,))
+    assert texts(mem.recall("brighter logo", limit=1)) == [current.text]
+    assert mem.recall("brighter logo", layers=["episodic"]) == []
+    assert texts(mem.recall("brighter logo", limit=1, as_of=before)) == [old]
+    shown = [mem.context("which logo?", budget=budget).text for budget in range(40, 140, 10)]
+    assert {("Heron" in text, "Kite" in text) for text in shown} <= {
+        (False, False), (False, True), (True, True)
+    }  # fmt: skip
+    assert "since changed" in shown[-1]
+    mem.revoke(current.id)
+    assert mem.recall("brighter logo") == []
+
+
+def test_a_value_that_a_person_edited_away_counts_as_replaced(mem):
+    mem.session("s").append(user_says("Heron needs a brighter logo"))
+    record = mem.remember("The project is called Heron").record
+    mem.edit(record.id, text="The project is called Kite")
+    assert texts(mem.recall("brighter logo", limit=1)) == ["The project is called Kite"]
+
+
+def test_a_recalled_record_is_the_record_that_get_gives(mem):
+    record = quote(mem, TWO_THINGS, "We release on Tuesdays.", key="day", metadata={"a": [1]})
+    assert mem.recall("release")[0].record == mem.get(record.id)
