@@ -20,8 +20,8 @@ _FILE = tomllib.loads(files(__package__).joinpath("weights.toml").read_text(enco
 WEIGHTS: dict[str, float] = _FILE["fitted"] | _FILE["judged"]
 
 _CONTENDERS = 8
-_SAME_SUBJECT = 0.35
-_NEARLY_AS_CLOSE = 0.45
+_SAME_SUBJECT = 0.3
+_NEARLY_AS_CLOSE = 0.33
 _LEAD = 0.01
 
 

@@ -6,6 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from keepwell.domain.turn import Role
+from keepwell.recall.matching import Wanted
 from keepwell.recall.ranker import Ranking
 from keepwell.recall.terms import index_terms
 
@@ -19,10 +20,10 @@ _POINTING_SIMILARITY = 0.55
 _SMALL_TALK = frozenset(
     index_terms(
         """ok okay k yes yeah yep yup no nope not sure thanks thank thx cheers please hi hello hey
-        bye good great nice cool fine perfect awesome right alright all go ahead continue proceed carry
-        keep going again try retry done stop wait hmm hm oh ah lol haha got sounds looks lgtm works
-        worked now next just one more much very well makes sense never mind sorry let morning night
-        see later too same undo up don didn doesn"""
+        bye good great nice cool fine perfect awesome right alright all go ahead continue proceed
+        carry keep going again try retry done stop wait hmm hm oh ah lol haha got sounds looks lgtm
+        works worked now next just one more much very well makes sense never mind sorry let morning
+        night see later too same undo up don didn doesn"""
     )
 )
 # An order about something on the screen, which no memory can be about.
@@ -53,12 +54,18 @@ def relevant(ranking: Ranking) -> NDArray[np.bool_]:
         # Without a vector, words are all there is to go by.
         enough = np.where(np.isnan(ranking.similarity), _ENOUGH_WORDS / 2, _ENOUGH_WORDS)
         bears |= words.coverage >= enough
+        if "precedence" in ranking.signals and (bears & pool.is_record).any():
+            bears |= ranking.signals["precedence"] > 0  # A note must not come without its ruling.
         # An answer often shares nothing with the query but the question before it.
         is_asked = pool.beside((bears & pool.rows["has_question"]).astype(np.float32), -1) > 0
         bears |= is_asked & (pool.brevity > 0.5)
     return np.asarray((bears | is_named) & ~pool.has_role(Role.TOOL))
 
 
-def adds_something(passage: str, asked: list[str]) -> bool:
+def adds_something(passage: str, prompt: Wanted) -> bool:
     """Whether a turn says more than small talk and the prompt itself."""
-    return len(passage) > 200 or not _SMALL_TALK.union(asked).issuperset(index_terms(passage))
+    if passage.strip() in prompt.text:
+        return False
+    return len(passage) > 200 or not _SMALL_TALK.union(prompt.terms).issuperset(
+        index_terms(passage)
+    )

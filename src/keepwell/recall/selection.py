@@ -143,7 +143,7 @@ class Selection:
         if passage is None:
             return
         text = turn.text[passage[0] - read.span[0] : passage[1] - read.span[0]]
-        if self._query.unasked and not adds_something(text, self._ranking.wanted.terms):
+        if self._query.unasked and not adds_something(text, self._ranking.wanted):
             return
         at = self._query.as_of.timestamp() if self._query.as_of else time.time() + _CLOCK_SKEW
         newer = self._pool.replacements.outdating(text, self._pool.rows["said_at"][row], at)
