@@ -24,6 +24,7 @@ from mem0.utils.spacy_models import get_nlp_full  # noqa: E402
 from spacy.lang.en.stop_words import STOP_WORDS  # noqa: E402
 
 MODEL, WIDTH = "Xenova/all-MiniLM-L6-v2", 384
+THREADS = int(os.environ.get("OMP_NUM_THREADS", 0)) or None
 
 
 class Mem0:
@@ -46,6 +47,7 @@ class Mem0:
         self._memory.vector_store._bm25_encoder = SparseTextEmbedding(
             "Qdrant/bm25", specific_model_path=str(folder), stopwords=set(STOP_WORDS)
         )
+        self._memory.embedding_model.dense_model = TextEmbedding(MODEL, threads=THREADS)
         self._ids = {}
 
     def add(self, turns):
@@ -62,7 +64,7 @@ class LangGraph:
     """Its `InMemoryStore` with a vector index."""
 
     def __init__(self):
-        model = TextEmbedding(MODEL)
+        model = TextEmbedding(MODEL, threads=THREADS)
 
         def embed(texts):
             return [vector.tolist() for vector in model.embed(texts)]

@@ -129,7 +129,8 @@ class ScopeIndex:
         """The cosine of each passage; NaN for one without a vector."""
         found = np.full(len(self.passages), np.nan, np.float32)
         for block in self.vectors:
-            found[block.passages] = block.values @ query
+            # Not `@`, whose threads spin on a busy machine and whose last bit depends on the row.
+            found[block.passages] = np.vecdot(block.values, query)
         return found
 
 

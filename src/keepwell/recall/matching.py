@@ -113,7 +113,8 @@ def _in_windows(
     cells = (line[:, None] * width + windows).ravel()
     table = _sums(cells, count.repeat(windows.shape[1]), len(weight) * width).reshape(-1, width)
     lengths = pool.window_length / max(float(pool.window_length.mean()), 1)
-    scores: Floats = weight.astype(np.float32) @ _saturated(table[:, :-1], lengths.astype("f4"))
+    saturated = _saturated(table[:, :-1], lengths.astype(np.float32))
+    scores: Floats = np.einsum("t,tr->r", weight.astype(np.float32), saturated)
     return scores
 
 
@@ -121,7 +122,8 @@ def _in_sessions(pool: Pool, line: Ints, row: Ints, count: NDArray[Any], lines: 
     width = len(pool.session_length)
     table = _sums(line * width + pool.session[row], count, lines * width).reshape(-1, width)
     lengths = pool.session_length / max(float(pool.session_length.mean()), 1)
-    scores = _rarity((table > 0).sum(axis=1), width) @ _saturated(table, lengths)
+    weight = _rarity((table > 0).sum(axis=1), width)
+    scores = np.einsum("t,ts->s", weight, _saturated(table, lengths))
     return np.asarray(scores, np.float32)[pool.session]
 
 

@@ -72,7 +72,7 @@ class Pool:
 
     def best_of_passages(self, values: Floats) -> Floats:
         """For each row, the highest value among its passages that is not NaN."""
-        best = values[self.rows["first_passage"]]
+        best: Floats = values[self.rows["first_passage"]]
         rows, passages, starts = self._long_rows
         if len(rows):
             best[rows] = np.fmax.reduceat(values[passages], starts)

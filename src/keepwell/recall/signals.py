@@ -127,7 +127,7 @@ def _meaning(similarity: Floats, words: Floats) -> Floats:
     known = similarity[~is_unknown].astype(np.float64)
     count = len(known) + _UNRELATED_ROWS
     mean = (known.sum() + _UNRELATED_ROWS * _UNRELATED_MEAN) / count
-    squares = known @ known + _UNRELATED_ROWS * (_UNRELATED_MEAN**2 + _UNRELATED_SPREAD**2)
+    squares = np.square(known).sum() + _UNRELATED_ROWS * (_UNRELATED_MEAN**2 + _UNRELATED_SPREAD**2)
     standard = (similarity - np.float32(mean)) / np.float32(np.sqrt(squares / count - mean**2))
     return np.where(is_unknown, words * np.float32(0.8), standard)
 
