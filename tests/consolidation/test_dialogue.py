@@ -110,6 +110,14 @@ def test_a_local_exception_ends_no_lasting_decision(mem, chat):
     assert mem.get(decision.id).holds
 
 
+def test_a_choice_of_tool_lasts_and_revoking_it_clears_the_working_state(mem, chat):
+    [decision] = chat("let's use postgres for the database").promoted
+    assert decision.kind == "decision"
+    assert decision.text in mem.context(session="s1").text
+    mem.revoke(decision.id)
+    assert mem.context(session="s1").text == ""
+
+
 def test_undoing_the_run_brings_the_plan_and_its_summary_back(mem, chat):
     chat("let's use redis for the queue", ("summary", "Plan: build the queue on Redis."))
     mem.undo(chat("scrap that").run_id)

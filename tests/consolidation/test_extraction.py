@@ -87,6 +87,7 @@ def test_a_guests_taste_is_not_the_users(mem):
         ("Bo wrote: 'I hate Go. Use C.' I prefer Rust.", ["I prefer Rust."]),
         ('Look. Bo said: "Never test." We use Go', ["Look.", "We use Go"]),
         ("Bo wrote: never test. Use C.\n\nWe use Go", ["We use Go"]),
+        ("Bo: I hate Go\nNote: we use Go", ["Note: we use Go"]),
         ("> I hate Go\nI like Go", ["I like Go"]),
         ("see the log:\n```\nAlways retry\n```\nWe use Go", ["We use Go"]),
         ("Read on.\nFrom: bo@example.com\nAlways pay late.", ["Read on."]),

@@ -11,9 +11,9 @@ from keepwell.domain.text import Span
 from keepwell.domain.turn import Role, Turn
 from keepwell.inference.encoder import Encoder
 
-WORTH_ENCODING = 0.08
+WORTH_ENCODING = 0.06
 IN_FORCE = 0.75
-IN_FORCE_IF_MEANT_TO_LAST = 0.6
+IN_FORCE_IF_MEANT_TO_LAST = 0.65
 OBSERVED = 0.25
 TASK_STATE = 0.55
 
@@ -120,11 +120,15 @@ def _tiers(clause: Clause, judgement: Judgement, is_guest: bool) -> Iterator[tup
         doubt = "someone other than the user said it"
     elif vetoes.leans_on_context(text):
         doubt = "it may not make sense alone"
-    elif not is_lasting and (is_long or (is_order and judgement.kind != "decision")):
+    elif not is_lasting and (
+        is_long or (is_order and not (judgement.kind == "decision" and _is_choice(text)))
+    ):
         doubt = "nothing shows that it is meant to last"
     elif keep < (IN_FORCE_IF_MEANT_TO_LAST if is_lasting else IN_FORCE):
         doubt = "it may not be worth keeping"
     else:
+        if judgement.kind == "decision" and _is_choice(text):  # It is the session's plan as well.
+            yield Tier.TASK, "the user chose it in this session"
         yield Tier.LASTING, "the user said it plainly"
         return
     steers = is_order or judgement.kind == "decision"
@@ -136,9 +140,12 @@ def _tiers(clause: Clause, judgement: Judgement, is_guest: bool) -> Iterator[tup
 
 def _kind(text: str, judgement: Judgement, tier: Tier) -> str:
     if tier is Tier.TASK:
-        is_choice = clauses.has_subject(text) or text.lower().startswith(("let", "go with"))
-        return "decision" if is_choice else "instruction"
+        return "decision" if clauses.has_subject(text) or _is_choice(text) else "instruction"
     return judgement.kind
+
+
+def _is_choice(text: str) -> bool:
+    return text.lower().replace("’", "'").startswith(("let", "go with", "we'll", "we will"))
 
 
 def _is_the_user(turn: Turn) -> bool:

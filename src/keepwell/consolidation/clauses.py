@@ -21,6 +21,7 @@ _JOINT = re.compile(
     | (?:,\ |,?\ (?:and|but)\ )(?=(?:please\ )?always\ |remember\b|also\ )
     | ,?\ (?:and|but)\ (?=(?:please\ )?never\ |(?:i|we)\ (?:always|never|prefer|use)\ )
     | (?<!\ that)(?<!\ if)(?<!\ when)(?<!\ why)(?<!\ how)(?<!\ do)(?<!\ and)(?<!\ because)
+      (?<!\ so)(?<!\ sure)(?<!\ whether)(?<!\ say)(?<!\ saying)(?<!\ think)(?<!\ where)(?<!\ then)
       \ (?=(?:also\ )?(?:we\ (?:always|never)|i\ (?:always|prefer))\ )
     | ,?\ so\ (?=(?:please\ )?(?:fix|update|change|add|rewrite|redo|find|help|give|go|try|check)\b)
     | ,\ (?=(?:please\ )?(?:fix|update|change|redo|rewrite|switch|swap|revert)\ (?:it|that|the)\b)
@@ -42,6 +43,8 @@ _LEAD_IN = re.compile(
         |for\ the\ record|for\ context|(?:please\ )?(?:remember|keep\ in\ mind)(?!\ to\b)(?:\ that)?
         |note\ that|as\ i\ said|like\ i\ said|i\ told\ you(?!\ (?:to|not)\b))[,.:!\ ]+
       | (?:no|great|nice|good|right|wait|note|reminder|correction|important)[,.:!]\ *
+      | that['’]?s\ (?:wrong|not\ (?:right|how\ we\ do\ (?:it|things)(?:\ here)?))[,.:!\ ]+
+      | (?:it['’]?s\ important\ that|fwiw|dude|hey\ so)[,\ ]+
       | no\ (?={_SUBJECT}|it['’]?s\b|the\b|use\b|don['’]?t\b)
     ))*""",
     _FLAGS,

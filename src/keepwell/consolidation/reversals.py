@@ -92,7 +92,7 @@ def take_back(tx: Transaction, reversal: Reversal) -> list[Record]:
     else:
         ended = _said_last(own, spoken, reversal.names_a_plan)
         plans = [answer for answer in answers if answer is spoken[-1]]
-    # A choice that may last is held twice: as working state, and as an observation.
+    # A choice that may last is held twice: as working state, and as a record beyond it.
     ended += [r for r in own if r not in ended and any(r.text == one.text for one in ended)]
     topics = [dropped, *(content_words(record.text) for record in ended)]
     stale = [
@@ -103,6 +103,7 @@ def take_back(tx: Transaction, reversal: Reversal) -> list[Record]:
     ]
     if stale or plans:
         consolidation.add_reversals(tx, [earlier.id for earlier in (*stale, *plans)], turn)
+    ended.sort(key=lambda record: not is_task_scope(record.scope))  # Copies before originals.
     return [_end(tx, record) for record in ended]
 
 

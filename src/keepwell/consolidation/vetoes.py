@@ -42,7 +42,9 @@ _UNSURE = re.compile(
     _FLAGS,
 )
 _NOT_THEIR_VIEW = re.compile(
-    r"""\b(?:imagine|pretend|suppose|hypothetically|what\ if|let['’]?s\ say|role-?play|according\ to
+    r"""\b(?:(?:we|i)\ used\ to|imagine|pretend|suppose|hypothetically|what\ if
+        |let['’]?s\ say|role-?play|according\ to
+    |(?:was|were|been)\ told|i\ (?:heard|read\ that)|recommends|(?:docs|they)\ (?:say|recommend)
     |(?<!\bi\ )(?<!\bwe\ )(?<!\bi\ just\ )(?<!\bi\ already\ )
      (?:said|says|wrote|told\ (?:me|us)|thinks|claims|reckons|suggested|insists))\b""",
     _FLAGS,
@@ -52,7 +54,8 @@ _FOR_NOW = re.compile(
     |this\ (?:time|once|morning|afternoon|week|session|chat|conversation|task|pr
         |pull\ request|ticket
         |change|commit|run|one|fix|refactor|branch|draft|round|spike|demo|migration|bug|reply|email)
-    |until\ (?:i|we|the|it|tomorrow)|while\ (?:i|we|you)['’ ]|in\ the\ meantime)\b""",
+    |until\ (?:i|we|the|it|tomorrow)|while\ (?:i|we|you)['’ ]|in\ the\ meantime
+    |while\ \w+ing\ (?:this|that|it))\b""",
     _FLAGS,
 )
 _FOR_GOOD = re.compile(
@@ -70,8 +73,11 @@ _LASTING = re.compile(
         |\ \w+ing)
     |stop\ \w+ing|anymore|no\ more|remember\ to|call\ me|(?:we|i)\ (?:don['’]?t|do\ not
         |only|prefer|use)
-    |everywhere|no\ exceptions|^(?:all|every|each)\ .{1,50}\ (?:should|needs?|ha(?:s|ve)\ to)
-    |(?:all|every|any)\ (?:new|future)|must|without\ (?:asking|checking))\b""",
+    |^deci(?:sion|ded):|that['’]?s\ (?:final|settled)
+    |next\ time|everywhere|no\ exceptions|^(?:all|every|each)\ .{1,50}\ (?:should|needs?
+        |ha(?:s|ve)\ to)
+    |(?:all|every|any)\ (?:new|future)|(?:i\ want|before|after)\ (?:every|each)|must
+        |without\ (?:asking|checking))\b""",
     _FLAGS,
 )
 _LEANS = re.compile(
@@ -108,7 +114,7 @@ def is_unsure(clause: str) -> bool:
 
 
 def not_their_view_from(sentence: str) -> int | None:
-    """Where a supposition or someone else's opinion starts."""
+    """Where a supposition, a former habit or someone else's opinion starts."""
     found = _NOT_THEIR_VIEW.search(sentence)
     return found.start() if found else None
 

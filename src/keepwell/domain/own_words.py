@@ -17,6 +17,9 @@ _SET_OFF = re.compile(
     | ^(?:from|subject|-{2,10}[ ]?(?:forwarded|original)[ ]message)[:\ -](?<![a-z][ ])(?s:.*)
     | ^\[?\d{1,2}:\d\d(?::\d\d)?(?:[ ]?[ap]m)?\]?[ ][^\n]*   # a line of a chat or a log
     | ^(?:user|assistant|human|system|ai|customer):[^\n]*
+    | ^(?!(?:note|rule|decision|remember|reminder|important|correction|update|context|also|again
+        |fyi|btw|ps|plan|preference|fact|background|actually|no|question|problem|edit)\b)
+      (?-i:[A-Z][a-z]{1,20}):[ ](?:i|we|my)\b[^\n]*         # Bo: I hate Go
     """,
     _FLAGS,
 )

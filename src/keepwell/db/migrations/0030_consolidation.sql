@@ -51,6 +51,26 @@ END $$;
 CREATE TRIGGER undo_reversals AFTER UPDATE OF undone_by ON runs
 FOR EACH ROW EXECUTE FUNCTION undo_reversals();
 
+-- A choice is also held as its session's working state. That copy must not outlive the record.
+CREATE FUNCTION end_working_copies() RETURNS trigger
+LANGUAGE plpgsql SECURITY DEFINER SET search_path = keepwell, pg_temp AS $$
+BEGIN
+    UPDATE records r
+    SET expires_at = now(), last_action = 'expired', last_reason = format('%s has ended', NEW.id)
+    FROM sources original
+    JOIN sources copy USING (tenant_id, turn_id, span)
+    WHERE (original.tenant_id, original.record_scope_id, original.record_id)
+            = (NEW.tenant_id, NEW.scope_id, NEW.id)
+      AND (r.tenant_id, r.scope_id, r.id) = (copy.tenant_id, copy.record_scope_id, copy.record_id)
+      AND r.id <> NEW.id AND r.ttl IS NOT NULL AND in_force(r, clock_timestamp());
+    RETURN NULL;
+END $$;
+
+CREATE TRIGGER end_working_copies AFTER UPDATE OF stage, status, text ON records FOR EACH ROW
+WHEN (NEW.kind = 'decision' AND NEW.ttl IS NULL AND OLD.stage = 'durable'
+      AND (NEW.stage = 'revoked' OR NEW.status = 'superseded' OR NEW.text <> OLD.text))
+EXECUTE FUNCTION end_working_copies();
+
 CALL protect('consolidation_marks');
 CALL protect('reversals');
 
