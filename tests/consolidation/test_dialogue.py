@@ -98,7 +98,7 @@ def test_a_rejected_plan_does_not_come_back_and_its_summary_goes_stale(mem, chat
     chat(change)
     [summary] = mem.summaries("s1")
     assert (summary.stale, summary.reversed_by) == (True, "m5")
-    for text in (mem.context(session="s1").text, mem.summarize("s1").text):
+    for text in (mem.context("the queue", session="s1").text, mem.summarize("s1").text):
         assert "public pages" in text
         assert "redis for the queue" not in text
         assert "queue on Redis" not in text

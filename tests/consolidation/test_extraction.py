@@ -32,6 +32,7 @@ def test_statements_get_their_kinds(chat):
         "from now on reply in german": "instruction",
         "i prefer tabs": "preference",
         "we decided to keep the cli in go": "decision",
+        "Decision: store the events in ClickHouse.": "decision",
         "maya owns the search indexer": "person",
         "our deploys go through spinnaker": "system",
     }

@@ -116,6 +116,7 @@ def _tiers(clause: Clause, judgement: Judgement, is_guest: bool) -> Iterator[tup
         return
     is_lasting = vetoes.is_meant_to_last(text)
     is_long = len(clause.turn.own_spans) > _LONG_TURN_SENTENCES
+    needed = IN_FORCE_IF_MEANT_TO_LAST if is_lasting else IN_FORCE
     if is_guest:
         doubt = "someone other than the user said it"
     elif vetoes.leans_on_context(text):
@@ -124,7 +125,7 @@ def _tiers(clause: Clause, judgement: Judgement, is_guest: bool) -> Iterator[tup
         is_long or (is_order and not (judgement.kind == "decision" and _is_choice(text)))
     ):
         doubt = "nothing shows that it is meant to last"
-    elif keep < (IN_FORCE_IF_MEANT_TO_LAST if is_lasting else IN_FORCE):
+    elif keep < (OBSERVED if vetoes.is_declared(text) else needed):
         doubt = "it may not be worth keeping"
     else:
         if judgement.kind == "decision" and _is_choice(text):  # It is the session's plan as well.

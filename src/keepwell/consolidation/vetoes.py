@@ -44,6 +44,7 @@ _UNSURE = re.compile(
 _NOT_THEIR_VIEW = re.compile(
     r"""\b(?:(?:we|i)\ used\ to|imagine|pretend|suppose|hypothetically|what\ if
         |let['’]?s\ say|role-?play|according\ to
+    |if\ we\ [^,]{1,60},?\ (?:we|it)
     |(?:was|were|been)\ told|i\ (?:heard|read\ that)|recommends|(?:docs|they)\ (?:say|recommend)
     |(?<!\bi\ )(?<!\bwe\ )(?<!\bi\ just\ )(?<!\bi\ already\ )
      (?:said|says|wrote|told\ (?:me|us)|thinks|claims|reckons|suggested|insists))\b""",
@@ -92,6 +93,7 @@ _LEANS = re.compile(
     """,
     _FLAGS,
 )
+_DECLARED = re.compile(r"(?:\w+ )?(?:decision|decided|rule): \S+ \S+", re.IGNORECASE)
 _MAX_CHARS = 400
 
 
@@ -121,6 +123,11 @@ def not_their_view_from(sentence: str) -> int | None:
 
 def is_for_now(clause: str) -> bool:
     return bool(_FOR_NOW.search(clause)) and not is_for_good(clause)
+
+
+def is_declared(clause: str) -> bool:
+    """Whether the user has labelled it as a decision or a rule."""
+    return bool(_DECLARED.match(clause))
 
 
 def is_for_good(clause: str) -> bool:
