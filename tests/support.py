@@ -3,6 +3,7 @@
 import os
 import subprocess
 import sys
+import time
 from contextlib import contextmanager
 from pathlib import Path
 
@@ -43,6 +44,15 @@ def tables_holding(owner_url, text):
             for (name,) in tables.fetchall()
             if owner.execute(query.format(sql.Identifier(name)), [text]).rowcount
         ]
+
+
+def wait_until(condition, seconds=120):
+    """The first true value of `condition`. The limit only ends a hang."""
+    deadline = time.monotonic() + seconds
+    while not (value := condition()):
+        assert time.monotonic() < deadline, "it never happened"
+        time.sleep(0.05)
+    return value
 
 
 def run_keepwell(*arguments, cwd=None, stdin="", **settings):

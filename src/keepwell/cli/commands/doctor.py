@@ -1,0 +1,103 @@
+"""`keepwell doctor`."""
+
+import os
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from functools import partial
+
+import typer
+
+from keepwell.cli.options import AsJson
+from keepwell.cli.output import count, print_json, say
+from keepwell.connecting import connect
+from keepwell.domain.errors import InvalidInput, KeepwellError
+from keepwell.handles.diagnosis import Diagnosis
+from keepwell.store import Store
+
+app = typer.Typer()
+
+_OVERDUE_SECONDS = 2 * 24 * 3600
+
+
+@dataclass(frozen=True, slots=True)
+class Check:
+    """One thing that was checked. If it is not `ok`, the detail says how to mend it."""
+
+    name: str
+    ok: bool
+    detail: str
+
+
+@app.command()
+def doctor(as_json: AsJson = False) -> None:
+    """Check the server, isolation, roles, encoder, worker and hooks, and say how to mend each."""
+    if os.environ.get("KEEPWELL_URL", "").startswith(("http://", "https://")):
+        raise InvalidInput("KEEPWELL_URL names an HTTP server. Run the doctor on that server.")
+    checks = [*_store_checks(), _run("hooks", _hooks)]
+    if as_json:
+        print_json(checks)
+    else:
+        for check in checks:
+            verdict = "ok  " if check.ok else "FAIL"
+            say(f"{verdict} {check.name}: {check.detail}", "" if check.ok else "bold red")
+    if not all(check.ok for check in checks):
+        raise typer.Exit(1)
+
+
+def _store_checks() -> Iterator[Check]:
+    try:
+        store = connect()
+    except KeepwellError as error:
+        yield Check("server", False, str(error))
+        return
+    with store:
+        diagnosis = Diagnosis.of(store)
+        yield _run("server", diagnosis.server)
+        yield _run("migrations", diagnosis.migrations)
+        yield _run("row-level security", diagnosis.row_security)
+        yield _run("isolation", diagnosis.isolation)
+        yield _run("roles", partial(_roles, store))
+        yield _run("encoder", diagnosis.encoder)
+        yield _run("worker", partial(_worker, store))
+
+
+def _run(name: str, check: Callable[[], str]) -> Check:
+    try:
+        return Check(name, True, check())
+    except KeepwellError as error:
+        return Check(name, False, str(error))
+
+
+def _roles(store: Store) -> str:
+    checks = store.roles.check()
+    if failed := [check for check in checks if check.problem]:
+        rights = ", ".join(f"{check.role} cannot {check.right}" for check in failed)
+        raise KeepwellError(
+            f"{rights}. The first said: {failed[0].problem} See `keepwell roles --help`."
+        )
+    return f"{count(len({check.role for check in checks}), 'role')} used each of their rights"
+
+
+def _worker(store: Store) -> str:
+    from keepwell.worker import job_health
+
+    health = job_health(store)
+    if health.failing:
+        raise KeepwellError(
+            f"{count(health.failing, 'job')} failed last time. `keepwell worker --once` says why."
+        )
+    if health.last_consolidation_age is None:
+        return "none has run yet; `keepwell worker` or the hooks run the nightly jobs"
+    hours = f"{health.last_consolidation_age / 3600:.0f} hours ago"
+    if health.last_consolidation_age > _OVERDUE_SECONDS:
+        raise KeepwellError(f"The nightly jobs last ran {hours}. Start `keepwell worker`.")
+    return f"the nightly jobs last ran {hours}"
+
+
+def _hooks() -> str:
+    from keepwell.hooks.health import check
+
+    results = check()
+    if faults := [message for ok, message in results if not ok]:
+        raise KeepwellError(" ".join(faults))
+    return " ".join(message for _, message in results)
