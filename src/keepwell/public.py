@@ -43,9 +43,12 @@ from keepwell.domain.record import (
 )
 from keepwell.domain.run import RunInfo, RunReceipt, Skipped, UndoReport
 from keepwell.domain.scope import GLOBAL
+from keepwell.domain.trace import Trace, TracedHit
 from keepwell.domain.turn import Appended, Role, Turn
 from keepwell.handles.session import Session
 from keepwell.inference.encoder import Encoder
+from keepwell.inference.endpoint import EndpointEncoder
+from keepwell.inference.onnx import OnnxEncoder
 from keepwell.memory import Memory, Run
 from keepwell.store import Store
 
@@ -64,6 +67,7 @@ __all__ = [
     "Correction",
     "CreatedFrom",
     "Encoder",
+    "EndpointEncoder",
     "Erasure",
     "Extractor",
     "Finding",
@@ -83,6 +87,7 @@ __all__ = [
     "Merge",
     "NewKey",
     "NotFound",
+    "OnnxEncoder",
     "Origin",
     "Outcome",
     "Policy",
@@ -107,6 +112,8 @@ __all__ = [
     "Store",
     "StoredPolicy",
     "Summary",
+    "Trace",
+    "TracedHit",
     "Turn",
     "Unavailable",
     "UndoReport",

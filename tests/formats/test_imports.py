@@ -90,3 +90,14 @@ def test_other_projects_samples_are_read_once(store, mem):
     again = ingest(store, samples, mem.scope, consolidate=False)
     assert (first.turns.added > 30, again.turns.added) == (True, 0)
     assert set(again.memories) == {"duplicate"}
+
+
+def test_past_the_encoding_limit_turns_are_still_found_by_their_words(
+    store, mem, tmp_path, monkeypatch
+):
+    monkeypatch.setattr("keepwell.ingest.reading._ENCODED_CHARS_A_FILE", 1)
+    monkeypatch.setattr("keepwell.ingest.reading._BATCH_MESSAGES", 1)
+    said = [{"role": "user", "content": word} for word in ("first", "zebra", "last")]
+    (tmp_path / "chat.json").write_text(json.dumps(said))
+    assert ingest(store, [tmp_path], mem.scope, consolidate=False).unencoded == 1
+    assert "zebra" in texts(mem.context("zebra").hits)

@@ -25,10 +25,13 @@ class Session(ScopedHandle):
         self._temporary = temporary
 
     @counted_write
-    def append(self, messages: Iterable[Mapping[str, Any] | Message]) -> Appended:
+    def append(
+        self, messages: Iterable[Mapping[str, Any] | Message], *, encode: bool = True
+    ) -> Appended:
         """Store `{role, content}` messages, all or none. They are searchable on return.
 
-        One with the `id`, role and text of a stored message is not stored again.
+        One with the `id`, role and text of a stored message is not stored again. Without `encode`,
+        which is far quicker, they are found by their words alone until a reindex.
         """
         if isinstance(messages, str | Mapping) or not isinstance(messages, Iterable):
             raise InvalidInput("append takes a list of messages. Put the one message in a list.")
@@ -40,7 +43,8 @@ class Session(ScopedHandle):
                 )
             except InvalidInput as error:
                 raise InvalidInput(f"Message {number}: {error}") from error
-        return append(self._begin, self._resources.encoder, self.id, self._temporary, checked)
+        encoder = self._resources.encoder if encode else None
+        return append(self._begin, encoder, self.id, self._temporary, checked)
 
     def messages(self, *, last: int | None = None) -> list[dict[str, Any]]:
         """The messages as they were given, oldest first; only the `last` few if told."""
@@ -64,6 +68,7 @@ class Session(ScopedHandle):
 
         Appending the same messages again, with their ids, brings nothing back.
         """
+        self._resources.traces.flush()
         with self._begin() as tx:
             tx.take_write_turn()
             return sessions.delete(tx, self.id)

@@ -18,7 +18,7 @@ from keepwell.domain.moments import moment
 from keepwell.domain.record import Source
 from keepwell.domain.scope import Scope, handle_scope
 from keepwell.domain.secrets import mask
-from keepwell.domain.turn import Appended, Message
+from keepwell.domain.turn import Appended, Message, Role
 from keepwell.formats.detect import find_files, read_file, users_in
 from keepwell.formats.items import PassedOver, Problem, Remembered, Said
 from keepwell.memory import Memory
@@ -28,6 +28,8 @@ from keepwell.store import Store
 _BATCH_MESSAGES = 200
 _BATCH_CHARS = 2_000_000
 _MAX_WARNINGS_A_FILE = 1000
+# Encoding is by far the dearest step, so a huge file gets vectors for its start and its end.
+_ENCODED_CHARS_A_FILE = 5_000_000
 
 
 @dataclass(slots=True)
@@ -40,6 +42,7 @@ class IngestReport:
     runs: list[str] = field(default_factory=list)
     consolidated: list[ConsolidationReport] = field(default_factory=list)
     passed_over: int = 0
+    unencoded: int = 0
     warnings: list[str] = field(default_factory=list)
     scopes: list[Scope] = field(default_factory=list)
 
@@ -112,11 +115,13 @@ class _Reading:
         self._target: tuple[Scope, str] = (scope, "")
         self._batch: list[Message] = []
         self._batch_chars = 0
+        self._encoded_chars = 0
         self._problems: Counter[Path] = Counter()
 
     def read(self, path: Path) -> Iterator[int]:
         """Store a file, giving the byte reached as it goes."""
         self.report.files += 1
+        self._encoded_chars = 0
         try:
             with path.open("rb") as file:
                 for event in read_file(file, path):
@@ -132,7 +137,7 @@ class _Reading:
                     yield file.tell()
         except OSError as error:
             self._warn(path, Problem(None, f"cannot be read ({error.strerror}); skipped"))
-        self._flush()
+        self._flush(is_last=True)
         if (unlisted := self._problems[path] - _MAX_WARNINGS_A_FILE) > 0:
             self.report.warnings.append(f"{path}: {unlisted:,} more problems")
 
@@ -199,10 +204,20 @@ class _Reading:
             scope["project"] = self._project_of(folder)
         return handle_scope(scope)
 
-    def _flush(self) -> None:
+    def _flush(self, *, is_last: bool = False) -> None:
         if self._batch:
             scope, session = self._target
-            self.report.turns += self._store.scope(**scope).session(session).append(self._batch)
+            encode = is_last or self._encoded_chars < _ENCODED_CHARS_A_FILE
+            appended = (
+                self._store.scope(**scope).session(session).append(self._batch, encode=encode)
+            )
+            self.report.turns += appended
+            if not encode:
+                self.report.unencoded += appended.added
+            elif appended.added:
+                self._encoded_chars += sum(
+                    len(m.text) for m in self._batch if m.role is not Role.TOOL
+                )
             self._note(scope)
         self._batch, self._batch_chars = [], 0
 

@@ -2,7 +2,6 @@
 
 import signal
 import time
-from contextlib import nullcontext
 from dataclasses import asdict, dataclass, replace
 from functools import reduce
 from operator import add
@@ -19,8 +18,7 @@ from keepwell.cli.output import complain, count, print_hits, print_json, say
 from keepwell.connecting import connect
 from keepwell.consolidation.extractor import Extractor
 from keepwell.consolidation.llm import configured_extractor
-from keepwell.db.embedded.companions import registered
-from keepwell.db.embedded.home import Home
+from keepwell.db.embedded.companions import registered_if_embedded
 from keepwell.domain.arguments import text_argument
 from keepwell.domain.consolidation import ConsolidationReport
 from keepwell.domain.errors import InvalidInput, Unavailable
@@ -110,8 +108,7 @@ class _Job:
 
 def _watch(job: _Job, watcher: Watcher) -> None:
     signal.signal(signal.SIGTERM, signal.default_int_handler)
-    home = Home()
-    with registered(home) if home.data.exists() else nullcontext():
+    with registered_if_embedded():
         while True:
             try:
                 report = watcher.poll(job.read)
@@ -152,6 +149,9 @@ def _print_report(report: IngestReport) -> None:
     say(f"Read {count(report.files, 'file')}: {', '.join(parts)}.")
     for scope in report.scopes:
         say(f"  in {describe(scope)}", "dim")
+    if report.unencoded:
+        unencoded = count(report.unencoded, "turn")
+        say(f"{unencoded} can be found by their words only. `keepwell reindex` adds their meaning.")
     if report.memories:
         outcomes = ", ".join(f"{number:,} {outcome}" for outcome, number in report.memories.items())
         say(f"Imported memories: {outcomes}.")

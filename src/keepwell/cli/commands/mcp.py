@@ -7,6 +7,7 @@ import typer
 from keepwell.cli.options import Where, scoped
 from keepwell.cli.output import complain
 from keepwell.connecting import connect
+from keepwell.db.embedded.companions import registered_if_embedded
 from keepwell.domain.scope import describe
 
 DEFAULT_PORT = 8765
@@ -27,6 +28,7 @@ def mcp(
     ] = None,
 ) -> None:
     """Serve one scope's memory to an MCP client, with the rights of an agent."""
+    from keepwell.hooks.following import wake
     from keepwell.mcp.server import build_server, serve_http
 
     scope = where.scope()
@@ -36,6 +38,8 @@ def mcp(
 
     with connect() as store:
         if http or port is not None:
-            serve_http(store, scope, DEFAULT_PORT if port is None else port, announce)
+            with registered_if_embedded():
+                serve_http(store, scope, DEFAULT_PORT if port is None else port, announce)
         else:
+            wake()  # Codex and OpenClaw have no hooks, so this is the sign that one has started.
             build_server(store, scope).run("stdio")

@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import AbstractContextManager, contextmanager, nullcontext, suppress
 
 import psutil
 
@@ -24,6 +24,11 @@ def registered(home: Home) -> Iterator[None]:
         yield
     finally:
         entry.unlink(missing_ok=True)
+
+
+def registered_if_embedded() -> AbstractContextManager[None]:
+    """`registered` for the configured home, unless the settings name another store."""
+    return nullcontext() if os.environ.get("KEEPWELL_URL") else registered(Home())
 
 
 def stop_companions(home: Home) -> int:

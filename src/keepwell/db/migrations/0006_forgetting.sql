@@ -1,20 +1,28 @@
 -- Deleting turns and sessions. The runtime login holds no DELETE, so that nothing is half forgotten.
 
--- Takes with the turns their quotes, and the records that rested on them alone.
+-- Takes with the turns their quotes, the records that rested on them alone, and the traces of
+-- recalls that found those.
 CREATE FUNCTION forget_turns(tenant bigint, scope_ids bigint[], doomed uuid[]) RETURNS void
-LANGUAGE sql SET search_path = keepwell, pg_temp AS $$
-    DELETE FROM records r
-    WHERE r.tenant_id = tenant AND (r.scope_id, r.id) IN (
-        SELECT record_scope_id, record_id FROM sources
-        WHERE tenant_id = tenant AND turn_id = ANY (doomed)
-    ) AND NOT EXISTS (
-        SELECT FROM sources s
-        WHERE (s.tenant_id, s.record_scope_id, s.record_id) = (tenant, r.scope_id, r.id)
-          AND (s.turn_id IS NULL OR s.turn_id <> ALL (doomed))
-    );
+LANGUAGE plpgsql SET search_path = keepwell, pg_temp AS $$
+BEGIN
+    WITH gone AS (
+        DELETE FROM records r
+        WHERE r.tenant_id = tenant AND (r.scope_id, r.id) IN (
+            SELECT record_scope_id, record_id FROM sources
+            WHERE tenant_id = tenant AND turn_id = ANY (doomed)
+        ) AND NOT EXISTS (
+            SELECT FROM sources s
+            WHERE (s.tenant_id, s.record_scope_id, s.record_id) = (tenant, r.scope_id, r.id)
+              AND (s.turn_id IS NULL OR s.turn_id <> ALL (doomed))
+        )
+        RETURNING id
+    )
+    DELETE FROM traces
+    WHERE tenant_id = tenant AND scope_id = ANY (scopes_of_user(tenant, handle() ->> 'user'))
+      AND mentions && ARRAY(TABLE gone);
     DELETE FROM sources WHERE tenant_id = tenant AND turn_id = ANY (doomed);
     DELETE FROM turns WHERE tenant_id = tenant AND scope_id = ANY (scope_ids) AND id = ANY (doomed);
-$$;
+END $$;
 
 -- The scopes with exactly the handle's labels: one, or several after a project merge.
 CREATE FUNCTION own_scopes(wanted text) RETURNS bigint[] LANGUAGE sql AS $$
@@ -65,6 +73,7 @@ BEGIN
     ON CONFLICT DO NOTHING;
     PERFORM forget_turns(tenant, own, doomed);
     DELETE FROM sessions WHERE (tenant_id, session_id) = (tenant, session) AND scope_id = ANY (own);
+    PERFORM forget_session_traces(tenant, handle() ->> 'user', session);
     RETURN cardinality(doomed);
 END $$;
 

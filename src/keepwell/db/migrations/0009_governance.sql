@@ -93,6 +93,7 @@ BEGIN
     ) THEN
         DELETE FROM turns WHERE tenant_id = tenant AND scope_id = ANY (mine) AND expires_at <= now();
     END IF;
+    PERFORM drop_old_traces();
     RETURN removed;
 END $$;
 
