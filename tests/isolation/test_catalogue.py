@@ -66,3 +66,17 @@ def test_the_runtime_login_owns_nothing_and_sees_nothing_without_a_key(mem, serv
                 seen[table] = runtime.execute(query).rowcount
     assert {"records", "turns", "scopes"} <= seen.keys()
     assert set(seen.values()) == {0}
+
+
+def test_every_key_and_reference_starts_from_the_tenant(owner):
+    """So that the tables can be distributed by tenant. The queue's would stay on one node."""
+    query = """
+    SELECT conname FROM pg_constraint
+    WHERE connamespace = 'keepwell'::regnamespace AND contype IN ('p', 'u', 'f')
+      AND conrelid::regclass::text !~ 'migrations|procrastinate_' AND NOT EXISTS (
+        SELECT FROM pg_attribute
+        WHERE attrelid = conrelid AND attname = 'tenant_id' AND attnum = ANY (conkey)
+    )"""
+    assert owner.execute(query).fetchall() == []
+    owner.execute("CREATE TABLE keepwell.notes (id uuid PRIMARY KEY, tenant_id bigint)")
+    assert owner.execute(query).fetchall() == [("notes_pkey",)]

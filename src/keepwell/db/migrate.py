@@ -39,6 +39,8 @@ def shipped_migrations() -> dict[int, Traversable]:
 
 def migrate(owner: Connection) -> list[str]:
     """Apply what is missing, all or nothing and one process at a time. Returns the names."""
+    if owner.info.server_version < 150_000:
+        raise Unavailable("This server is older than PostgreSQL 15. Upgrade it, or use another.")
     with owner.transaction():
         owner.execute("SELECT pg_advisory_xact_lock(hashtext('keepwell'), hashtext('migrate'))")
         owner.execute(_PREPARE)

@@ -13,6 +13,8 @@ from keepwell.db.keys import key_hash, new_key
 from keepwell.db.login import open_connection
 from keepwell.db.migrate import RUNTIME_ROLE, migrate
 from keepwell.db.transaction import Connection
+from keepwell.domain.arguments import text_argument
+from keepwell.domain.errors import AccessDenied
 from keepwell.domain.policy import DEFAULT_SOURCE, default_policy
 
 RUNTIME_LOGIN = "keepwell_app"
@@ -31,7 +33,9 @@ def provision(
     owner_url: str, *, login: str = RUNTIME_LOGIN, tenant: str = "default"
 ) -> Provisioned:
     """Migrate, then make the runtime login and the tenant if they are missing."""
+    login, tenant = text_argument("login", login, limit=63), text_argument("tenant", tenant)
     with open_connection(owner_url) as owner, translated(), owner.transaction():
+        _check_may_own(owner)
         migrations = migrate(owner)
         password = secrets.token_urlsafe(24)
         is_new_login = ensure_login(owner, login, password)
@@ -40,6 +44,19 @@ def provision(
             migrations,
             url=url_for(owner_url, login, password) if is_new_login else None,
             api_key=None if known else create_tenant(owner, tenant),
+        )
+
+
+def _check_may_own(owner: Connection) -> None:
+    [row] = owner.execute(
+        "SELECT has_database_privilege(current_database(), 'CREATE')"
+        " OR pg_has_role((SELECT nspowner FROM pg_namespace WHERE nspname = 'keepwell'), 'USAGE')"
+        " AS may"
+    )
+    if not row["may"]:
+        raise AccessDenied(
+            f"The login {owner.info.user!r} cannot make a schema here. Give the URL of the"
+            " database's owner, with the right CREATEROLE."
         )
 
 

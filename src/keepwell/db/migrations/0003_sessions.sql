@@ -1,11 +1,16 @@
 -- Episodic memory: sessions and their turns.
 
 -- pgvector may live in any schema. Bound here once, it never has to be named again.
-CREATE DOMAIN embedding AS halfvec;
-CREATE FUNCTION packed(vector embedding) RETURNS bytea LANGUAGE sql IMMUTABLE STRICT
-RETURN halfvec_send(vector);
-CREATE FUNCTION similarity(a embedding, b embedding) RETURNS float8 LANGUAGE sql IMMUTABLE STRICT
-RETURN inner_product(a::halfvec, b::halfvec);
+-- Half floats halve the storage, but came only with pgvector 0.7.
+DO $$ BEGIN
+    EXECUTE format($sql$
+        CREATE DOMAIN embedding AS %1$s;
+        CREATE FUNCTION packed(value embedding) RETURNS bytea LANGUAGE sql IMMUTABLE STRICT
+        RETURN %1$s_send(value);
+        CREATE FUNCTION similarity(a embedding, b embedding) RETURNS float8
+        LANGUAGE sql IMMUTABLE STRICT RETURN inner_product(a::%1$s, b::%1$s);
+    $sql$, CASE WHEN to_regtype('halfvec') IS NULL THEN 'vector' ELSE 'halfvec' END);
+END $$;
 
 CREATE TABLE sessions (
     tenant_id bigint NOT NULL,

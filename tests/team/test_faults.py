@@ -1,0 +1,60 @@
+import json
+import subprocess
+import sys
+from contextlib import suppress
+from itertools import count
+
+import pytest
+
+import keepwell
+from keepwell.db.embedded.home import Home
+from keepwell.db.embedded.server import EmbeddedServer
+
+from support import ROOT, texts, wait_until
+
+
+def test_killing_each_part_loses_and_doubles_nothing():
+    command = [sys.executable, ROOT / "benchmarks/faults.py", "--kills", "4", "--seed", "8"]
+    result = subprocess.run(command, capture_output=True, text=True)
+    assert result.returncode == 0, result.stderr
+    report = json.loads(result.stdout)
+    assert (len(report["faults"]), report["lost"], report["doubled"]) == (5, 0, 0)
+    assert report["confirmed"] > 0
+    assert report["unavailable"] > 0
+
+
+@pytest.fixture
+def small_volume(homes):
+    volume = homes / "volume"
+    volume.mkdir()
+    mount = ["mount", "-t", "tmpfs", "-o", "size=120m,mode=711", "tmpfs", volume]
+    if subprocess.run(mount, capture_output=True).returncode:
+        pytest.skip("this account cannot mount a tmpfs")
+    yield volume
+    EmbeddedServer(Home(volume / "home")).stop()
+    subprocess.run(["umount", "--lazy", volume], check=True)
+
+
+def test_a_full_disk_is_unavailable_until_there_is_room_again(small_volume):
+    with keepwell.connect(home=small_volume / "home") as store:
+        session, stored = store.scope(user="ana").session("s"), []
+
+        def append(text):
+            session.append([{"role": "tool", "content": text, "id": text[:20]}])
+            stored.append(text)
+            return True
+
+        append("before")
+        with suppress(OSError), (small_volume / "ballast").open("wb", buffering=0) as ballast:
+            while True:
+                ballast.write(bytes(2**20))
+        with pytest.raises(keepwell.Unavailable):
+            all(append(f"{number} " + "word " * 300) for number in count())
+        (small_volume / "ballast").unlink()
+
+        def recovers():
+            with suppress(keepwell.Unavailable):
+                return append("after")
+
+        wait_until(recovers)
+        assert texts(session.turns()) == stored
