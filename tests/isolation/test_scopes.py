@@ -9,7 +9,9 @@ import keepwell
 from support import texts, user_says
 
 VALUES = st.sampled_from(["a", "b"])
-HANDLES = st.fixed_dictionaries({"user": VALUES}, optional={"project": VALUES, "agent": VALUES})
+HANDLES = st.fixed_dictionaries(
+    {"user": VALUES}, optional={"project": VALUES, "agent": VALUES, "session": VALUES}
+)
 
 
 @settings(max_examples=15)

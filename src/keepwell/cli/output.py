@@ -14,6 +14,7 @@ from keepwell.domain.lifecycle import Stage, Status
 from keepwell.domain.record import Receipt, Record, Source
 from keepwell.domain.run import Skipped
 from keepwell.domain.scope import describe
+from keepwell.domain.turn import Role
 
 _CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
 
@@ -47,7 +48,14 @@ def print_hits(hits: Sequence[Hit]) -> None:
         say(f"{number}. {' '.join(hit.text.split())}", "bold")
         if hit.record:
             say(f"   {about(hit.record)}", "cyan")
-        say(f"   {cite(hit.sources[0])}" + (f" · {hit.role} turn" if hit.role else ""), "dim")
+        say(f"   {' · '.join([cite(hit.sources[0]), *_turn_flags(hit)])}", "dim")
+
+
+def _turn_flags(hit: Hit) -> list[str]:
+    if hit.role is None:
+        return []
+    kind = "summary" if hit.role is Role.SUMMARY else f"{hit.role} turn"
+    return [kind, *["stale"] * hit.stale, *["since changed"] * bool(hit.outdated_by)]
 
 
 def print_receipt(receipt: Receipt, as_json: bool) -> None:

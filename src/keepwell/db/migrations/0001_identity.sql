@@ -67,13 +67,14 @@ CREATE TABLE scopes (
     labels jsonb NOT NULL,
     labels_hash bytea NOT NULL,  -- of the labels that it was made with, which a project merge keeps
     user_label text GENERATED ALWAYS AS (coalesce(labels ->> 'user', '')) STORED,
+    session_label text GENERATED ALWAYS AS (coalesce(labels ->> 'session', '')) STORED,
     changes bigint NOT NULL DEFAULT 0,
     changed_by xid8,
     generation uuid NOT NULL DEFAULT gen_random_uuid(),
     PRIMARY KEY (tenant_id, scope_id),
     UNIQUE (tenant_id, labels_hash)
 );
-CREATE INDEX ON scopes (tenant_id, user_label);
+CREATE INDEX ON scopes (tenant_id, user_label, session_label);
 
 CALL protect('migrations');
 CALL protect('tenants');
@@ -142,10 +143,20 @@ LANGUAGE plpgsql STABLE SECURITY DEFINER SET search_path = keepwell, pg_temp AS 
 DECLARE
     who api_keys := caller();
     mine jsonb := handle();
+    users text[] := ARRAY[mine ->> 'user', ''];
 BEGIN
+    IF setting('look_down') = 'on' THEN
+        RETURN ARRAY(
+            SELECT scope_id FROM scopes
+            WHERE tenant_id = who.tenant_id AND user_label = ANY (users)
+              AND CASE WHEN reaches(who, mine, labels) THEN holds(who, wanted, labels) END
+        );
+    END IF;
+    -- Each session with working state has a scope, so a user may have thousands.
     RETURN ARRAY(
         SELECT scope_id FROM scopes
-        WHERE tenant_id = who.tenant_id AND user_label IN (mine ->> 'user', '')
+        WHERE tenant_id = who.tenant_id AND user_label = ANY (users)
+          AND session_label IN (mine ->> 'session', '')
           AND CASE WHEN reaches(who, mine, labels) THEN holds(who, wanted, labels) END
     );
 END $$;
