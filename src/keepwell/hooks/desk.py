@@ -5,11 +5,12 @@ import logging
 import threading
 import time
 from collections.abc import Callable
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
 from keepwell.domain.errors import KeepwellError
-from keepwell.domain.scope import describe
+from keepwell.domain.scope import Scope, describe
 from keepwell.hooks import spool
 from keepwell.hooks.capture import Capture
 from keepwell.hooks.catching_up import CatchingUp
@@ -81,6 +82,8 @@ class Desk:
             if key not in self._conversations:
                 path = self._folder / CONVERSATIONS / f"{key}.json"
                 self._conversations[key] = Conversation(path, event)
+                scope = self._conversations[key].progress.scope
+                threading.Thread(target=self._warm_up, args=[scope], daemon=True).start()
             conversation = self._conversations[key]
             if event.temporary and not self._controls.is_temporary(event.session):
                 self._controls.make_temporary(event.session)
@@ -88,6 +91,11 @@ class Desk:
             conversation.note(event)
             conversation.last_event_at = time.time()
             return conversation
+
+    def _warm_up(self, scope: Scope) -> None:
+        """Load the encoder and the scope's index, for which the first prompt has no time."""
+        with suppress(KeepwellError):  # That prompt will report it.
+            self.store.scope(**scope).recall("warm up", limit=1, trace=False)
 
     def _answer(
         self, event: Event, conversation: Conversation, send: Callable[[dict[str, Any]], None]
