@@ -30,14 +30,17 @@ def brief(page: Page, store: Store, conversation: Conversation, prompt: str, tra
     """Fill `page`, with what matters most first. A `trace` would keep the prompt."""
     memory = store.scope(**conversation.progress.scope)
     context = _context(memory, prompt[:_QUERY_CHARS], conversation.id, trace)
-    wanted = [hit for hit in context.hits if not _is_in_view(hit, conversation)][:_HITS_PER_PROMPT]
+    new = [hit for hit in context.hits if not _is_in_view(hit, conversation)]
+    wanted = tuple(map(_wording, new[:_HITS_PER_PROMPT]))
+    every = tuple(map(_wording, context.hits))
     recalled = []
     for heading, item in items_of(context.text):
-        hits = [hit for hit in context.hits if _shows(item, hit)]
-        if not hits:
-            page.add(heading, item)
-        elif any(hit in wanted for hit in hits):
+        about, _, text = item.partition("] ")
+        shown = text if about.endswith((" said", Role.SUMMARY)) else item
+        if shown.startswith(wanted):
             recalled.append((heading, item))
+        elif not shown.startswith(every):
+            page.add(heading, item)
     opening = _opening(store, conversation) if conversation.progress.opening_due else ()
     for heading, item in (*opening, *recalled):
         page.add(heading, item)
@@ -50,11 +53,9 @@ def _context(memory: Memory, query: str, session: str, trace: bool) -> Context:
         return memory.context(query, budget=100 * _BUDGET, session=session, trace=trace)
 
 
-def _shows(item: str, hit: Hit) -> bool:
-    if hit.record:
-        return item.startswith(record_line(hit.record))
-    about, _, text = item.partition("] ")
-    return about.endswith((" said", Role.SUMMARY)) and text.startswith(marker.inert(hit.text))
+def _wording(hit: Hit) -> str:
+    """How a context's item for this hit begins: a record's whole line, or a turn's words."""
+    return record_line(hit.record) if hit.record else marker.inert(hit.text)
 
 
 def _is_in_view(hit: Hit, conversation: Conversation) -> bool:

@@ -3,7 +3,7 @@
 import json
 import logging
 import threading
-from dataclasses import asdict, dataclass, field
+from dataclasses import dataclass, field
 from pathlib import Path
 
 from keepwell.domain.text import digest
@@ -20,7 +20,7 @@ def mark(text: str) -> str:
     return digest(*text.split()).hex()[:16]
 
 
-@dataclass(slots=True, kw_only=True)
+@dataclass(kw_only=True)
 class Progress:
     """The part that outlives the service."""
 
@@ -79,7 +79,7 @@ class Conversation:
 
     def save(self) -> None:
         with self._saving:
-            write_private(self._path, asdict(self.progress))
+            write_private(self._path, vars(self.progress))
 
     def _load(self) -> Progress | None:
         try:

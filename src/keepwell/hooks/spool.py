@@ -34,5 +34,5 @@ def write_private(path: Path, value: object) -> None:
     path.parent.mkdir(0o700, exist_ok=True)
     draft = path.with_suffix(f".{os.getpid()}.new")
     with os.fdopen(os.open(draft, os.O_WRONLY | os.O_CREAT | os.O_TRUNC, 0o600), "w") as file:
-        json.dump(value, file)
+        file.write(json.dumps(value))
     draft.replace(path)
