@@ -18,7 +18,7 @@ from pathlib import Path
 import keepwell
 from keepwell.sessions.project import project_of
 
-ROUNDS, RECORDS, TURNS = 40, 100, 1000
+ROUNDS, RECORDS, TURNS = 30, 100, 1000
 BASELINE = [sys.executable, "-c", "import json, socket"]
 KEEPWELL = [sys.executable, "-m", "keepwell"]
 PARTS = ["billing", "search", "login", "export", "calendar", "invoice", "upload", "report"]

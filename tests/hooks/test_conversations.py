@@ -83,6 +83,15 @@ def test_a_revoked_choice_does_not_come_back_after_compaction(chat, mem):
     assert "PostgreSQL" not in chat.compact("A summary.")
 
 
+def test_a_replaced_choice_does_not_come_back_after_compaction(chat, mem):
+    chat.say(CHOICE, "The database is PostgreSQL, then.")
+    [record] = mem.records()
+    mem.remember("We use MySQL as the database.", kind="decision", supersedes=record.id)
+    injected = chat.compact("A summary.") + chat.say("Which database do we use?")
+    assert "MySQL" in injected
+    assert "PostgreSQL" not in injected
+
+
 def test_a_prompt_is_stored_once_however_far_the_transcript_lags(new_chat, mem, eventually):
     chat = new_chat()
     chat.hook("UserPromptSubmit", prompt=CHOICE)

@@ -126,6 +126,21 @@ def test_conflicts_come_first_and_unrelated_records_stay_out(mem):
     assert [(p.record.kind, p.conflicts) for p in rest] == [("instruction", False)]
 
 
+def test_a_conflict_is_found_when_the_encoder_cannot_load(mem, server, api_key):
+    class Missing:
+        identity = "missing"
+
+        def encode(self, _):
+            raise keepwell.Unavailable("The model is not here.")
+
+        encode_query = encode
+
+    mem.remember(POSTGRES, kind="decision")
+    with keepwell.connect(home=server.home.path, api_key=api_key, encoder=Missing()) as store:
+        [found] = store.scope(**mem.scope).precedents("pip install pymongo")
+    assert found.clear
+
+
 def test_a_models_claim_is_marked_but_never_clear(mem):
     mem.propose(POSTGRES, kind="decision")
     [found] = mem.precedents("pip install pymongo")

@@ -10,7 +10,7 @@ from keepwell.domain.text import storable
 from keepwell.handles.base import ScopedHandle
 from keepwell.precedents.actions import read_action
 from keepwell.precedents.find import find_precedents
-from keepwell.recall.search import Query, search
+from keepwell.recall.search import Query, Search
 
 _QUERY_CHARS = 500
 
@@ -27,9 +27,10 @@ class PrecedentCalls(ScopedHandle):
         limit = positive_argument("limit", limit)
         read = read_action(action)
         text = storable(read.text[:_QUERY_CHARS])
-        vector = self._resources.encoder.encode_query(text)
-        query = Query(text=text, vector=vector, limit=limit, layers=[Layer.SEMANTIC], unasked=True)
+        query = Query(text=text, limit=limit, layers=[Layer.SEMANTIC], unasked=True)
         handle = self if session is None else self._with_labels(session=session)
+        search = Search(self._resources.indexes, handle._access)
+        search.prepare(text)
         with handle._begin() as tx:
-            related = search(tx, self._resources.indexes, query)
+            related = search.within(tx, query).hits
             return find_precedents(tx, read, related, session)[:limit]

@@ -1,5 +1,6 @@
 """What the model is told when a task starts, after compaction, and with a prompt."""
 
+import re
 from collections.abc import Iterator
 
 from keepwell.domain import marker
@@ -21,6 +22,8 @@ _DECISIONS = 15
 _QUOTES = 8
 _QUOTE_CHARS = 400
 
+_ABOUT_A_TURN = re.compile(r"(?: said|, summary)(?:,|$)")
+
 _SETTLED = "Settled earlier in this conversation:"
 _QUOTED = "The user's own words earlier in this conversation, oldest first:"
 _DECIDED = "Decided in this project:"
@@ -30,13 +33,16 @@ def brief(page: Page, store: Store, conversation: Conversation, prompt: str, tra
     """Fill `page`, with what matters most first. A `trace` would keep the prompt."""
     memory = store.scope(**conversation.progress.scope)
     context = _context(memory, prompt[:_QUERY_CHARS], conversation.id, trace)
-    new = [hit for hit in context.hits if not _is_in_view(hit, conversation)]
+    for notice in context.notices:
+        conversation.tell(notice)
+    # An outdated turn may come only with the present value, which the cut might leave out.
+    new = [hit for hit in context.hits if not (hit.outdated_by or _is_in_view(hit, conversation))]
     wanted = tuple(map(_wording, new[:_HITS_PER_PROMPT]))
     every = tuple(map(_wording, context.hits))
     recalled = []
     for heading, item in items_of(context.text):
         about, _, text = item.partition("] ")
-        shown = text if about.endswith((" said", Role.SUMMARY)) else item
+        shown = text if _ABOUT_A_TURN.search(about) else item
         if shown.startswith(wanted):
             recalled.append((heading, item))
         elif not shown.startswith(every):
@@ -94,5 +100,5 @@ def _quotes(memory: Memory, session: str, kept: list[Record]) -> Iterator[str]:
     for turn, sentence in found[-_QUOTES:]:
         # Recall leaves out the turns behind what was revoked or replaced, and so must this.
         hits = memory.recall(sentence, layers=[Layer.EPISODIC], trace=False)
-        if any(hit.id == turn.id for hit in hits):
+        if any(hit.id == turn.id and not hit.outdated_by for hit in hits):
             yield marker.inert(f"- [{turn.said_at:%Y-%m-%d}, {turn.speaker} said] {sentence}")

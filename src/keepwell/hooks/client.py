@@ -17,7 +17,7 @@ if TYPE_CHECKING:
 
 EVENTS = ("SessionStart", "UserPromptSubmit", "PreToolUse", "PreCompact", "Stop", "SessionEnd")
 
-_WAIT_SECONDS = 0.75
+_WAIT_SECONDS = 0.7
 _OPTIONS = ("--home", "--user", "--project", "--agent")
 _USAGE = "the command is `keepwell hook claude-code`. Run `keepwell install claude-code` again"
 
