@@ -103,3 +103,13 @@ def test_context_finds_a_paraphrase_with_no_shared_word(mem):
     mem.remember("The staging server is in Frankfurt")
     mem.remember("I am allergic to peanuts")
     assert texts(mem.context("which foods must be avoided?").hits) == ["I am allergic to peanuts"]
+
+
+@pytest.mark.parametrize("query", ["zebra", "where did we put the zebra crossing?"])
+def test_a_turn_without_a_vector_is_not_taken_for_dissimilar(mem, query):
+    session = mem.session("s")
+    session.append(user_says("We put the kettle on first"))
+    session.append(user_says("The zebra crossing is by the school"), encode=False)
+    session.append(user_says("The horse came last"))
+    assert "zebra" in mem.recall(query)[0].text
+    assert "zebra" in mem.context(query).text

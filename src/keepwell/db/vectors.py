@@ -18,7 +18,8 @@ def literal(vector: Floats) -> str:
 
 def unpack(packed: bytes) -> Floats:
     """The vector in a result of `keepwell.packed`."""
-    return np.frombuffer(packed, dtype=">f2", offset=_HEADER_BYTES).astype(np.float32)
+    width = (len(packed) - _HEADER_BYTES) // int.from_bytes(packed[:2])  # 4 before pgvector 0.7
+    return np.frombuffer(packed, dtype=f">f{width}", offset=_HEADER_BYTES).astype(np.float32)
 
 
 def flatten(spans: Sequence[Span]) -> list[int]:

@@ -7,6 +7,8 @@ from collections.abc import Iterable
 from contextlib import suppress
 from datetime import UTC, datetime
 
+from keepwell.recall.terms import terms
+
 DAY = 86_400
 
 _MONTHS = (
@@ -20,12 +22,16 @@ def _cue(pattern: str) -> re.Pattern[str]:
     return re.compile(rf"\b(?:{pattern})\b", re.IGNORECASE)
 
 
-TELLS_TIME = _cue(
-    r"(?:yesterday|today|tonight|tomorrow|ago|last|next|recently|weekend|week|month|year"
-    rf"|(?:mon|tues|wednes|thurs|fri|satur|sun)day|{_MONTH.replace('May|', '')}|(?:19|20)\d\d)s?"
-)
-TELLS_NUMBER = _cue(r"\d\w*|two|three|four|five|six|seven|eight|nine|ten|twice")
-TELLS_RULE = _cue(r"always|never|prefer\w*|from now on")
+# Every stored turn is checked for these, and a set of terms is far quicker than a pattern.
+TIME_TERMS = frozenset(
+    terms(
+        "yesterday today tonight tomorrow ago last next recently weekend week month year monday"
+        f" tuesday wednesday thursday friday saturday sunday {_MONTH.replace('May|', '')}"
+    )
+).union(map(str, range(1900, 2100)))
+NUMBER_TERMS = frozenset(terms("two three four five six seven eight nine ten twice"))
+RULE_TERMS = frozenset(terms("always never prefer"))
+DIGIT = re.compile(r"\d")
 
 ASKS_TIME = _cue(
     r"when|how long|(?:what|which) (?:year|month|day|date|time|week)"

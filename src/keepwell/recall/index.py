@@ -43,7 +43,6 @@ PASSAGE = np.dtype([("row", "i4"), ("start", "i4"), ("end", "i4"), ("length", "f
 
 _BLOCK_PASSAGES = 4096
 _BLOCK_POSTINGS = 1_000_000
-_CUE_CHARS = 1000
 _SHARE_OF_CACHE = 0.75  # The rest is for its pool, and for the scopes that are seen with it.
 _NAME_OR_NUMBER = re.compile(r"(?<=[\w,:] )[A-Z]\w*|\b\w*\d\w*")
 
@@ -175,15 +174,16 @@ class _Growth:
         index, text = self._index, entry.text
         row, first = len(index.rows) + len(self._rows), len(index.passages) + len(self._passages)
         spans = [(0, len(text))] if entry.standing else split_passages(text)
-        terms_before = len(self._hashes)
+        terms_before, opening = len(self._hashes), set[str]()
         for start, end in spans:
-            hashes = hashed(index_terms(text[start:end]))
+            terms = index_terms(text[start:end])
+            opening = opening or set(terms)
+            hashes = hashed(terms)
             self._hashes.extend(hashes)
             self._passages.append((row, start, end, len(hashes)))
         if index.holds_vectors and len(index.encoders) == 1:
             self._vectors.update(enumerate(entry.vectors[: len(spans)], first))
         session, speaker = entry.session_id, entry.speaker
-        opening = text[:_CUE_CHARS] if entry.role is not Role.TOOL else ""
         self._rows.append(
             (
                 entry.id,
@@ -198,9 +198,9 @@ class _Growth:
                 len(spans),
                 "?" in text[-300:] or "？" in text[-300:],
                 text[-20:].rstrip().endswith(("?", "？")),
-                bool(cues.TELLS_TIME.search(opening)),
-                bool(cues.TELLS_NUMBER.search(opening)),
-                bool(cues.TELLS_RULE.search(opening)),
+                not opening.isdisjoint(cues.TIME_TERMS),
+                bool(opening & cues.NUMBER_TERMS or cues.DIGIT.search(text, 0, spans[0][1])),
+                not opening.isdisjoint(cues.RULE_TERMS),
             )
         )
 

@@ -46,6 +46,8 @@ class Pool:
         self.session_starts = np.flatnonzero(np.diff(self.session, prepend=-1))
         self.turn_number = np.arange(size) - self.session_starts[self.session]
 
+        self.new_terms = self._count_new_terms(indexes)
+
         length = self.rows["length"]
         self.window_length = np.append(length, 0)[self.window].sum(axis=1)
         self.session_length = np.bincount(self.session, length)
@@ -119,6 +121,18 @@ class Pool:
         starts = counts.cumsum() - counts
         offsets = (self.rows["first_passage"][rows] - starts).repeat(counts)
         return rows, np.arange(counts.sum()) + offsets, starts
+
+    def _count_new_terms(self, indexes: Sequence[ScopeIndex]) -> Ints:
+        """For each row, how many of its terms no earlier row has."""
+        found, first = [(np.empty(0, np.int64), np.empty(0, np.intp))], 0
+        for index in indexes:
+            found += [block.lowest(self.row_of_passage[first:]) for block in index.postings]
+            first += len(index.passages)
+        hashes, rows = (np.concatenate(column) for column in zip(*found, strict=True))
+        order = hashes.argsort(kind="stable")
+        starts = np.flatnonzero(np.diff(hashes[order], prepend=-1))
+        earliest = np.minimum.reduceat(rows[order], starts)
+        return np.bincount(earliest, minlength=self.size + 1)[: self.size]
 
     def _neighbours(self, step: int) -> Ints:
         other = np.arange(self.size) + step

@@ -42,6 +42,12 @@ class Postings:
         order = keys.argsort(kind="stable")
         return Postings(keys[order], np.concatenate([self.counts, other.counts])[order])
 
+    def lowest(self, values: Ints) -> tuple[NDArray[np.int64], Ints]:
+        """Each term's hash, and the lowest of `values` among the passages that hold it."""
+        hashes = self.keys >> _PASSAGE_BITS
+        starts = np.flatnonzero(np.diff(hashes, prepend=-1))
+        return hashes[starts], np.minimum.reduceat(values[self.keys & MOST_PASSAGES - 1], starts)
+
     def find(self, hashes: NDArray[np.int64]) -> tuple[Ints, Ints, NDArray[np.uint8]]:
         """For each pair with one of `hashes`: which of them, the passage, and the count."""
         starts = self.keys.searchsorted(hashes << _PASSAGE_BITS)

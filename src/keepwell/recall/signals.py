@@ -86,10 +86,11 @@ def _priors(pool: Pool) -> dict[str, Floats]:
     is_turn, length = ~pool.is_record, pool.rows["length"]
     is_tool = pool.has_role(Role.TOOL)
     by_model = pool.has_role(Role.ASSISTANT) | is_tool
-    fullness = np.log1p(np.minimum(length, _FULL_TERMS)) - np.log1p(_FULL_TERMS)
+    fullness = np.log1p(length) - np.log1p(_FULL_TERMS)
     found = {
         "only_asks": pool.rows["ends_in_question"] * pool.brevity,
-        "says_little": -fullness * is_turn,
+        "rambles": fullness.clip(0, 2) * is_turn,
+        "new_words": np.log1p(np.minimum(pool.new_terms, _FULL_TERMS)) * is_turn,
         "opens_session": is_turn / (1 + pool.turn_number),
         "wordy_assistant": by_model * np.minimum(length / _FULL_TERMS, 1),
     }

@@ -21,9 +21,10 @@ _STOP_WORDS = frozenset(
 # A name in code, a path, a version or a ticket: words that signs or a change of case hold together.
 _JOINED = re.compile(r"(?<![^\W_])[^\W_]++(?:[-_./\\:@#]++[^\W_]++)++")
 _MIXED = re.compile(r"(?<![^\W_])(?=[^\W_]*?(?:[a-z][A-Z]|[A-Z]{2}[a-z]{2}))[^\W_]+")
+_MAY_BE_EXACT = re.compile(r"[A-Z](?:(?<=[a-zA-Z].)[a-z]|(?<=[a-z].))|[-_./\\:@#]\w")
 _HUMP = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[^\W_A-Z]+")
 _SEGMENT = re.compile(r"[/\\:@#]+")
-_CYRILLIC = re.compile(r"[а-я]")
+_CYRILLIC = re.compile(r"[а-яА-Я]")
 _IRREGULAR = dict(
     re.findall(
         r"(\w+)>(\w+)",
@@ -55,13 +56,14 @@ def terms(text: str) -> list[str]:
 
 def index_terms(text: str) -> list[str]:
     """`terms` with other forms of a word made one, the parts of camelCase, and `exact_terms`."""
-    parts = [part for word in _MIXED.findall(text) for part in _HUMP.findall(word)]
+    exact = exact_terms(text) if _MAY_BE_EXACT.search(text) else []
+    parts = [part for word in _MIXED.findall(text) for part in _HUMP.findall(word)] if exact else []
     found = [_IRREGULAR.get(term, term) for term in terms(" ".join([text, *parts]))]
-    if not text.isascii():
+    if not text.isascii() and _CYRILLIC.search(text):
         if not hasattr(_per_thread, "russian"):
             _per_thread.russian = Stemmer.Stemmer("russian")
         found = [_per_thread.russian.stemWord(t) if _CYRILLIC.match(t) else t for t in found]
-    return found + exact_terms(text)
+    return found + exact
 
 
 def exact_terms(text: str) -> list[str]:
