@@ -21,7 +21,7 @@ from keepwell.domain.turn import Role
 from keepwell.inference.passages import embed_passages
 from keepwell.recall import ranker
 from keepwell.recall.index import ScopeIndex
-from keepwell.recall.matching import Wanted, match_words
+from keepwell.recall.matching import Wanted, match_meaning, match_words
 from keepwell.recall.pool import Pool
 from keepwell.recall.signals import signals
 
@@ -49,8 +49,9 @@ def tabulate(conversation: Conversation, encoder: CachingEncoder) -> Table:
     ids = [pool.id_of(row) for row in range(pool.size)]
     for number, question in enumerate(conversation.questions):
         wanted = Wanted.of(question.text, pool)
-        similarity = pool.best_of_passages(index.similarities(encoder.encode_query(wanted.topic)))
         words = match_words(pool, [index], wanted.terms)
+        cosines = index.similarities(encoder.encode_query(wanted.topic))
+        similarity = match_meaning(pool, words, cosines)
         for name, values in signals(pool, wanted, words, similarity, now=0).items():
             table.signals.setdefault(name, np.zeros(shape, np.float32))[number] = values
         table.evidence[number] = [id in question.evidence for id in ids]

@@ -1,8 +1,10 @@
 """Evidence recall beside the peers', and what `context` shows and keeps quiet about."""
 
+import json
 import tomllib
 from collections.abc import Iterator
 from contextlib import contextmanager
+from itertools import product
 from pathlib import Path
 from statistics import mean
 from unittest import mock
@@ -50,14 +52,18 @@ def keepwells_answers(
     return answers
 
 
-def peers_answers(peer, conversations: list[Conversation]) -> Answers:
-    answers = {}
-    for talk in conversations:
-        peer.reset()
-        for messages in talk.sessions.values():
-            peer.add(messages)
-        answers[talk.name] = [peer.search(question.text)[0] for question in talk.questions]
-    return answers
+def peers_answers(peers: list, talks: list[Conversation], kept: Path | None) -> dict[str, Answers]:
+    """The peers are slow, so with `kept` each is asked about a conversation only once."""
+    systems = json.loads(kept.read_text()) if kept and kept.exists() else {}
+    for peer, talk in product(peers, talks):
+        if talk.name not in (answers := systems.setdefault(peer.name, {})):
+            peer.reset()
+            for messages in talk.sessions.values():
+                peer.add(messages)
+            answers[talk.name] = [peer.search(question.text)[0] for question in talk.questions]
+            if kept:
+                kept.write_text(json.dumps(systems))
+    return systems
 
 
 def recall_report(
@@ -65,7 +71,8 @@ def recall_report(
 ) -> tuple[str, dict]:
     columns: dict[str, dict[str, list[float]]] = {}
     for name, answers in systems.items():
-        for talk in conversations:
+        unfinished = {talk.corpus for talk in conversations if talk.name not in answers}
+        for talk in (talk for talk in conversations if talk.corpus not in unfinished):
             by_assistant = {m["id"] for m in talk.messages if m["role"] == "assistant"}
             for question, returned in zip(talk.questions, answers[talk.name], strict=True):
                 groups = [talk.corpus]
@@ -76,7 +83,10 @@ def recall_report(
                     scores.append(100 * evidence_recall(question, returned))
     means = {group: {name: mean(s) for name, s in own.items()} for group, own in columns.items()}
     heading = [f"{group} ({len(own['Keepwell'])} questions)" for group, own in columns.items()]
-    rows = [[name, *(f"{column[name]:.1f}" for column in means.values())] for name in systems]
+    rows = [
+        [name, *(f"{own[name]:.1f}" if name in own else "not run" for own in means.values())]
+        for name in systems
+    ]
     panels = {f"{group}: evidence recall@10": m for group, m in means.items() if "," not in group}
     return table(["System", *heading], *rows), panels
 

@@ -4,7 +4,6 @@ python benchmarks/recall/run.py DATA [PART...] --peers-python PYTHON --write
 """
 
 import argparse
-import json
 import os
 import tempfile
 from collections.abc import Iterator
@@ -50,15 +49,8 @@ class Benchmark:
 
     def quality(self) -> tuple[str, dict]:
         systems = {"Keepwell": quality.keepwells_answers(self._store, self._talks, self._weights)}
-        kept = self._options.peer_answers
-        if kept and kept.exists():
-            systems |= json.loads(kept.read_text())
-        else:
-            with peers(self._options.peers_python) as others:
-                answers = {peer.name: quality.peers_answers(peer, self._talks) for peer in others}
-            systems |= answers
-            if kept:
-                kept.write_text(json.dumps(answers))
+        with peers(self._options.peers_python) as others:
+            systems |= quality.peers_answers(others, self._talks, self._options.peer_answers)
         return quality.recall_report(self._talks, systems)
 
     def context(self) -> tuple[str, dict]:

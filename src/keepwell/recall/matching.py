@@ -82,6 +82,14 @@ def match_words(pool: Pool, indexes: Sequence[ScopeIndex], terms: list[str]) -> 
     )
 
 
+def match_meaning(pool: Pool, words: WordMatch, cosines: Floats) -> Floats:
+    """Each row's best cosine; NaN if it has no vector, or none of the passage that matches."""
+    similarity, is_unknown = pool.best_of_passages(cosines), np.isnan(cosines)
+    if is_unknown.any():
+        similarity[pool.best_of_passages(words.passage * ~is_unknown) < words.row / 2] = np.nan
+    return similarity
+
+
 def _is_code(term: str) -> bool:
     """Whether it is a ticket's number or a hash, and not a count or a year."""
     return len(term) >= 4 and any(map(str.isdigit, term)) and term[:-2] not in ("19", "20")

@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from keepwell.domain.embedding import Floats
 from keepwell.domain.text import Span
 from keepwell.recall.index import Statement
-from keepwell.recall.matching import Wanted, WordMatch
+from keepwell.recall.matching import Wanted, WordMatch, match_meaning
 from keepwell.recall.pool import Pool
 from keepwell.recall.postings import hashed
 from keepwell.recall.signals import signals
@@ -46,7 +46,7 @@ class Ranking:
         if count > 1:
             words, cosines = (v[best : best + count] for v in (self.words.passage, self.cosines))
             # A passage without a vector must not lose for that.
-            cosines = np.where(np.isnan(cosines), np.fmax(self.similarity[row], 0), cosines)
+            cosines = np.where(np.isnan(cosines), np.fmax.reduce(cosines, initial=0), cosines)
             best += (words / (words.max() or 1) + 2 * cosines).argmax()
         _, start, end, _ = self.pool.passages.item(best)
         return start, end
@@ -65,7 +65,7 @@ class Ranking:
 
 
 def rank(pool: Pool, wanted: Wanted, words: WordMatch, cosines: Floats, now: float) -> Ranking:
-    similarity = pool.best_of_passages(cosines)
+    similarity = match_meaning(pool, words, cosines)
     found = signals(pool, wanted, words, similarity, now)
     scores = np.zeros(pool.size, np.float32)
     for name, values in found.items():

@@ -1,5 +1,6 @@
 """Whether a row bears on a prompt at all. A ranking always has a best row; this can have none."""
 
+import math
 import re
 
 import numpy as np
@@ -51,6 +52,10 @@ def relevant(ranking: Ranking) -> NDArray[np.bool_]:
         bears = pool.is_record & (closeness >= _POINTING_SIMILARITY)
     else:
         bears = closeness >= np.where(pool.is_record, _RECORD_SIMILARITY, _TURN_SIMILARITY)
+        for layer in (pool.is_record, ~pool.is_record):
+            if count := int(layer.sum()):
+                best = np.where(layer, closeness, -1).argmax()
+                bears[best] |= closeness[best] >= _bar_for_the_best(count)
         # Without a vector, words are all there is to go by.
         enough = np.where(np.isnan(ranking.similarity), _ENOUGH_WORDS / 2, _ENOUGH_WORDS)
         bears |= words.coverage >= enough
@@ -60,6 +65,11 @@ def relevant(ranking: Ranking) -> NDArray[np.bool_]:
         is_asked = pool.beside((bears & pool.rows["has_question"]).astype(np.float32), -1) > 0
         bears |= is_asked & (pool.brevity > 0.5)
     return np.asarray((bears | is_named) & ~pool.has_role(Role.TOOL))
+
+
+def _bar_for_the_best(among: int) -> float:
+    """The fewer rows there are, the less likely it is that the closest is so by chance."""
+    return max(0.22, 0.17 + 0.028 * math.log(among))
 
 
 def adds_something(passage: str, prompt: Wanted) -> bool:

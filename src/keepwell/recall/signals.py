@@ -28,10 +28,12 @@ def signals(
     match = np.maximum((own + meaning) / 2, 0)
     window, session = _scaled(words.window), _scaled(words.session)
     window[pool.turns :] = session[pool.turns :] = own[pool.turns :]
+    is_whole = words.coverage > 0.999
     found = {
         "words": own,
         "meaning": meaning,
         "exact": words.exact,
+        "all_words": is_whole / np.float32(is_whole.sum() or 1),
         "first_mention": words.first_mention * ~pool.is_record,
         "words_nearby": (window - own) * pool.brevity,
         "session_words": session,
