@@ -3,8 +3,8 @@
     python benchmarks/conflicts.py DATA_FOLDER [--tuning]
 
 DATA_FOLDER holds personas.jsonl. Rules are tuned with --tuning, which prints each miss; the
-figures to report come from the other half of the personas and from the technical set. The rules for
-ages and residence have seen both halves, so those two rows are not held out.
+figures to report come from the other half of the personas and from the model-labelled pairs. The
+rules for ages and residence have seen both halves, so those two rows are not held out.
 """
 
 import argparse
@@ -21,7 +21,7 @@ import keepwell
 from keepwell.db.embedded.home import Home
 from keepwell.db.embedded.server import EmbeddedServer
 
-TECHNICAL = Path(__file__).parent / "data" / "technical_pairs.tsv"
+PAIRS = Path(__file__).parent / "data"
 SINGLE_VALUED = {
     "has_age",
     "live_in_citystatecountry",
@@ -98,15 +98,18 @@ def caught(store, pair):
     return outcome if outcome in ("replaced", "conflicted") else "stored"
 
 
-def measure_technical(store):
-    with TECHNICAL.open(encoding="utf-8") as file:
+def measure_pairs(store, name):
+    with (PAIRS / f"{name}_pairs.tsv").open(encoding="utf-8") as file:
         rows = list(csv.DictReader(file, delimiter="\t", quoting=csv.QUOTE_NONE))
-    pairs = defaultdict(list)
+    results = defaultdict(list)
     for row in rows:
-        pairs[row["model_label"]].append((row["first"], row["second"]))
-    report("Technical conflicts caught", [caught(store, pair) for pair in pairs["conflict"]])
-    compatible = [outcomes(store, pair)[1] for pair in pairs["compatible"]]
-    report("Compatible technical pairs disturbed", compatible)
+        pair, topic = (row["first"], row["second"]), row.get("topic", "technical")
+        if row["model_label"] == "conflict":
+            results[f"{topic} conflicts caught"].append(caught(store, pair))
+        else:
+            results[f"compatible {topic} pairs disturbed"].append(outcomes(store, pair)[1])
+    for title, found in results.items():
+        report(f"{name}_pairs.tsv, {title}", found)
 
 
 def main():
@@ -123,7 +126,8 @@ def main():
             with keepwell.connect(home=home) as store:
                 measure_personas(store, tuning if options.tuning else held_out, options.tuning)
                 if not options.tuning:
-                    measure_technical(store)
+                    measure_pairs(store, "technical")
+                    measure_pairs(store, "casual")
         finally:
             EmbeddedServer(Home(home)).stop()
 

@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from keepwell.domain.wording.table import TABLE
 from keepwell.domain.wording.values import starts_with_value
 from keepwell.domain.wording.words import (
+    SPEAKER,
     Fact,
     Values,
     content,
@@ -13,7 +14,6 @@ from keepwell.domain.wording.words import (
     pattern,
     stem,
     topic,
-    with_digits,
 )
 
 ONE, MOSTLY_ONE, SEVERAL = Values
@@ -25,6 +25,7 @@ _EQUATION = pattern(
     rf"(?:set )?{_S}(?:(?<!^set) (?:is set to|defaults to|is|are|(?:changed|set) to)|:) {_V}"
 )
 _SET_TO = pattern(rf"(?:(?:we|i) )?(?:set|changed?) {_S} to {_V}")
+_SERVES_AS = pattern(rf"(?:(?:we|i) )?(?:use|chose|picked) {_V} as (?P<subject>(?:the|our|my) .+)")
 _PAIRED = pattern(rf"{_V} is (?P<subject>(?:the|our|my) .+)")
 # Nouns that have one value, which has a name: "the editor is Vim", but not "the editor is slow".
 _NAMED_NOUNS = frozenset(
@@ -77,7 +78,7 @@ def facts_by_attribute(clause: str) -> Iterator[Fact]:
     if found := _SETTING.fullmatch(clause) or _SET_TO.fullmatch(clause):
         yield from _setting(found, is_certain=True)
     else:
-        for found in filter(None, (_EQUATION.fullmatch(clause), _PAIRED.fullmatch(clause))):
+        for found in filter(None, (f.fullmatch(clause) for f in (_EQUATION, _PAIRED, _SERVES_AS))):
             yield from _setting(found, is_certain=False)
 
 
@@ -93,11 +94,9 @@ def _tabled(attribute: str, values: Values, found: re.Match[str]) -> Iterator[Fa
         subject -= _FAVORITE_FILLER
     elif attribute == "place":
         is_dwelling = _PERSON.fullmatch(parts["subject"]) and _VAGUE_PLACE.match(value)
-        if is_dwelling or starts_with_value(value):
+        # The speaker's home has rules of its own, which have passed this clause over.
+        if is_dwelling or subject == {SPEAKER} or starts_with_value(value):
             return
-    elif attribute == "age" and value.endswith("s"):  # Any age in a decade agrees with it.
-        tens = with_digits(value.replace("ties", "ty"))[0]
-        value = " ".join(f"{tens}{year}" for year in range(10))
     if words := content(value) - (subject if attribute == "favorite" else set()):
         yield Fact(subject, attribute, words, values)
 
@@ -138,5 +137,5 @@ def _without_tail(value: str) -> tuple[str, str]:
         return value, ""
     qualifier = tail["qualifier"] or ""
     # "In Berlin" after an employer, or "in March" after a move, does not make it another fact.
-    is_aside = re.match(r"in (?:[A-Z][a-z]+|\d{4})$", qualifier)
+    is_aside = re.match(r"in (?:[A-Z][a-z]+|\d{4})$|for (?:\w+ ){0,2}(?:years|months)$", qualifier)
     return value[: tail.start()], "" if is_aside else qualifier

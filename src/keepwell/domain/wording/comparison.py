@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import product
 
+from keepwell.domain.wording.places import lies_in, may_be_nested
 from keepwell.domain.wording.reading import Clause, opens, read
 from keepwell.domain.wording.words import (
     PREPOSITIONS,
@@ -12,21 +13,10 @@ from keepwell.domain.wording.words import (
     Fact,
     Values,
     Words,
-    content,
     tokens,
 )
 
-_LARGE_PLACES = [
-    content(names)
-    for names in (
-        """usa america states uk england scotland ireland canada mexico brazil argentina france
-        germany spain portugal italy netherlands belgium switzerland austria poland sweden norway
-        denmark finland greece turkey ukraine russia india china japan korea australia zealand egypt
-        nigeria kenya israel indonesia vietnam thailand""",
-        """alabama alaska arizona california colorado florida georgia illinois massachusetts
-        michigan nevada ohio oregon pennsylvania texas utah virginia washington ontario quebec""",
-    )
-]
+_PLACES = ("place", "birthplace")
 
 
 @dataclass(frozen=True, slots=True)
@@ -91,12 +81,16 @@ def _denials(new: Clause, old: Clause) -> Iterator[Verdict]:
 def _other_values(
     clause: Clause, new: Fact, old: Fact, *, is_one_of_several: bool
 ) -> Iterator[Verdict]:
-    if new.attribute != old.attribute or _agree(new.value, old.value):
+    if new.attribute != old.attribute or _can_both_hold(new, old):
         return
     ground = f"it gives another {new.attribute}"
     if new.subject != old.subject:
         if clause.changed and new.subject - {SPEAKER} and new.subject < old.subject:
             yield Verdict(False, f"{ground}, perhaps for the same thing")
+    elif new.attribute == "favorite" and (new.values is Values.SEVERAL) != (
+        old.values is Values.SEVERAL
+    ):
+        yield Verdict(False, ground)  # "I love the colour red" beside another favourite.
     elif Values.SEVERAL in (new.values, old.values) or is_one_of_several:
         # A clause that shows what it gives up, by name or by sort, puts no other value in doubt.
         is_vague_switch = clause.instead and len(clause.facts) == 1
@@ -138,8 +132,15 @@ def _agree(one: Words, other: Words) -> bool:
     return one <= other or other <= one
 
 
+def _can_both_hold(one: Fact, other: Fact) -> bool:
+    if one.attribute == "age":
+        return bool(one.value & other.value)
+    if one.attribute in _PLACES and lies_in(one.value, other.value) | lies_in(
+        other.value, one.value
+    ):
+        return True
+    return _agree(one.value, other.value)
+
+
 def _may_contain(one: Fact, other: Fact) -> bool:
-    """Whether two places differ in size, as a city and a country do, so that both may be right."""
-    return one.attribute in ("place", "birthplace") and any(
-        bool(one.value & places) != bool(other.value & places) for places in _LARGE_PLACES
-    )
+    return one.attribute in _PLACES and may_be_nested(one.value, other.value)

@@ -4,7 +4,11 @@ import re
 from dataclasses import dataclass
 from functools import lru_cache
 
+from keepwell.domain.wording.ages import age_facts
 from keepwell.domain.wording.attributes import facts_by_attribute
+from keepwell.domain.wording.favorites import favorite_facts
+from keepwell.domain.wording.homes import home_facts
+from keepwell.domain.wording.paraphrases import plainly
 from keepwell.domain.wording.values import facts_by_value
 from keepwell.domain.wording.words import Fact, Words, content, pattern, tokens, topic, with_digits
 
@@ -27,32 +31,13 @@ class Clause:
     former: Words  # what it says has been given up: "instead of X", "from X to Y"
 
 
-_REWRITES = [
-    (pattern(old), new)
-    for old, new in {
-        r"[`\"“”*]": "",
-        r"’": "'",
-        r"\bthe user's\b|^user's\b": "my",
-        r"^(?:the )?user is\b|\bi'?m\b": "I am",
-        r"^the user\b|^user(?= [a-z]+s\b)": "I",
-        r"'re\b": " are",
-        r"'ve\b": " have",
-        r"\bcan(?:'t|not)\b": "can not",
-        r"\bwon't\b": "will not",
-        r"n't\b|(?<=\bdo)nt\b": " not",
-        r"\b(?:hate|dislike)s?\b": "not like",
-        r"\b(?:disabled|(?<=is )off|turned off)\b": "not enabled",
-        r"\b(?:turned on|(?<=is )on(?=\.?$| by default))\b": "enabled",
-        r"^disable\b": "not enable",
-        r"^avoid(?: using)?\b": "not use",
-        r"\b(?:forbidden|prohibited|disallowed)\b": "not allowed",
-        r"(?<=is )optional\b|(?<=are )optional\b": "not required",
-        r"\b(?:might|may|could) be\b|\b(?:seems?|appears?) to be\b": "is",
-    }.items()
-]
 _BREAK = pattern(
     r"""(?<=[.!?;])\s+|,? but |(?:,? (?:and|so)|,) (?=(?:now )?(?:i|we|my|our|it) )
-    | and (?=(?:the )?\w+ (?:is|are|has|have|owns|uses|runs) |(?:live|work|have|love|like) )"""
+    |(?<! live)(?<! work) and (?=(?:the )?\w+ (?:is|are|has|have|owns|uses|runs)[ ]
+    |(?:now |currently )?(?:live|reside|work|have|love|like|am|do not|can not|never) )"""
+)
+_LACKS_SUBJECT = pattern(
+    r"(?:(?:now|currently|still) )?(?:live|reside|work|moved|am|have|love|like|do|can|never) "
 )
 _CONDITION = pattern(r"\b(?:if|when|whenever|unless|while|until)\b")
 _OPENING = pattern(
@@ -76,7 +61,8 @@ _CHANGE_VERB = pattern(
     (?: up| down| over)?\b(?=.*\b(?:to|as|in)\b)"""
 )
 _OTHER_CHANGE = pattern(
-    r"^(?:actually|correction|update)\b|\b(?:t(?:ook|aken) over|new job|renamed|turned \d|joined)"
+    r"""^(?:actually|correction|update)\b|\b(?:t(?:ook|aken) (?:over|ownership)|new job|renamed
+    |turned \d|joined|handed|transferred|reassigned|inherited)"""
 )
 _INSTEAD = pattern(r"\b(?:instead|switched|migrated)\b")
 _ENDED = pattern(r"\b(?:no longer|(?<!is )(?<!are )(?<!am )used to|stopped|stop|quit|gave up)\b")
@@ -138,10 +124,11 @@ def opens(clause: Clause, longer: Clause) -> str | None:
 
 
 def _split(line: str) -> list[str]:
-    for old, new in _REWRITES:
-        line = old.sub(new, line)
+    line = plainly(line)
     # What follows a condition holds only under it, so such a line stays whole.
     parts = [line] if _CONDITION.search(line) else _BREAK.split(line)
+    if re.match(r"(?i)i ", line):
+        parts = [f"I {part}" if _LACKS_SUBJECT.match(part) else part for part in parts]
     return [part for part in parts if part.strip(" .!-")]
 
 
@@ -179,7 +166,10 @@ def _without_former(text: str) -> tuple[str, Words]:
 
 
 def _facts(text: str, *, changed: bool) -> tuple[Fact, ...]:
-    facts = list(facts_by_attribute(_CHANGE_VERB.sub(r"\g<verb>", text)))
+    plain = _CHANGE_VERB.sub(r"\g<verb>", text)
+    if personal := (*age_facts(plain), *home_facts(plain), *favorite_facts(plain)):
+        return personal
+    facts = list(facts_by_attribute(plain))
     if changed:
         # "We raised the limit to 5" then reads as "we set the limit to 5".
         text = _CHANGE_VERB.sub("set", re.sub(r"(?i)^i (?=\w+ed the )", "we ", text))

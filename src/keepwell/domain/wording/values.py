@@ -5,6 +5,7 @@ The rest of the clause is the subject, so two clauses meet only if all else in t
 
 import re
 from collections.abc import Iterator
+from dataclasses import replace
 
 from keepwell.domain.wording.words import SPEAKER, Fact, Values, content, pattern, stem, topic
 
@@ -90,6 +91,11 @@ _NUMBERED_THING = pattern(
 )
 _COUNTED = pattern(r"(?! (?:is|was|has)\b)(?: (?:[a-z]+ )?[a-z]+s\b| [a-z]+$)")
 _CHOOSES = pattern(r"\b(?:prefers?|default|only|main|primary)\b")
+# Subjects that differ only in these are likely one: "the pool size is 4", "the pool is set to 8".
+_PADDING = content(
+    """limit number value setting size count default cap require need target built
+    standardize standardise after retention allow"""
+)
 _ONLY_AS_A_TASTE = ("length", "drink", "programming_language")
 
 
@@ -104,7 +110,10 @@ def facts_by_value(clause: str) -> Iterator[Fact]:
             is_habit = SPEAKER in subject and sort in ("day", "time", "date", "frequency")
             values = Values.SEVERAL if is_habit and values is not Values.ONE else values
             value = re.sub(r"^v(?=\d)|(?<=\d)[, -](?=\d{3}|[a-z])", "", found[0].lower())
-            yield Fact(subject, sort.replace("_", " "), _comparable(sort, value), values)
+            fact = Fact(subject, sort.replace("_", " "), _comparable(sort, value), values)
+            yield fact
+            if sort in _MEASURES and values is not Values.SEVERAL and (core := subject - _PADDING):
+                yield replace(fact, subject=core, values=Values.MOSTLY_ONE)
 
 
 def starts_with_value(phrase: str) -> bool:
