@@ -1,4 +1,4 @@
-"""Each setting has an effect. Those of screening, conflicts and traces are tested with them."""
+"""Each setting has an effect. Those of screening and conflicts are tested with them."""
 
 import tomllib
 from datetime import timedelta
@@ -150,3 +150,13 @@ def test_receipts_can_demand_a_reason_and_keep_no_refusals(store, mem):
     with pytest.raises(keepwell.PolicyError):
         mem.remember("x", kind="rumour")
     assert mem.refusals() == []
+
+
+def test_a_recall_leaves_no_trace_if_the_policy_keeps_none(store, mem):
+    mem.remember("We use Postgres")
+    store.policy.apply("receipts.trace_days = 0")
+    mem.recall("which database?")
+    assert mem.traces() == []
+    store.policy.apply("")
+    mem.recall("which queue?")
+    assert [trace.query for trace in mem.traces()] == ["which queue?"]

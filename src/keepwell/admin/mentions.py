@@ -4,6 +4,7 @@ import re
 
 from keepwell.db import blocks, browsing
 from keepwell.db.transaction import Transaction
+from keepwell.domain.errors import InvalidInput
 from keepwell.domain.governance import Change, Correction, Mention
 from keepwell.domain.hit import Layer
 from keepwell.domain.lifecycle import HOLDING, WAITING
@@ -32,6 +33,8 @@ def find(tx: Transaction, words: str, *, ended: bool, turns: int | None) -> list
 
 
 def plan_correction(tx: Transaction, old: str, new: str) -> Correction:
+    if old == new:
+        raise InvalidInput("The old and the new name are the same. Give the new one second.")
     changes, skipped, turns = [], [], 0
     for found in find(tx, old, ended=False, turns=None):
         after = rewritten(found.text, old, new)

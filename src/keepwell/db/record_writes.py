@@ -31,6 +31,12 @@ FROM keepwell.records r JOIN keepwell.records target USING (tenant_id)
 WHERE tenant_id = %(tenant)s AND r.id = %(record_id)s AND target.id = %(target_id)s
 ON CONFLICT DO NOTHING
 """
+_DROP_LINKS = """
+DELETE FROM keepwell.links
+WHERE tenant_id = %(tenant)s AND kind IN ('contradicts', 'shadows')
+  AND %(id)s IN (record_id, target_id) AND NOT ARRAY[record_id, target_id] && %(kept)s::uuid[]
+RETURNING kind, record_id::text, target_id::text
+"""
 _CLEAR_CONFLICTS = """
 WITH pairs AS (
     SELECT pair.* FROM keepwell.links,
@@ -40,7 +46,9 @@ WITH pairs AS (
 UPDATE keepwell.records r
 SET status = 'active', last_action = 'unflagged', last_reason = 'what it contradicted has ended'
 WHERE tenant_id = %(tenant)s AND status = 'conflicted' AND stage = 'durable'
-  AND id IN (SELECT one FROM pairs WHERE other = ANY (%(ended)s::uuid[]))
+  AND id = ANY (%(freed)s::uuid[] || ARRAY(
+      SELECT one FROM pairs WHERE other = ANY (%(ended)s::uuid[])
+  ))
   AND NOT EXISTS (
       SELECT FROM pairs JOIN keepwell.records o ON (o.tenant_id, o.id) = (r.tenant_id, other)
       WHERE one = r.id AND keepwell.in_force(o, clock_timestamp())
@@ -132,6 +140,24 @@ def add_link(tx: Transaction, record_id: str, kind: str, target_id: str) -> None
     tx.rows(_ADD_LINK, record_id=record_id, kind=kind, target_id=target_id)
 
 
+def drop_links(tx: Transaction, record_id: str, *, but_for: Sequence[str]) -> None:
+    """End a record's contradictions and overrides, and the flags that rested on them alone."""
+    dropped = tx.rows(_DROP_LINKS, id=record_id, kept=list(but_for))
+    disputes = [link for link in dropped if link["kind"] == "contradicts"]
+    if freed := [link[end] for link in disputes for end in ("record_id", "target_id")]:
+        tx.rows(_CLEAR_CONFLICTS, ended=[], freed=freed)
+
+
+def contradicted_by(tx: Transaction, record_id: str) -> set[str]:
+    """The records that have been flagged together with this one."""
+    rows = tx.rows(
+        "SELECT record_id::text, target_id::text FROM keepwell.links WHERE tenant_id = %(tenant)s"
+        " AND kind = 'contradicts' AND %(id)s IN (record_id, target_id)",
+        id=record_id,
+    )
+    return {one for row in rows for one in row.values()} - {record_id}
+
+
 def close_validity(tx: Transaction, record_id: str) -> None:
     """Note when a record held, before a restore gives it a new start."""
     tx.rows(
@@ -144,7 +170,7 @@ def close_validity(tx: Transaction, record_id: str) -> None:
 
 def clear_settled_conflicts(tx: Transaction, ended: Sequence[str]) -> None:
     """Unflag the records whose every contradiction has ended, as far as this key may."""
-    tx.rows(_CLEAR_CONFLICTS, ended=list(ended))
+    tx.rows(_CLEAR_CONFLICTS, ended=list(ended), freed=[])
 
 
 def _adapted(columns: Mapping[str, object]) -> dict[str, object]:

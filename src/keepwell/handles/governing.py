@@ -16,7 +16,7 @@ from keepwell.domain.scope import Scope
 from keepwell.domain.turn import Turn
 from keepwell.handles.reviewing import ReviewingCalls
 from keepwell.writing import blocks as block_writes
-from keepwell.writing import review
+from keepwell.writing import review, reweighing
 from keepwell.writing.screen import refuse_forbidden
 
 
@@ -51,6 +51,11 @@ class GoverningCalls(ReviewingCalls):
                 made.append(change)
             except (AccessDenied, InvalidInput, NotFound, PolicyError) as error:
                 skipped.append(Skipped(change.id, str(error)))
+        # Only now, since a record with the new name would clash with one that awaits it.
+        for change in made:
+            if change.kind != "block":
+                with wide._at_record(change.id)._begin() as tx:
+                    reweighing.reconcile(tx, change.id, "corrected")
         return replace(plan, changes=made, skipped=skipped, run_id=wide._access.run_id)
 
     def merge_projects(self, merged: str, kept: str, *, apply: bool = False) -> Merge:
@@ -74,7 +79,7 @@ class GoverningCalls(ReviewingCalls):
             projects.merge(tx, merged, kept)
         for record in moved:
             with new._at_record(record.id)._begin() as tx:
-                review.reconcile(tx, record.id)
+                reweighing.reconcile(tx, record.id, "merged")
         return replace(plan, run_id=anywhere._access.run_id)
 
     def scopes(self) -> list[Scope]:
@@ -142,4 +147,4 @@ class GoverningCalls(ReviewingCalls):
         with self._at_record(change.id)._begin() as tx:
             tx.take_write_turn(change.scope)
             text = mentions.rewritten(records.get(tx, change.id).text, old, new)
-            review.amend(tx, change.id, self._edit(text, None), "corrected a name")
+            review.reword(tx, change.id, self._edit(text, None), "corrected a name")

@@ -13,7 +13,7 @@ from keepwell.handles.base import ScopedHandle
 from keepwell.inference.passages import embed_statement
 from keepwell.monitoring.calls import counted_write
 from keepwell.writing import review, source_files
-from keepwell.writing.claim import MAX_TEXT_CHARS, Claim, checked_metadata, statement
+from keepwell.writing.claim import MAX_TEXT_CHARS, RETRACTS, Claim, checked_metadata, statement
 from keepwell.writing.path import write
 
 
@@ -83,7 +83,7 @@ class ReviewingCalls(ScopedHandle):
         """The records that approving or restoring this one would take out of force."""
         with self._at_record(id)._begin() as tx:
             record = records.get(tx, id)
-            if target := record.metadata.get(review.RETRACTS):
+            if target := record.metadata.get(RETRACTS):
                 return records.by_id(tx, [target])
             return review.preview(tx, record).replaces
 
@@ -99,7 +99,7 @@ class ReviewingCalls(ScopedHandle):
                 origin=Origin.MODEL_INFERRED,
                 created_from=CreatedFrom.EXTRACTION,
                 kind=record.kind,
-                metadata={review.RETRACTS: record.id},
+                metadata={RETRACTS: record.id},
                 hold="a retraction needs review",
             )
             return write(tx, claim, None)

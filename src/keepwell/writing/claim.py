@@ -13,6 +13,7 @@ from keepwell.domain.record import CreatedFrom, Origin, Source
 from keepwell.domain.scope import Scope
 from keepwell.domain.text import as_json
 
+RETRACTS = "retracts"  # In a proposal's metadata: approving it revokes the record with this id.
 MAX_TEXT_CHARS = 10_000
 MAX_METADATA_CHARS = 100_000
 MAX_TTL = timedelta(days=365_000)
@@ -129,6 +130,8 @@ def checked_metadata(value: object) -> dict[str, Any]:
     if value is not None and not isinstance(value, Mapping):
         raise InvalidInput(f"metadata must be a mapping, not {type(value).__name__}.")
     metadata: dict[str, Any] = as_json(value or {})
+    if RETRACTS in metadata:
+        raise InvalidInput(f"The metadata key {RETRACTS!r} is reserved. Use propose_retraction.")
     if len(json.dumps(metadata, ensure_ascii=False)) > MAX_METADATA_CHARS:
         raise InvalidInput(f"metadata is over {MAX_METADATA_CHARS:,} characters. Store less.")
     return metadata

@@ -26,6 +26,7 @@ class Settlement:
     disputes: list[Record] = field(default_factory=list)
     shadows: list[Record] = field(default_factory=list)
     shadowed_by: list[Record] = field(default_factory=list)
+    rival_ids: list[str] = field(default_factory=list)  # All it clashes with, whoever wins.
     outdated_by: Record | None = None
     blocker: str | None = None
     reasons: list[str] = field(default_factory=list)
@@ -46,6 +47,7 @@ def settle(
     scales = _Scales(tx, claim, said_at, is_reviewed=reviewing is not None)
     for rival, verdict in _rivals(tx, claim, said_at, embedding, reviewing):
         scales.weigh(rival, verdict)
+        scales.settled.rival_ids.append(rival.id)
     settlement = scales.settled
     if settlement.replaces and not reviewing and tx.policy.conflicts.on_change == "review":
         settlement.blocker = f"replacing {settlement.replaces[0].id} needs review"

@@ -12,12 +12,10 @@ from keepwell.domain.policy import days_after
 from keepwell.domain.record import Origin, Outcome, Receipt, Record
 from keepwell.domain.text import fingerprint
 from keepwell.writing import conflicts, pins
-from keepwell.writing.claim import Claim
+from keepwell.writing.claim import RETRACTS, Claim
 from keepwell.writing.conflicts import Settlement
 from keepwell.writing.path import enact, receipt, standing_columns
 from keepwell.writing.screen import screen
-
-RETRACTS = "retracts"  # In a proposal's metadata: approving it revokes the record with this id.
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -102,27 +100,17 @@ def flag(tx: Transaction, record_id: str, status: Status, reason: str) -> Receip
 
 def amend(tx: Transaction, record_id: str, edit: Edit, reason: str) -> Receipt:
     """Change a record in place. New words are screened and checked for conflicts like any."""
-    record, now = _held(tx, record_id)
-    _check_still_open(record)
-    if record.stage in (Stage.REJECTED, Stage.REVOKED, Stage.EXPIRED):
-        raise InvalidInput(f"Record {record.id} is {record.stage}. Restore it first.")
+    record, now = _editable(tx, record_id)
     if record.stage is Stage.DURABLE and edit.text not in (None, record.text):
         return _bring_into_force(tx, record, edit, now, Outcome.EDITED, reason, {})
-    claim = screen(_claim_for(record, edit), tx.policy)
-    record_writes.update(tx, record.id, "edited", reason, **_edited(record, edit, claim))
-    if edit.pinned:
-        pins.check_room(tx, record.scope)
+    _edit_in_place(tx, record, edit, reason)
     return receipt(tx, Outcome.EDITED, record.id, [reason or "edited"])
 
 
-def reconcile(tx: Transaction, record_id: str) -> None:
-    """Weigh a record against rivals that it has only now come to share a scope with."""
-    record, _ = _held(tx, record_id)
-    rivals = preview(tx, record).replaces if record.holds else []
-    if rivals := [rival for rival in rivals if rival.scope == record.scope]:
-        *losers, winner = sorted([record, *rivals], key=lambda r: (r.authority, r.valid_from))
-        reason = "it is the later or stronger of two that a merge brought together"
-        enact(tx, winner.id, Settlement(replaces=losers), "merged", [reason])
+def reword(tx: Transaction, record_id: str, edit: Edit, reason: str) -> None:
+    """Change a record's words with no conflict check. The caller reconciles it afterwards."""
+    record = _editable(tx, record_id)[0]
+    _edit_in_place(tx, record, edit, reason)
 
 
 def preview(tx: Transaction, record: Record, edit: Edit | None = None) -> Settlement:
@@ -136,6 +124,13 @@ def preview(tx: Transaction, record: Record, edit: Edit | None = None) -> Settle
         if is_other and twin.holds and twin.scope == record.scope and twin.key in (None, claim.key):
             settled.replaces.append(twin)
     return settled
+
+
+def _edit_in_place(tx: Transaction, record: Record, edit: Edit, reason: str) -> None:
+    claim = screen(_claim_for(record, edit), tx.policy)
+    record_writes.update(tx, record.id, "edited", reason, **_edited(record, edit, claim))
+    if edit.pinned or (edit.text and record.pinned and record.holds):
+        pins.check_room(tx, record.scope)
 
 
 def _bring_into_force(
@@ -157,6 +152,7 @@ def _bring_into_force(
     record_writes.update(tx, record.id, outcome, reason, **columns)
     reasons = [reason or f"{outcome} by a person", *settled.reasons]
     enact(tx, record.id, settled, outcome, reasons)
+    record_writes.drop_links(tx, record.id, but_for=settled.rival_ids)
     if claim.pinned:
         pins.check_room(tx, record.scope)
     return receipt(tx, outcome, record.id, reasons)
@@ -176,6 +172,14 @@ def _held(tx: Transaction, record_id: str) -> tuple[Record, datetime]:
     """The record as it is once no one else can change it, and the time."""
     now = tx.take_write_turn(records.get(tx, record_id).scope)
     return records.get(tx, record_id), now
+
+
+def _editable(tx: Transaction, record_id: str) -> tuple[Record, datetime]:
+    record, now = _held(tx, record_id)
+    _check_still_open(record)
+    if record.stage in (Stage.REJECTED, Stage.REVOKED, Stage.EXPIRED):
+        raise InvalidInput(f"Record {record.id} is {record.stage}. Restore it first.")
+    return record, now
 
 
 def _in_force(tx: Transaction, record_id: str) -> tuple[Record, datetime]:

@@ -15,7 +15,7 @@ from keepwell.domain.run import Skipped, UndoReport
 from keepwell.inference.encoder import Encoder
 from keepwell.inference.passages import embed_statement
 from keepwell.writing import blocks as block_writes
-from keepwell.writing import conflicts, pins, review
+from keepwell.writing import conflicts, pins, review, reweighing
 
 _CHANGED = "it has changed since"
 _FIXED_FIELDS = {"id", "created_by", "created_from", "created_at", "run_id", "vouched_by"}
@@ -40,10 +40,13 @@ def undo(tx: Transaction, run_id: str, encoder: Encoder) -> UndoReport:
     for block_revision in run.block_writes:
         by_block[block_revision.block_id].append(block_revision)
 
-    faults: dict[str, str | None] = {}
+    faults: dict[str, str | None] = dict.fromkeys(by_record)
     # What goes out of force goes first, so that it is no rival of what comes back.
     for record_id in sorted(by_record, key=lambda one: _was_in_force(by_record[one][0].before)):
         faults[record_id] = _undo_record(tx, by_record[record_id], encoder, faults)
+    for record_id in by_record:
+        if not faults[record_id]:
+            reweighing.relink(tx, record_id)
     for block_id, revisions in by_block.items():
         faults[block_id] = _undo_block(tx, revisions)
     return UndoReport(
@@ -67,7 +70,7 @@ def _undo_record(
     try:
         with tx.savepoint():
             if before is not None:
-                return _put_back(tx, record, before, encoder)
+                return _put_back(tx, record, before, encoder, faults)
             _withdraw(tx, record)
             return None
     except (AccessDenied, PolicyError) as error:
@@ -87,19 +90,28 @@ def _withdraw(tx: Transaction, record: Record) -> None:
 
 
 def _put_back(
-    tx: Transaction, record: Record, before: dict[str, Any], encoder: Encoder
+    tx: Transaction,
+    record: Record,
+    before: dict[str, Any],
+    encoder: Encoder,
+    faults: dict[str, str | None],
 ) -> str | None:
-    if _was_in_force(before) and not record.holds:
+    edit = review.Edit()
+    if before["text"] != record.text:
+        edit = review.Edit(text=before["text"], embedding=embed_statement(encoder, before["text"]))
+    if _was_in_force(before) and (edit.text or not record.holds):
+        going_back = {one for one, fault in faults.items() if not fault}
         newer = [
             rival
-            for rival in review.preview(tx, record).replaces
-            if rival.updated_at > record.updated_at and rival.updated_at != tx.started_at()
+            for rival in review.preview(tx, record, edit).replaces
+            if rival.id not in going_back
+            and record.updated_at < rival.updated_at != tx.started_at()
         ]
         if newer:
             return f"{newer[0].id} has taken its place since"
     columns = {name: value for name, value in before.items() if name not in _FIXED_FIELDS}
-    if before["text"] != record.text:
-        columns |= conflicts.text_columns(before["text"], embed_statement(encoder, before["text"]))
+    if edit.text:
+        columns |= conflicts.text_columns(edit.text, edit.embedding)
     record_writes.update(tx, record.id, "undone", "its run was undone", **columns)
     if before["pinned"]:
         pins.check_room(tx, record.scope)

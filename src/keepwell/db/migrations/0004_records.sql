@@ -232,6 +232,8 @@ WITH CHECK (
 
 CREATE POLICY read ON links FOR SELECT TO keepwell_runtime
 USING (ARRAY[scope_id, target_scope_id] <@ (SELECT scopes_with('read')));
+CREATE POLICY remove ON links FOR DELETE TO keepwell_runtime
+USING (ARRAY[scope_id, target_scope_id] && (SELECT editable_scopes()));
 CREATE POLICY add ON links FOR INSERT TO keepwell_runtime
 WITH CHECK (
     ARRAY[scope_id, target_scope_id] <@ (SELECT scopes_with('read')) AND EXISTS (
@@ -246,6 +248,7 @@ CREATE POLICY read ON revisions FOR SELECT TO keepwell_runtime
 USING (scope_id = ANY ((SELECT scopes_with('read'))::bigint[]));
 
 GRANT SELECT, INSERT ON records, sources, links TO keepwell_runtime;
+GRANT DELETE ON links TO keepwell_runtime;
 GRANT UPDATE (
     text, fingerprint, kind, key, origin, stage, status, confidence, pinned, owner, valid_from,
     valid_to, earlier_validity, last_validated_at, ttl, review_at, expires_at, supersedes,
