@@ -30,7 +30,8 @@ WORDINGS = {
         | i live just north of toronto | i live in the suburbs of detroit | Kenya is my home
         | i recently moved to portland for school . | I am a Boston resident | I'm based in Pune
         | i grew up in ohio but now live in utah . | i rent a house in tampa | I settled in Cork
-        | i am a chef living in rome . | i work and live in sunny arizona | i live in the netherlands
+        | i am a chef living in rome . | i work and live in sunny arizona
+        | i live in the netherlands
         | i live by myself in la . | I still live in upstate New York | i enjoy living in nepal
         | i live on the east coast . | i live in ohio and do not like it""",
         """I live in Texas | i live in the united states . | I live in downtown Austin

@@ -13,7 +13,8 @@ _BOUND = r"""(?: (?P<bound>almost|nearly|nearing|close to|pushing|approaching|ab
     |past|older than|more than|under|younger than|less than|going on))?"""
 # After a bare number, anything else is a unit: "6 feet", "8 months pregnant", "20 years sober".
 _ENDS = r"""(?: years)?(?: and a half)?
-    (?=$|,| (?:and|with|without|but|so|yet|today|tomorrow|this|next|last|from|living|already|soon)\b)"""
+    (?=$|,| (?:and|with|without|but|so|yet|today|tomorrow
+    |this|next|last|from|living|already|soon)\b)"""
 _WHEN = r"""(?: (?:today|tomorrow|tonight|yesterday|soon|(?:this|next|last|on) \w+|in [a-z]+
     |(?:in )?(?:a|a few|a couple(?: of)?|\d+) (?:day|week|month)s?(?: ago)?))"""
 _ORDINAL = pattern(
