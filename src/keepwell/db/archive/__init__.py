@@ -1,0 +1,1 @@
+"""The SQL of exports and imports. `tables.py` says what travels; `merging.py` is the import."""
