@@ -30,7 +30,7 @@ def private_file(path: Path) -> Iterator[IO[bytes]]:
     try:
         handle, draft = tempfile.mkstemp(prefix=".keepwell-", suffix=".part", dir=path.parent)
         try:
-            with os.fdopen(handle, "wb") as file:
+            with os.fdopen(handle, "w+b") as file:
                 yield file
                 file.flush()
                 os.fsync(file.fileno())

@@ -1,5 +1,9 @@
-"""Backups of the embedded store, in the custom format of PostgreSQL's own `pg_dump`."""
+"""Backups of the embedded store, in the custom format of PostgreSQL's own `pg_dump`.
 
+`pg_restore` does not notice every cut, so a checksum follows the dump. It reads past that.
+"""
+
+import hashlib
 import os
 import subprocess
 from pathlib import Path
@@ -21,6 +25,7 @@ from keepwell.domain.archive import Restored
 from keepwell.domain.errors import InvalidInput, Unavailable
 
 _MAGIC = b"PGDMP"
+_CHECKSUM_BYTES = 32
 _SWAP_ATTEMPTS = 5
 # The counters have gone back, so cached indexes must load afresh. A transaction id from another
 # cluster could recur in this one, and would then hide a change.
@@ -53,6 +58,7 @@ ALTER DATABASE keepwell_restored RENAME TO keepwell
 def dump(server: EmbeddedServer, file: IO[bytes]) -> None:
     if fault := run_client(server, "pg_dump", "keepwell", "--format=custom", stdout=file):
         raise Unavailable(f"The backup failed ({fault}). Mend that and try again.")
+    file.write(_checksum(file, file.seek(0, os.SEEK_END)))
 
 
 def restore(server: EmbeddedServer, path: Path, *, replace: bool) -> Restored:
@@ -110,10 +116,23 @@ def _check_is_backup(path: Path) -> None:
     try:
         with path.open("rb") as file:
             is_backup = file.read(len(_MAGIC)) == _MAGIC
+            size = file.seek(0, os.SEEK_END) - _CHECKSUM_BYTES
+            is_whole = is_backup and _checksum(file, size) == file.read()
     except OSError as error:
         raise InvalidInput(f"Cannot read {path}: {error.strerror}. Check the path.") from error
     if not is_backup:
         raise InvalidInput(f"{path} is not a backup. For an export, use `keepwell import`.")
+    if not is_whole:
+        raise InvalidInput(f"{path} is cut off or altered. The store is as it was. Copy it again.")
+
+
+def _checksum(file: IO[bytes], size: int) -> bytes:
+    """The hash of the first `size` bytes. It leaves the file's position after them."""
+    digest = hashlib.sha256()
+    file.seek(0)
+    while chunk := file.read(min(2**20, max(size - file.tell(), 0))):
+        digest.update(chunk)
+    return digest.digest()
 
 
 def _load(server: EmbeddedServer, path: Path) -> Restored:
