@@ -11,10 +11,10 @@ from keepwell.domain.text import Span
 from keepwell.domain.turn import Role, Turn
 from keepwell.inference.encoder import Encoder
 
-WORTH_ENCODING = 0.06
-IN_FORCE = 0.75
+WORTH_ENCODING = 0.04
+IN_FORCE = 0.8
 IN_FORCE_IF_MEANT_TO_LAST = 0.65
-OBSERVED = 0.25
+OBSERVED = 0.15
 TASK_STATE = 0.55
 
 # Past this a turn is a brief or a paste, whose plain statements describe the task in hand.

@@ -44,6 +44,10 @@ _SHAPES: dict[str, Callable[[str], object]] = {
     "for good": vetoes.is_for_good,
     "taste": re.compile(r"^i (?:\w+ )?(?:don'?t )?(?:prefer|like|love|hate|dislike) ").search,
     "habit": re.compile(r"^(?:we|i) (?:\w+ )?(?:use|run|keep|deploy|release|work|live)\b").search,
+    "intent": re.compile(
+        r"^i(?:'ll| will| want to| need to|'d like to|'m (?:going|trying))"
+    ).search,
+    "done": re.compile(r"^i(?:'ve| have| just| recently) (?:\w+ )?(?:\w+ed|been|got)\b").search,
     "pointing": re.compile(r"\b(?:this|that|these|those|it|here)\b").search,
     "ongoing": re.compile(r"\b(?:i'?m|am|is|are|'re|been|keeps?) (?:still )?\w+ing\b").search,
     "past": re.compile(r"\b(?:was|were|did|didn'?t|got|had|went|(?:i|it|just) \w+ed)\b").search,

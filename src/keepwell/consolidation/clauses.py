@@ -18,6 +18,7 @@ _JOINT = re.compile(
     | ,?\ (?:(?:and|but|so)\ )?(?={_LASTING},?\ (?!so|and|but|please$|ok)\w+\ \w+)
     | ,\ (?:(?:and|but|so|since|considering|because)\ )?
       (?={_SUBJECT}|(?:also|remember|what|how|which|should\ i|any\ idea|is\ (?:it|that|there))\b)
+    | \ (?:since|because|given\ that)\ (?=(?:i['’]?m|we['’]re)\ an?\ |i\ prefer\ )
     | (?:,\ |,?\ (?:and|but)\ )(?=(?:please\ )?always\ |remember\b|also\ )
     | ,?\ (?:and|but)\ (?=(?:please\ )?never\ |(?:i|we)\ (?:always|never|prefer|use)\ )
     | (?<!\ that)(?<!\ if)(?<!\ when)(?<!\ why)(?<!\ how)(?<!\ do)(?<!\ and)(?<!\ because)

@@ -38,6 +38,7 @@ _UNSURE = re.compile(
     r"""\b(?:maybe|perhaps|probably|possibly|might|i\ (?:guess|suspect|wonder|assume|bet
         |think|believe)
     |not\ sure|no\ idea|dunno|idk|iirc|afaik|could\ be|seems?\ (?:like|to)|apparently|looks\ like
+    |(?:['’]m|am|['’]re|are)\ (?:\w+\ )?(?:considering|debating|wondering)
     |thinking\ (?:about|of)|just\ kidding|jk)\b""",
     _FLAGS,
 )
@@ -75,6 +76,7 @@ _LASTING = re.compile(
     |stop\ \w+ing|anymore|no\ more|remember\ to|call\ me|(?:we|i)\ (?:don['’]?t|do\ not
         |only|prefer|use)
     |^deci(?:sion|ded):|that['’]?s\ (?:final|settled)
+    |we(?:['’]ve|\ have)?\ (?:decided|agreed|settled)
     |next\ time|everywhere|no\ exceptions|^(?:all|every|each)\ .{1,50}\ (?:should|needs?
         |ha(?:s|ve)\ to)
     |(?:all|every|any)\ (?:new|future)|(?:i\ want|before|after)\ (?:every|each)|must
