@@ -62,7 +62,7 @@ def cited(records: list[keepwell.Record]) -> set[str]:
 
 
 def share(part: set, whole: set) -> str:
-    return f"{len(part & whole) / max(len(whole), 1):.0%} ({len(part & whole)}/{len(whole)})"
+    return f"{len(part & whole) / max(len(whole), 1):.1%} ({len(part & whole)}/{len(whole)})"
 
 
 def measure_turns(store: keepwell.Store, data: Path) -> None:

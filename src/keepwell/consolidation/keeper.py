@@ -10,7 +10,7 @@ from keepwell.consolidation.finding import Dispute, Finding, Reading, Reversal, 
 from keepwell.db import records
 from keepwell.db.transaction import Transaction
 from keepwell.domain.consolidation import ConsolidationReport
-from keepwell.domain.errors import PolicyError
+from keepwell.domain.errors import InvalidInput, PolicyError
 from keepwell.domain.lifecycle import Stage, Status
 from keepwell.domain.record import CreatedFrom, Outcome, Record
 from keepwell.domain.scope import Scope, is_task_scope
@@ -56,7 +56,7 @@ class Keeper:
                         had_effect = self._reverse(step)
                     else:
                         had_effect = not _overlaps(step, corrected) and self._write(step)
-            except PolicyError as refusal:
+            except (PolicyError, InvalidInput) as refusal:  # It must not hold up the session.
                 reading.refused.append(str(refusal))
                 continue
             if had_effect:
