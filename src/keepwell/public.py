@@ -1,8 +1,10 @@
 """Every name that `import keepwell` offers."""
 
+from keepwell.admin.archive import backup, export_store, export_user, import_file, restore_backup
 from keepwell.connecting import connect
 from keepwell.consolidation.extractor import Candidate, Extractor
 from keepwell.domain.access import ApiKey, Grant, Identity, NewKey, Right
+from keepwell.domain.archive import Exported, Imported, Restored
 from keepwell.domain.block import Block, BlockRevision
 from keepwell.domain.consolidation import ConsolidationReport, Link, LinkKind, Summary
 from keepwell.domain.errors import (
@@ -69,11 +71,13 @@ __all__ = [
     "Encoder",
     "EndpointEncoder",
     "Erasure",
+    "Exported",
     "Extractor",
     "Finding",
     "Grant",
     "Hit",
     "Identity",
+    "Imported",
     "InvalidInput",
     "Item",
     "ItemRevision",
@@ -96,6 +100,7 @@ __all__ = [
     "Receipt",
     "Record",
     "Refusal",
+    "Restored",
     "Revision",
     "Right",
     "Role",
@@ -118,5 +123,10 @@ __all__ = [
     "Unavailable",
     "UndoReport",
     "Upkeep",
+    "backup",
     "connect",
+    "export_store",
+    "export_user",
+    "import_file",
+    "restore_backup",
 ]
