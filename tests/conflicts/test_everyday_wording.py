@@ -16,7 +16,10 @@ WORDINGS = {
         | my name is bo and i am 9 . | i am a nurse and am 58 | 25 yo male | I am a senior citizen
         | I am twenty-something | i am 62 with three grandkids | I am 17yrs old | Age: 29
         | i m a happy 7 year old girl . | I'm not quite 18 | i was born 44 years ago
-        | next month i turn 50 . | I am 41 with no children""",
+        | next month i turn 50 . | I am 41 with no children | i am over the age of 40
+        | i am thirty - one | i am a guy who is 31 | it s my 40th birthday | I turn 35 in May
+        | I am a father of two and 40 years old | I am a hundred years old
+        | i just turned 31 and feel old""",
         """i am in my thirties | I'm over 30 | I turn 34 in May | I am 5 foot 2
         | I am 10 years sober
         | i am a mom of a 4 year old | I am 20 minutes away | I was 12 years old then
@@ -33,12 +36,14 @@ WORDINGS = {
         | i am a chef living in rome . | i work and live in sunny arizona
         | i live in the netherlands
         | i live by myself in la . | I still live in upstate New York | i enjoy living in nepal
-        | i live on the east coast . | i live in ohio and do not like it""",
+        | i live on the east coast . | i live in ohio and do not like it
+        | i live with my mom and dad in ohio . | i live in st . louis""",
         """I live in Texas | i live in the united states . | I live in downtown Austin
         | i live in a loft | I live on coffee | i live at home with my parents | I live in hope
         | I lived in Peru | I would love to live in Japan | I am from Ohio | My aunt lives in Rome
         | We moved to GitLab | I live close to my office | I own a vacation home in Maine
         | I live to eat | Music is my home | I live in the moment | I live in Austin, Texas
+        | I live alone and teach in Rome
         | I live with my friend from Spain | I live in Rome in summer""",
     ),
     "My favourite colour is amber": (

@@ -27,7 +27,7 @@ _OF_OTHERS = r"\b(?:of|to|with|for|than|have|has|my|dating|raising|teaching)\b"
 
 # An age that is told in passing only flags, since replacing would lose the rest.
 _PLAIN = [
-    rf"{_I_AM}{_BOUND} (?:aged? )?{_N}(?:{_YEARS_OLD}|{_ENDS})",
+    rf"{_I_AM}{_BOUND} (?:aged? |the age of )?{_N}(?:{_YEARS_OLD}|{_ENDS})",
     rf"i (?:have )?(?:finally )?turned {_N}(?:{_YEARS_OLD})?{_WHEN}?$",
     rf"my age(?: is|:) {_N}",
     rf"(?:age:? {_N})$",
@@ -40,8 +40,10 @@ _COMING = [
 ]
 _IN_PASSING = [
     rf"{_I_AM} (?:(?!{_OF_OTHERS}).)*?\b{_N}{_YEARS_OLD}(?!'s)",
-    rf"{_I_AM} (?:(?!{_OF_OTHERS}).)*?\b(?:aged?|am) {_N}{_ENDS}",
+    rf"{_I_AM} (?:(?!{_OF_OTHERS}).)*?\b(?:aged?|am|(?:who|that) is) {_N}{_ENDS}",
     rf"{_I_AM} [a-z ]+ and {_N}$",
+    rf"{_I_AM} a \w+ of \d and {_N} years old$",
+    rf"i (?:have )?turned {_N}(?:{_YEARS_OLD})?(?:,| and| so) ",
     rf"i (?:have )?(?:just )?(?:had|celebrated|am celebrating) {_BIRTHDAY}(?!.* years ago)",
     rf"{_N}{_YEARS_OLD}(?: (?:male|female|man|woman|guy|girl|here)\b|$)",
     rf"i have been (?:alive|on this (?:earth|planet)) for {_N} years",
@@ -75,8 +77,8 @@ def age_facts(clause: str) -> Iterator[Fact]:
     clause = _ORDINAL.sub(_cardinal, clause)
     for form, values, is_coming in _FORMS:
         if found := form.match(clause):
-            bound = "almost" if is_coming else found.groupdict().get("bound") or ""
-            yield _fact(*_span(int(found["n"]), bound.lower()), values)
+            age, bound = int(found["n"]), found.groupdict().get("bound") or ""
+            yield _fact(*((age - 1, age) if is_coming else _span(age, bound.lower())), values)
             return
     if found := _DECADE.match(clause):
         tens = with_digits(re.sub("(?i)ties$", "ty", found["tens"] or found["round"]))

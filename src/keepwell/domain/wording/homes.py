@@ -38,6 +38,7 @@ _PHRASE = pattern(
     |which|when|while|after|from|during|all|most|my (?:whole|entire)|last|this|so|\d+ years
     |a (?:few|year|month|week)|alone|together)\b)|,| \("""
 )
+_ANOTHER_MATTER = pattern(r"(?:because|when|while|where|which|after|since|so|and|from)\b")
 _LEADS_TO_A_PLACE = pattern(r"(?P<how>in|at|to|of|on|near|outside(?: of)?) (?P<name>.+)")
 _NO_NAME = pattern(
     r"""(?:an?|my|our|his|her|their|this|some|\d+) |the (?!(?-i:[A-Z]))
@@ -83,8 +84,10 @@ def home_facts(clause: str) -> Iterator[Fact]:
 
 def _places(rest: str, *, is_move: bool) -> Iterator[tuple[Words, bool]]:
     """Each name in "on a farm near Ames, Iowa", and whether the home is right there."""
+    with_whom = False
     for phrase in _PHRASE.split(rest):
-        if re.match(r"(?:because|when|while|where|which|after|since|so|and|from)\b", phrase):
+        with_whom = phrase.startswith("with ") or (with_whom and phrase.startswith("and "))
+        if not with_whom and _ANOTHER_MATTER.match(phrase):
             return
         if (found := _LEADS_TO_A_PLACE.fullmatch(phrase)) and (place := _named(found["name"])):
             how = found["how"].lower()
