@@ -123,3 +123,9 @@ def test_an_ordinary_proposal_cannot_carry_a_retraction(mem):
 def test_correcting_a_name_to_itself_is_refused(mem):
     with pytest.raises(keepwell.InvalidInput, match="the same"):
         mem.correct("Heron", "Heron")
+
+
+def test_a_model_cannot_displace_what_a_person_has_reworded(mem):
+    record = mem.propose("The billing port is 8080").record
+    mem.edit(record.id, text="The billing port is 9090")
+    assert mem.propose("The billing port is 7070").outcome == "pending"

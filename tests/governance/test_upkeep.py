@@ -121,3 +121,13 @@ def test_the_audit_finds_each_fault_and_fails_at_the_chosen_severity(store, mem,
     assert "agent, on every scope: blocks, propose, read" in result.out
     assert "&lt;b&gt;Lunch" in (tmp_path / "audit.html").read_text()
     assert "Lunch" not in cli("audit", "--user", "ana", "--json").out
+
+
+def test_an_export_holds_the_users_items_and_links_and_nobody_elses(store, mem):
+    store.scope(**mem.scope, agent="scout").items.put(("notes",), "a", {"text": "mine"})
+    store.scope(user="bo", project="kite").items.put(("notes",), "b", {"text": "theirs"})
+    mem.remember("I work at Acme")
+    mem.remember("I work at Initech")
+    exported = mem.export()
+    assert [item["value"] for item in exported["items"]] == [{"text": "mine"}]
+    assert [link["kind"] for link in exported["links"]] == ["contradicts"]

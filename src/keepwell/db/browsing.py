@@ -2,7 +2,7 @@
 
 from keepwell.db import records
 from keepwell.db.sessions import TURN_COLUMNS, to_turn
-from keepwell.db.transaction import Transaction
+from keepwell.db.transaction import Row, Transaction
 from keepwell.domain.record import Record
 from keepwell.domain.turn import Turn
 
@@ -45,3 +45,10 @@ def all_turns(tx: Transaction) -> list[Turn]:
 
 def all_records(tx: Transaction) -> list[Record]:
     return records.where(tx, "true")
+
+
+def all_links(tx: Transaction) -> list[Row]:
+    return tx.rows(
+        "SELECT record_id::text, kind, target_id::text FROM keepwell.links"
+        " WHERE tenant_id = %(tenant)s ORDER BY 1, 2, 3"
+    )

@@ -1,5 +1,6 @@
 """The calls that look after a whole memory. Each looks into narrower scopes if the key may."""
 
+import sys
 from dataclasses import replace
 from typing import Any, Self
 from uuid import uuid4
@@ -7,7 +8,7 @@ from uuid import uuid4
 from pydantic_core import to_jsonable_python
 
 from keepwell.admin import audit, mentions, upkeep
-from keepwell.db import blocks, browsing, governance, projects, records, runs
+from keepwell.db import blocks, browsing, governance, items, projects, records, runs
 from keepwell.domain.arguments import positive_argument, text_argument
 from keepwell.domain.errors import AccessDenied, InvalidInput, NotFound, PolicyError
 from keepwell.domain.governance import AuditReport, Change, Correction, Mention, Merge, Upkeep
@@ -18,6 +19,10 @@ from keepwell.handles.reviewing import ReviewingCalls
 from keepwell.writing import blocks as block_writes
 from keepwell.writing import review, reweighing
 from keepwell.writing.screen import refuse_forbidden
+
+_EVERY_ITEM = items.Search(
+    prefix=(), conditions=[], limit=sys.maxsize, offset=0, query=None, vector=None
+)
 
 
 class GoverningCalls(ReviewingCalls):
@@ -116,7 +121,9 @@ class GoverningCalls(ReviewingCalls):
                 "scope": tx.scope,
                 "records": found,
                 "revisions": [change for one in found for change in records.history(tx, one.id)],
+                "links": browsing.all_links(tx),
                 "blocks": blocks.visible(tx),
+                "items": items.search(tx, _EVERY_ITEM),
                 "turns": browsing.all_turns(tx),
             }
         return dict(to_jsonable_python(everything))

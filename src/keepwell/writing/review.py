@@ -102,7 +102,10 @@ def amend(tx: Transaction, record_id: str, edit: Edit, reason: str) -> Receipt:
     """Change a record in place. New words are screened and checked for conflicts like any."""
     record, now = _editable(tx, record_id)
     if record.stage is Stage.DURABLE and edit.text not in (None, record.text):
-        return _bring_into_force(tx, record, edit, now, Outcome.EDITED, reason, {})
+        # The words are now a person's, whoever first wrote the record.
+        is_raised = record.authority < Origin.USER_STATED.authority
+        columns: dict[str, object] = {"approved_by": tx.user} if is_raised else {}
+        return _bring_into_force(tx, record, edit, now, Outcome.EDITED, reason, columns)
     _edit_in_place(tx, record, edit, reason)
     return receipt(tx, Outcome.EDITED, record.id, [reason or "edited"])
 
