@@ -1,10 +1,10 @@
+import errno
 import json
 
 import psycopg
 import pytest
 from archive.sample import said, shown, shown_whole
 
-import keepwell
 from keepwell import AccessDenied, InvalidInput, KeepwellError, NotFound
 from keepwell.admin import export_file
 from keepwell.admin.archive import export_store, export_user, import_file
@@ -175,14 +175,17 @@ def test_other_line_ends_and_encodings_are_no_alteration(whole, tmp_path, encodi
         ]
 
 
-def test_a_failed_export_leaves_the_earlier_file(tmp_path):
-    def failing():
-        yield "turns", "{}"
-        raise keepwell.Unavailable
+def test_an_export_that_fills_the_disk_says_so_and_leaves_the_earlier_file(
+    origin, tmp_path, monkeypatch
+):
+    def full(_):
+        raise OSError(errno.ENOSPC, "No space left on device")
 
+    monkeypatch.setattr(export_file, "_on_one_line", full)
     (tmp_path / "f").write_text("earlier")
-    with pytest.raises(keepwell.Unavailable):
-        export_file.write(tmp_path / "f", None, failing())
+    for export in (origin.export, lambda path: of_user(origin, "ana", path)):
+        with pytest.raises(InvalidInput, match="No space left"):
+            export(tmp_path / "f")
     assert [path.read_text() for path in tmp_path.iterdir()] == ["earlier"]
 
 

@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
 from pathlib import Path
 from typing import TypeAlias
 
@@ -31,8 +31,7 @@ def export_store(
 ) -> Exported:
     """Write every tenant of the embedded store, or of the server at `owner_url`, to one file."""
     with _as_owner(owner_url, home, api_key) as (owner, _):
-        rows = export_file.write(Path(path), None, reading.store_rows(owner))
-    return Exported(user=None, rows=rows)
+        return _written(path, None, reading.store_rows(owner))
 
 
 def export_user(
@@ -51,7 +50,7 @@ def export_user(
     ):
         if not any("user" in visible.labels for visible in tx.visible) and not reading.wrote(tx):
             raise NotFound(f"The user {user!r} has no memory here. Check the name.")
-        return Exported(user=user, rows=export_file.write(Path(path), user, reading.user_rows(tx)))
+        return _written(path, user, reading.user_rows(tx))
 
 
 def import_file(
@@ -106,6 +105,11 @@ def restore_backup(
 ) -> Restored:
     """Put a backup in place of the embedded store. One that holds memory takes `replace`."""
     return backups.restore(_embedded(home), Path(path), replace=replace)
+
+
+def _written(path: StrPath, user: str | None, rows: reading.Rows) -> Exported:
+    with closing(rows):
+        return Exported(user=user, rows=export_file.write(Path(path), user, rows))
 
 
 def _embedded(home: StrPath | None) -> EmbeddedServer:

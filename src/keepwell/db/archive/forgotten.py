@@ -25,15 +25,18 @@ WHERE NOT EXISTS (
 """
 # The same that deleting the turns took: see forget_turns and forget_derivatives.
 _DROP_DERIVED_RECORDS = """
-DELETE FROM new_records WHERE metadata ->> 'worded_in' IN (SELECT id::text FROM buried) OR id IN (
-    SELECT record_id FROM new_sources s LEFT JOIN buried b ON b.id = s.turn_id
-    GROUP BY record_id HAVING bool_and(b.id IS NOT NULL)
-)
+DELETE FROM new_records
+WHERE (tenant_id, metadata ->> 'worded_in') IN (SELECT tenant_id, id::text FROM buried)
+   OR (tenant_id, id) IN (
+       SELECT s.tenant_id, record_id
+       FROM new_sources s LEFT JOIN buried b ON (b.tenant_id, b.id) = (s.tenant_id, s.turn_id)
+       GROUP BY s.tenant_id, record_id HAVING bool_and(b.id IS NOT NULL)
+   )
 """
 _DROP_BURIED = """
-DELETE FROM new_sources WHERE turn_id IN (SELECT id FROM buried);
-DELETE FROM new_reversals WHERE by_turn_id IN (SELECT id FROM buried);
-DELETE FROM new_turns WHERE id IN (SELECT id FROM buried);
+DELETE FROM new_sources WHERE (tenant_id, turn_id) IN (SELECT tenant_id, id FROM buried);
+DELETE FROM new_reversals WHERE (tenant_id, by_turn_id) IN (SELECT tenant_id, id FROM buried);
+DELETE FROM new_turns WHERE (tenant_id, id) IN (SELECT tenant_id, id FROM buried);
 DELETE FROM new_sessions WHERE (scope_id, session_id) IN (
     SELECT scope_id, session_id FROM buried EXCEPT SELECT scope_id, session_id FROM new_turns
 )

@@ -14,15 +14,17 @@ from keepwell.domain.errors import InvalidInput
 # A transcript that was ingested on both sides gave the same turns under other ids.
 _ADOPT_TURN_IDS = """
 CREATE TEMP TABLE twins ON COMMIT DROP AS
-SELECT n.id AS theirs, t.id AS ours
+SELECT tenant_id AS tenant, n.id AS theirs, t.id AS ours
 FROM new_turns n JOIN turns t USING (tenant_id, scope_id, digest) WHERE n.id <> t.id;
-UPDATE new_turns SET id = ours FROM twins WHERE id = theirs;
-UPDATE new_sources SET turn_id = ours FROM twins WHERE turn_id = theirs;
-UPDATE new_reversals SET turn_id = ours FROM twins WHERE turn_id = theirs;
-UPDATE new_reversals SET by_turn_id = ours FROM twins WHERE by_turn_id = theirs;
-UPDATE new_records SET vouched_by = ours FROM twins WHERE vouched_by = theirs;
+UPDATE new_turns SET id = ours FROM twins WHERE (tenant_id, id) = (tenant, theirs);
+UPDATE new_sources SET turn_id = ours FROM twins WHERE (tenant_id, turn_id) = (tenant, theirs);
+UPDATE new_reversals SET turn_id = ours FROM twins WHERE (tenant_id, turn_id) = (tenant, theirs);
+UPDATE new_reversals SET by_turn_id = ours
+FROM twins WHERE (tenant_id, by_turn_id) = (tenant, theirs);
+UPDATE new_records SET vouched_by = ours
+FROM twins WHERE (tenant_id, vouched_by) = (tenant, theirs);
 UPDATE new_records SET metadata = metadata || jsonb_build_object('worded_in', ours)
-FROM twins WHERE metadata ->> 'worded_in' = theirs::text
+FROM twins WHERE (tenant_id, metadata ->> 'worded_in') = (tenant, theirs::text)
 """
 # Where both sides have turns of their own in one session, the file's go after the store's. The
 # file's mark would then pass over turns that it has never seen.

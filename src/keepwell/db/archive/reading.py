@@ -1,7 +1,8 @@
 """Reading rows out, in one statement, so that they all come from one moment."""
 
-from collections.abc import Iterator
-from contextlib import contextmanager
+from collections.abc import Generator, Iterator
+from contextlib import closing, contextmanager
+from typing import TypeAlias, cast
 
 from psycopg import sql
 
@@ -12,6 +13,9 @@ from keepwell.db.login import open_connection
 from keepwell.db.migrate import check_up_to_date
 from keepwell.db.transaction import Connection, Row, Transaction
 from keepwell.domain.errors import AccessDenied, Unavailable
+
+# Close it before the transaction ends: until then it holds the connection.
+Rows: TypeAlias = Generator[tuple[str, str], None, None]
 
 _OWNS = """
 SELECT bool_and(pg_has_role(relowner, 'USAGE')) AS owns FROM pg_class
@@ -47,7 +51,7 @@ def about_key(owner: Connection, api_key: str) -> Row | None:
     return owner.execute(_KEY, [key_hash(api_key)]).fetchone()
 
 
-def store_rows(owner: Connection) -> Iterator[tuple[str, str]]:
+def store_rows(owner: Connection) -> Rows:
     """Every row of every tenant, as its table's name and its JSON."""
     return _stream(owner, [_select(table, sql.SQL("true")) for table in carried(owner).values()])
 
@@ -61,7 +65,7 @@ def wrote(tx: Transaction) -> bool:
     return bool(tx.value(query, user=tx.user))
 
 
-def user_rows(tx: Transaction) -> Iterator[tuple[str, str]]:
+def user_rows(tx: Transaction) -> Rows:
     """What erasure would take of the transaction's user, read through row-level security."""
     use_plain_values(tx.connection)
     tables = carried(tx.connection)
@@ -118,7 +122,9 @@ def _select(table: Table, condition: sql.Composable) -> sql.Composable:
     )
 
 
-def _stream(connection: Connection, selects: list[sql.Composable]) -> Iterator[tuple[str, str]]:
+def _stream(connection: Connection, selects: list[sql.Composable]) -> Rows:
     connection.execute("SET LOCAL max_parallel_workers_per_gather = 0")  # They would mix the rows.
-    for row in connection.cursor().stream(sql.SQL(" UNION ALL ").join(selects)):
-        yield row["name"], row["fields"]
+    rows = connection.cursor().stream(sql.SQL(" UNION ALL ").join(selects))
+    with closing(cast("Generator[Row, None, None]", rows)):
+        for row in rows:
+            yield row["name"], row["fields"]
