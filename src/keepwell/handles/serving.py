@@ -36,16 +36,20 @@ def in_run(handle: _Scoped, run_id: str) -> _Scoped:
 
 
 def append(
-    session: Session, messages: Iterable[Mapping[str, Any]], *, read_from: str | None = None
+    session: Session,
+    messages: Iterable[Mapping[str, Any]],
+    *,
+    encode: bool = True,
+    read_from: str | None = None,
 ) -> Appended:
     """Store `{role, content}` messages, all or none. They are searchable on return.
 
     `read_from` names the client's file, to be cited. The server never opens it.
     """
     if read_from is None or isinstance(messages, Mapping):
-        return session.append(messages)
+        return session.append(messages, encode=encode)
     path = text_argument("read_from", read_from, limit=10_000)
-    return session.append([checked_message(message, path) for message in messages])
+    return session.append([checked_message(message, path) for message in messages], encode=encode)
 
 
 def key_for_token(store: KeyHandle, token: str, role: str) -> str:

@@ -80,7 +80,9 @@ def _remote(direct: type) -> Any:
 
 
 class RemoteSession(_remote(Session)):  # type: ignore[misc]
-    def append(self, messages: Iterable[Mapping[str, Any] | Message]) -> Appended:
+    def append(
+        self, messages: Iterable[Mapping[str, Any] | Message], *, encode: bool = True
+    ) -> Appended:
         given: object = messages
         paths: set[str | None] = {None}
         if isinstance(messages, Iterable) and not isinstance(messages, str | Mapping):
@@ -89,7 +91,9 @@ class RemoteSession(_remote(Session)):  # type: ignore[misc]
             paths = {one.path if isinstance(one, Message) else None for one in listed} or paths
         if len(paths) > 1:
             raise InvalidInput("These messages come from several files. Append each file's apart.")
-        appended: Appended = _send(self, CALLS["session/append"], given, read_from=paths.pop())
+        appended: Appended = _send(
+            self, CALLS["session/append"], given, encode=encode, read_from=paths.pop()
+        )
         return appended
 
 
