@@ -13,7 +13,7 @@ _HEADER_BYTES = 4
 
 def literal(vector: Floats) -> str:
     """The text that casts to `keepwell.embedding`. Five digits are more than a half float holds."""
-    return "[" + ",".join([f"{value:.5g}" for value in vector.tolist()]) + "]"
+    return "[" + ("%.5g," * len(vector) % tuple(vector.tolist()))[:-1] + "]"
 
 
 def unpack(packed: bytes) -> Floats:

@@ -1,6 +1,7 @@
 """Fitting memory into a token budget, with the part that does not depend on the query first."""
 
 from collections.abc import Sequence
+from functools import cache
 
 from keepwell.domain import marker
 from keepwell.domain.block import Block
@@ -9,7 +10,7 @@ from keepwell.domain.hit import Context, Hit, LeftOut
 from keepwell.domain.lifecycle import Status
 from keepwell.domain.record import Origin, Record
 from keepwell.domain.scope import is_task_scope
-from keepwell.domain.tokens import TokenCounter
+from keepwell.domain.tokens import TokenCounter, estimate_tokens
 from keepwell.domain.turn import Role
 
 _PINS = "Pinned:"
@@ -33,6 +34,7 @@ class Page:
         self.shown: set[str] = set()
         self._budget = budget
         self._count_tokens = count_tokens
+        self._estimate_line = cache(estimate_tokens)
         self._no_room: dict[str, str] = {}
         self._sections: dict[str, list[str]] = {
             heading: [] for heading in (_PINS, _BLOCKS, _INSTRUCTIONS, _TASK, _RECORDS, _TURNS)
@@ -94,7 +96,11 @@ class Page:
         return "\n".join([marker.OPEN, *parts, marker.CLOSE]) if parts else ""
 
     def _tokens(self) -> int:
-        return self._count_tokens(text) if (text := self._text()) else 0
+        if not (text := self._text()):
+            return 0
+        if self._count_tokens is estimate_tokens:  # It adds up by line, which others need not.
+            return sum(map(self._estimate_line, text.split("\n"))) + text.count("\n")
+        return self._count_tokens(text)
 
 
 def record_line(record: Record) -> str:

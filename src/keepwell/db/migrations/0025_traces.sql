@@ -61,9 +61,7 @@ DECLARE
     s scopes;
 BEGIN
     FOR s IN
-        SELECT * FROM scopes WHERE (tenant_id, scope_id) IN (
-            SELECT tenant_id, scope_id FROM touched WHERE TG_OP = 'DELETE' OR expires_at IS NOT NULL
-        )
+        SELECT * FROM scopes WHERE (tenant_id, scope_id) IN (SELECT tenant_id, scope_id FROM touched)
     LOOP
         DELETE FROM traces
         WHERE tenant_id = s.tenant_id AND scope_id = ANY (scopes_of_user(s.tenant_id, s.user_label))
@@ -73,14 +71,23 @@ BEGIN
     RETURN NULL;
 END $$;
 
+CREATE FUNCTION untrace_temporary_turn() RETURNS trigger
+LANGUAGE plpgsql SECURITY DEFINER SET search_path = keepwell, pg_temp AS $$
+BEGIN
+    DELETE FROM traces
+    WHERE tenant_id = NEW.tenant_id AND query = left(NEW.text, 2000)
+      AND scope_id = ANY (scopes_of_user(NEW.tenant_id, handle() ->> 'user'));
+    RETURN NULL;
+END $$;
+
 CREATE TRIGGER untrace_deleted AFTER DELETE ON sessions
 FOR EACH ROW EXECUTE FUNCTION untrace_session();
 CREATE TRIGGER untrace_temporary AFTER INSERT ON sessions
 FOR EACH ROW WHEN (NEW.temporary) EXECUTE FUNCTION untrace_session();
 CREATE TRIGGER untrace_deleted AFTER DELETE ON turns REFERENCING OLD TABLE AS touched
 FOR EACH STATEMENT EXECUTE FUNCTION untrace_turns();
-CREATE TRIGGER untrace_temporary AFTER INSERT ON turns REFERENCING NEW TABLE AS touched
-FOR EACH STATEMENT EXECUTE FUNCTION untrace_turns();
+CREATE TRIGGER untrace_temporary AFTER INSERT ON turns
+FOR EACH ROW WHEN (NEW.expires_at IS NOT NULL) EXECUTE FUNCTION untrace_temporary_turn();
 
 CALL protect('traces');
 CREATE POLICY read ON traces FOR SELECT TO keepwell_runtime
