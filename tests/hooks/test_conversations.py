@@ -1,3 +1,5 @@
+import pytest
+
 from keepwell.domain import marker
 from keepwell.hooks.page import Page
 from keepwell.hooks.transcript import read_batch
@@ -42,6 +44,24 @@ def test_a_choice_outlives_compaction_stops_a_wrong_write_and_reaches_the_next_a
     elsewhere = new_chat(folder=tmp_path / "heron")
     assert elsewhere.start() == ""
     assert elsewhere.run(WRONG_WRITE) == {}
+
+
+@pytest.mark.parametrize(
+    "choice",
+    [
+        "let's use postgres for the database",
+        "go with MySQL, not mongo",
+        "db should be postgres",
+    ],
+)
+def test_a_casual_choice_reaches_the_next_agent_and_stops_its_wrong_write(new_chat, choice):
+    chat = new_chat()
+    chat.say(choice)
+    assert choice in chat.compact("A summary.")
+
+    next_day = new_chat("--agent", "reviewer")
+    assert choice in next_day.start()
+    assert next_day.run(WRONG_WRITE)["permissionDecision"] == "deny"
 
 
 def test_nothing_is_injected_twice_until_the_context_is_emptied(chat, mem):

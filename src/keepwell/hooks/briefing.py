@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from keepwell.domain import marker
 from keepwell.domain.errors import InvalidInput
 from keepwell.domain.hit import Context, Hit, Layer
-from keepwell.domain.record import Record
+from keepwell.domain.record import Origin, Record
 from keepwell.domain.turn import Role
 from keepwell.hooks.conversation import Conversation
 from keepwell.hooks.page import Page, items_of
@@ -82,8 +82,15 @@ def _opening(store: Store, conversation: Conversation) -> Iterator[tuple[str, st
         yield from ((_SETTLED, record_line(record)) for record in own)
         yield from ((_QUOTED, line) for line in _quotes(memory, conversation.id, own))
     # Wider decisions come when a prompt calls for them, since this project may override them.
-    decided = [r for r in in_force if r.kind in ("decision", "non-goal") and "project" in r.scope]
+    decided = [r for r in in_force if "project" in r.scope and _settles_something(r)]
     yield from ((_DECIDED, record_line(record)) for record in decided[:_DECISIONS])
+
+
+def _settles_something(record: Record) -> bool:
+    """A choice counts whatever its kind: "db should be postgres" is filed under `system`."""
+    if record.kind in ("decision", "non-goal"):
+        return True
+    return record.origin is Origin.USER_STATED and bool(read_rule(record.text).choices)
 
 
 def _quotes(memory: Memory, session: str, kept: list[Record]) -> Iterator[str]:

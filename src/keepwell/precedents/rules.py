@@ -47,7 +47,9 @@ _CHOOSING = re.compile(
     r"\b(?:us(?:e|es|ing)|cho(?:se|ose|sen|ice)|decided?|decision"
     r"|go(?:ing|es)? (?:with|to|into|in|through)"
     r"|went with|stick\w*|switch\w*|moved?|migrat\w+|prefer\w*|standard\w*|pick\w*|settled|only"
-    r"|always|our|must|should|stores?|keep|lives?|runs?|let['’]s|want|write|target|deploy\w*"
+    r"|always|our|must|should|stores?|keep|lives?|runs?|let['’]?s|want|write|target|deploy\w*"
+    r"|put|(?:i|we)(?:['’]d| would) like|we(?:['’]re| are) on|it is$"
+    r"|^\w+ (?:for|as) (?:the|our) (?:database|db)"
     r"|(?:database|db|manager|framework) (?:\w+ ){0,4}(?:is|will be))\b"
 )
 _PASSIVE_BAN = re.compile(
@@ -77,7 +79,10 @@ _FILLER = words(
 _NO_PURPOSE = _FILLER | words(
     """chose choose chosen choice decided decision go going goes went stick switch move migrate
     prefer standard standardise standardize pick settled must should keep live run let want write
-    target main primary default team app up out rest whole important remember note okay actually"""
+    target main primary default team app up out rest whole important remember note okay actually
+    ok pls plz thanks thx yeah yep yes sure hey btw fyi alright right well anyway cool great fine
+    good gonna wanna lets rather like think guess kindly definitely really simply instead forward
+    put"""
 )
 
 
