@@ -60,6 +60,16 @@ async def test_memory_reaches_the_model_and_never_the_history(mem):
     assert all(texts(mem.recall("weather")))
 
 
+async def test_a_prompt_is_not_recalled_to_the_run_that_it_started(mem):
+    mem.session("earlier").append(user_says("The weather in Porto ruined our harbour trip."))
+    session, agent = KeepwellSession("s", mem), scripted()
+    prompt = "What is the weather in Porto?"
+    await Runner.run(agent, prompt, session=session, run_config=session.run_config())
+    for call in agent.model.calls:
+        assert "harbour trip" in call.system_instructions
+        assert prompt not in call.system_instructions
+
+
 async def test_any_raw_item_comes_back_as_given(mem):
     noise = random.Random(0).randbytes(3000)
     image = f"data:image/png;base64,{base64.b64encode(noise).decode()}"

@@ -2,9 +2,11 @@ import json
 import os
 import pty
 import shlex
+import sqlite3
 import subprocess
 import sys
 import tomllib
+from contextlib import closing
 from datetime import UTC, datetime
 
 import pytest
@@ -182,6 +184,33 @@ def test_codex_is_followed_from_the_install_on_but_not_where_capture_is_off(
     )
     cli("capture", "include", "--project", tmp_path / "hidden")
     cli("uninstall", "codex")
+
+
+def test_openclaw_is_followed_through_its_sqlite_log_without_its_heartbeats(
+    cli, store, server, user_folder, eventually
+):
+    def say(text, at=None):
+        number = database.execute("SELECT count(*) FROM transcript_events").fetchone()[0]
+        message = {"role": "user", "content": [{"type": "text", "text": text}]}
+        entry = {"type": "message", "id": f"m{number}", "message": message}
+        row = [number, json.dumps(entry), at or datetime.now(UTC).isoformat()]
+        database.execute("INSERT INTO transcript_events VALUES ('s', ?, ?, ?)", row)
+
+    stop_companions(server.home)  # The next service is started with this test's key.
+    personal = store.scope(user="ana")
+    path = put(user_folder / ".openclaw/agents/main/agent/openclaw-agent.sqlite", None)
+    with closing(sqlite3.connect(path, isolation_level=None)) as database:
+        database.execute("PRAGMA journal_mode = WAL")
+        database.execute("CREATE TABLE transcript_events (session_id, seq, event_json, created_at)")
+        say("Said before the install.", at="2020-01-01T00:00:00Z")
+        cli("install", "openclaw")
+        say(choice := "We decided to use PostgreSQL as the database.")
+        assert eventually(lambda: texts(personal.records())) == [choice]
+
+        say("Read HEARTBEAT.md if it exists.")
+        say("Thanks.")
+        assert eventually(lambda: texts(personal.session("s").turns())[1:]) == ["Thanks."]
+    cli("uninstall", "openclaw")
 
 
 def test_the_doctor_finds_a_missing_program_and_a_stuck_spool(cli, user_folder, monkeypatch):
