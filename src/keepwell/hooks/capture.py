@@ -7,6 +7,7 @@ from itertools import groupby
 from keepwell.domain.errors import InvalidInput
 from keepwell.domain.messages import checked_message
 from keepwell.domain.moments import moment
+from keepwell.domain.secrets import mask
 from keepwell.domain.turn import Message, Role
 from keepwell.formats.items import Problem, Said
 from keepwell.hooks.controls import Controls, asks_for_temporary
@@ -51,13 +52,13 @@ class Capture:
         batch = path and read_batch(path, conversation.id, progress.offset, progress.tail)
         if not batch:
             return False
-        to_skip, prompts, new = list(progress.prompts_to_skip), [], []
+        to_skip, prompts, new = dict(progress.prompts_to_skip), [], []
         for said in batch.said:
             if said.message["role"] == Role.USER:
                 self._obey(said.message["content"])
-                prompts.append(mark(said.message["content"]))
-                if prompts[-1] in to_skip:
-                    to_skip.remove(prompts[-1])
+                prompts.append(_mark_of(said))
+                if early_id := to_skip.pop(prompts[-1], None):
+                    progress.stored_as[said.message["id"]] = early_id
                     continue
             new.append(said)
         for problem in batch.problems:
@@ -74,16 +75,13 @@ class Capture:
             event = conversation.early_prompts[0]
             self._obey(event.prompt)
             said = as_turn(event.prompt, conversation.id, f"prompt-{event.at:.6f}")
-            if (
-                said
-                and (seen := mark(said.message["content"])) not in self._progress.recent_prompts
-            ):
+            if said and (seen := _mark_of(said)) not in self._progress.recent_prompts:
                 if self._is_on():
                     if not hurry and time.time() < event.at + PATIENCE_SECONDS:
                         return
                     said.message["timestamp"] = datetime.fromtimestamp(event.at, UTC).isoformat()
                     self._store([said])
-                self._progress.prompts_to_skip.append(seen)
+                self._progress.prompts_to_skip[seen] = said.message["id"]
                 self._have_seen([seen])
             conversation.early_prompts.pop(0)
 
@@ -108,6 +106,7 @@ class Capture:
 
     def _checked(self, said: Said) -> Message | None:
         message = dict(said.message)
+        message["id"] = self._progress.stored_as.get(message["id"], message["id"])
         try:
             moment("The timestamp", message["timestamp"])
         except InvalidInput:  # The turn is new, so the present is as good a time.
@@ -120,3 +119,8 @@ class Capture:
 
     def _report(self, problem: Problem) -> None:
         self._conversation.tell(f"{self._progress.transcript}, {problem.place}: {problem.cause}")
+
+
+def _mark_of(prompt: Said) -> str:
+    """The same for a transcript's line as for its prompt in the spool, where it is masked."""
+    return mark(mask(prompt.message["content"]))

@@ -3,6 +3,7 @@
 import json
 import logging
 import threading
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -30,7 +31,9 @@ class Progress:
     offset: int = 0
     tail: str = ""
     recent_prompts: list[str] = field(default_factory=list)
-    prompts_to_skip: list[str] = field(default_factory=list)
+    # The ids of prompts stored from payloads: by mark until their lines come, then by line id.
+    prompts_to_skip: dict[str, str] = field(default_factory=dict)
+    stored_as: dict[str, str] = field(default_factory=dict)
     unconsolidated: bool = False
     # Replies: what the model's present context holds, and whether it still lacks its opening.
     shown: list[str] = field(default_factory=list)
@@ -53,7 +56,7 @@ class Conversation:
         self.notices: list[str] = []
         self._path = path
         self._saving = threading.Lock()
-        self.progress = self._load() or _begin(event)
+        self.progress = _load(path) or _begin(event)
 
     @property
     def has_news(self) -> bool:
@@ -81,20 +84,29 @@ class Conversation:
         with self._saving:
             write_private(self._path, vars(self.progress))
 
-    def _load(self) -> Progress | None:
-        try:
-            return Progress(**json.loads(self._path.read_bytes()))
-        except FileNotFoundError:
-            return None
-        except (ValueError, TypeError):
-            log.warning("%s is damaged. Its transcript is read again.", self._path)
-            return None
-
 
 def followed_transcripts(folder: Path) -> set[Path]:
     """The transcripts that the hooks of this home already read."""
-    states = (json.loads(path.read_bytes()) for path in (folder / CONVERSATIONS).glob("*.json"))
-    return {Path(state["transcript"]).resolve() for state in states if state["transcript"]}
+    return {Path(one.transcript).resolve() for one in _all_progress(folder) if one.transcript}
+
+
+def early_prompt_ids(folder: Path) -> dict[str, str]:
+    """For each transcript line that the hooks stored before it was written, the id it got."""
+    return {line: id for one in _all_progress(folder) for line, id in one.stored_as.items()}
+
+
+def _all_progress(folder: Path) -> Iterator[Progress]:
+    return filter(None, map(_load, (folder / CONVERSATIONS).glob("*.json")))
+
+
+def _load(path: Path) -> Progress | None:
+    try:
+        return Progress(**json.loads(path.read_bytes()))
+    except FileNotFoundError:
+        return None
+    except (ValueError, TypeError):
+        log.warning("%s is damaged. Its transcript is read again.", path)
+        return None
 
 
 def _begin(event: Event) -> Progress:

@@ -71,7 +71,7 @@ class Desk:
             conversation = self._note(Event.of(json.loads(path.read_bytes())))
         except (KeepwellError, ValueError, KeyError, TypeError) as error:
             log.warning("Dropped %s, which is no event: %s", path, error)
-            path.unlink()
+            spool.discard(path)
         else:
             conversation.spooled.append(path)
             self.capture.ask(conversation)
@@ -148,6 +148,6 @@ class Desk:
         if not has_more and not conversation.early_prompts:
             with self._lock:
                 for path in spooled:
-                    path.unlink(missing_ok=True)
+                    spool.discard(path)
                     conversation.spooled.remove(path)
         return has_more

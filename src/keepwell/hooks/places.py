@@ -1,6 +1,5 @@
 """Where the hook and its service meet. The hook imports this, so it does without pathlib."""
 # ruff: noqa: PTH101, PTH102, PTH111, PTH112, PTH117, PTH118, PTH120
-# ruff: noqa: PTH
 
 import os
 import sys

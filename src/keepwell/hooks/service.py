@@ -16,10 +16,12 @@ from typing import Any
 from keepwell.db.embedded.companions import registered
 from keepwell.db.embedded.home import Home
 from keepwell.hooks.places import CONVERSATIONS, SOCKET, SPOOL, hooks_folder
+from keepwell.hooks.spool import mask_prompts
 
 _IDLE_SECONDS = 3600
 _OVERTIME_SECONDS = 600
 _TICK_SECONDS = 0.2
+_MASK_SECONDS = 0.5
 _CATCH_UP_SECONDS = 2
 _FOLLOW_SECONDS = 3
 _SCHEDULE_SECONDS = 300
@@ -46,8 +48,10 @@ class Service:
         self._last_use = time.monotonic()
         self._room = threading.BoundedSemaphore(_MAX_HOOKS_AT_ONCE)
         self._chores_running: set[str] = set()
+        self._masked: set[Path] = set()
 
     def run(self, idle_seconds: float) -> None:
+        self._every(_MASK_SECONDS, self._mask_spool)
         self._every(_CATCH_UP_SECONDS, self._desks.catch_up)
         self._every(_FOLLOW_SECONDS, self._follow)
         self._every(_SCHEDULE_SECONDS, self._run_schedule)
@@ -82,6 +86,9 @@ class Service:
                     self._desks.serve(json.loads(line), send)
         finally:
             self._room.release()
+
+    def _mask_spool(self) -> None:
+        self._masked = mask_prompts(self._folder, self._masked)
 
     def _follow(self) -> None:
         if self._desks.follow():
