@@ -28,6 +28,7 @@ from keepwell.domain.governance import (
     StoredPolicy,
     Upkeep,
 )
+from keepwell.domain.health import RoleCheck
 from keepwell.domain.hit import Context, Hit, Layer, LeftOut
 from keepwell.domain.item import Item, ItemRevision
 from keepwell.domain.lifecycle import Stage, Status
@@ -104,6 +105,7 @@ __all__ = [
     "Revision",
     "Right",
     "Role",
+    "RoleCheck",
     "Run",
     "RunInfo",
     "RunReceipt",
