@@ -1,6 +1,6 @@
 """Queries on sessions and turns."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from datetime import datetime
 from typing import Any
@@ -30,7 +30,7 @@ INSERT INTO keepwell.turns (
     %(tenant)s, %(scope_id)s, %(session)s, %(position)s, %(message_id)s, %(digest)s, %(role)s,
     %(name)s, %(agent)s, %(text)s, %(fields)s, %(own_spans)s, %(path)s,
     coalesce(%(said_at)s, clock_timestamp()), %(expires_at)s, %(encoder)s, %(passages)s,
-    %(embeddings)s::text[]::keepwell.embedding[]
+    %(embeddings)s
 )
 """
 
@@ -183,7 +183,7 @@ def to_turn(tx: Transaction, row: Row) -> Turn:
 
 def _values(turn: NewTurn) -> dict[str, object]:
     message, embedding = turn.message, turn.embedding
-    fields = message.fields
+    fields, encoded = message.fields, embedding.vectors if embedding else ()
     if fields.get("content") == message.text:
         fields = {**fields, "content": True}  # The text is stored once.
     return {
@@ -194,15 +194,18 @@ def _values(turn: NewTurn) -> dict[str, object]:
         "agent": message.agent,
         "text": message.text,
         "fields": Json(fields),
-        "own_spans": vectors.flatten(turn.own_spans),
+        "own_spans": _array(vectors.flatten(turn.own_spans)),
         "path": message.path,
         "said_at": message.said_at,
         "encoder": embedding and embedding.encoder,
-        "passages": vectors.flatten(embedding.passages) if embedding else [],
-        "embeddings": [vectors.literal(vector) for vector in embedding.vectors]
-        if embedding
-        else [],
+        "passages": _array(vectors.flatten(embedding.passages) if embedding else []),
+        "embeddings": _array(f'"{vectors.literal(vector)}"' for vector in encoded),
     }
+
+
+def _array(elements: Iterable[object]) -> str:
+    """An array literal, which is far quicker to send than a list."""
+    return "{" + ",".join(map(str, elements)) + "}"
 
 
 def _as_given(row: Row) -> dict[str, Any]:
