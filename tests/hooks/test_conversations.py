@@ -124,6 +124,16 @@ def test_a_prompt_is_stored_once_however_far_the_transcript_lags(new_chat, mem, 
     assert stored(mem, chat) == [CHOICE, "Noted.", CHOICE, "You said so."]
 
 
+def test_ingesting_a_transcript_does_not_repeat_a_prompt_that_came_early(chat, mem, cli):
+    chat.hook("UserPromptSubmit", prompt=CHOICE)
+    chat.hook("Stop")
+    chat.write("user", CHOICE)
+    chat.write("assistant", "Noted.")
+    chat.hook("Stop")
+    assert cli("ingest", chat.transcript, "--json").json["turns"]["known"] == 2
+    assert stored(mem, chat) == [CHOICE, "Noted."]
+
+
 def test_only_new_lines_are_read_and_a_broken_one_is_reported_once(chat, mem):
     chat.write("assistant", "One.")
     with chat.transcript.open("a") as file:

@@ -54,6 +54,7 @@ def ingest(
     *,
     detect_project: bool = True,
     users: Mapping[str, str] | None = None,
+    stored_as: Mapping[str, str] | None = None,
     consolidate: bool = True,
     extractor: Extractor | None = None,
     on_progress: Callable[[int, int], None] = lambda done, total: None,
@@ -62,6 +63,7 @@ def ingest(
 
     If `scope` has no project, `detect_project` takes it from the folder that a transcript names.
     `users` maps an export's users to ours, which a file with several of them needs.
+    `stored_as` maps the ids of messages that were stored under another id to that id.
     `on_progress` is told the bytes read and the total.
     """
     files = find_files([paths] if isinstance(paths, str | os.PathLike) else paths)
@@ -72,6 +74,7 @@ def ingest(
     done, total = 0, sum(sizes)
     with ExitStack() as runs:
         reading = _Reading(store, scope, detect_project and "project" not in scope, users, runs)
+        reading.stored_as = stored_as or {}
         for path, size in zip(files, sizes, strict=True):
             for position in reading.read(path):
                 on_progress(done + min(position, size), total)
@@ -106,6 +109,7 @@ class _Reading:
         self, store: Store, scope: Scope, detect: bool, users: Mapping[str, str], runs: ExitStack
     ) -> None:
         self.report = IngestReport()
+        self.stored_as: Mapping[str, str] = {}
         self._store = store
         self._scope = scope
         self._project_of = cache(project_of) if detect else None
@@ -143,6 +147,8 @@ class _Reading:
 
     def _take(self, said: Said, path: Path) -> None:
         given = said.message
+        if id := self.stored_as.get(str(given.get("id"))):
+            given = {**given, "id": id}
         if given.get("timestamp") and not self._time(given["timestamp"], said.place, path):
             given = {**given, "timestamp": None}
         try:

@@ -24,6 +24,8 @@ from keepwell.domain.consolidation import ConsolidationReport
 from keepwell.domain.errors import InvalidInput, Unavailable
 from keepwell.domain.hit import Hit
 from keepwell.domain.scope import Scope, covers, describe
+from keepwell.hooks.conversation import early_prompt_ids
+from keepwell.hooks.places import home_path
 from keepwell.ingest import IngestReport, Watcher, ingest
 from keepwell.store import Store
 
@@ -87,6 +89,7 @@ class _Job:
                 self.where.given(),
                 detect_project=not self.where.no_project,
                 users=self.users,
+                stored_as=early_prompt_ids(Path(home_path(), "hooks")),
                 consolidate=self.consolidate,
                 extractor=self.extractor,
                 on_progress=lambda done, total: bar.update(task, completed=done, total=total),
