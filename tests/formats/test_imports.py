@@ -1,9 +1,11 @@
 import json
+import os
 import tracemalloc
 
 import pytest
 
 import keepwell
+from keepwell.formats.compression import zstd
 from keepwell.ingest import Watcher, ingest
 
 from support import SHARED, needs_shared, texts
@@ -33,6 +35,49 @@ def test_a_file_with_several_users_needs_a_mapping(cli, store, tmp_path):
     assert (refused.status, "u2" in refused.err, store.users()) == (1, True, [])
     assert cli("ingest", file, "--map-user", "u1=ana", "--map-user", "u2=bo").status == 0
     assert texts(store.scope(user="bo").records()) == ["Likes coffee"]
+
+
+@pytest.mark.parametrize(
+    ("name", "pack"), [("mem0.txt", bytes), ("mem0", bytes), ("mem0.jsonl.zst", zstd.compress)]
+)
+def test_several_users_are_kept_apart_however_the_file_is_named(store, mem, tmp_path, name, pack):
+    file = export(tmp_path / name, ("u1", "Likes tea"), ("u2", "Likes coffee"))
+    file.write_bytes(pack(file.read_bytes()))
+    with pytest.raises(keepwell.InvalidInput, match="u1, u2"):
+        ingest(store, [file], mem.scope)
+    assert list(mem.records()) == []
+
+
+def test_one_file_for_each_user_is_never_merged_unnoticed(store, mem, tmp_path):
+    export(tmp_path / "a.json", ("u1", "Likes tea"))
+    export(tmp_path / "b.json", ("u2", "Lives in Oslo"))
+    with pytest.raises(keepwell.InvalidInput, match="for: u2"):
+        ingest(store, [tmp_path], mem.scope, users={"u1": "ana", "U2": "bo"})
+    assert list(mem.records()) == []
+    [warning] = ingest(store, [tmp_path], mem.scope).warnings
+    assert "2 users (u1, u2)" in warning
+
+
+def test_what_cannot_be_reached_in_a_folder_is_named(store, mem, tmp_path, monkeypatch):
+    def scandir(path, real=os.scandir):  # File modes would not stop root.
+        if str(path).endswith("locked"):
+            raise PermissionError(13, "Permission denied", path)
+        return real(path)
+
+    def read(paths):
+        return ingest(store, paths, mem.scope, consolidate=False)
+
+    folder = tmp_path / "chats"
+    (folder / "locked").mkdir(parents=True)
+    (folder / "linked").symlink_to(tmp_path)
+    (folder / "gone.jsonl").symlink_to(tmp_path / "nowhere")
+    (folder / "a.jsonl").write_text('{"role": "user", "content": "one"}')
+    monkeypatch.setattr(os, "scandir", scandir)
+    watcher = Watcher([folder])
+    for report in (read([folder]), watcher.poll(read)):
+        named = sorted(one.partition(": ")[0].rpartition("/")[2] for one in report.warnings)
+        assert named == ["gone.jsonl", "linked", "locked"]
+    assert watcher.poll(read) is None
 
 
 def test_a_refused_or_erased_memory_is_named_and_stays_out(store, mem, tmp_path):

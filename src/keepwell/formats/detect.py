@@ -4,11 +4,12 @@ import os
 import unicodedata
 import zipfile
 import zlib
-from collections.abc import Generator, Iterable, Iterator
+from collections.abc import Callable, Generator, Iterable, Iterator
 from contextlib import closing
 from functools import partial
 from itertools import islice
 from pathlib import Path
+from stat import S_ISREG
 from types import ModuleType
 from typing import BinaryIO, cast
 
@@ -37,17 +38,24 @@ _SUFFIXES = (*_JSON_SUFFIXES, ".jsonl.zst", ".zip", "openclaw-agent.sqlite")
 _INDEXES = (".meta.json", "sessions.json", "sessions-index.json")
 _TOOL_FOLDERS = {".git", ".venv", "node_modules", "__MACOSX"}
 _VALUES_TO_RECOGNISE = 1000
+_ZIP_MAGIC = b"PK\x03\x04"
 _UNKNOWN = "not a transcript in a known format"
 
 
 def find_files(
-    paths: Iterable[str | os.PathLike[str]], *, may_be_empty: bool = False
+    paths: Iterable[str | os.PathLike[str]],
+    *,
+    may_be_empty: bool = False,
+    warn: Callable[[str], None] = lambda warning: None,
 ) -> list[Path]:
-    """The files named, and the readable ones below the folders named. A missing path raises."""
+    """The files named, and the readable ones below the folders named. A missing path raises.
+
+    `warn` is told of each folder that is not entered, and each file that is out of reach.
+    """
     found: dict[Path, None] = {}
     for given in paths:
         path = Path(os.path.realpath(os.path.expanduser(given)))  # noqa: PTH111 (Path's raises)
-        files = [path] if path.is_file() else sorted(_files_below(path))
+        files = [path] if path.is_file() else sorted(_files_below(path, warn))
         if not files and not may_be_empty:
             fault = "holds no transcript or export" if path.is_dir() else "is not a file or folder"
             raise InvalidInput(f"{given} {fault}. Check the path.")
@@ -67,7 +75,7 @@ def _read_by_kind(file: BinaryIO, path: Path) -> Iterator[Event]:
     file.seek(0)
     if magic == openclaw_sqlite.MAGIC:
         yield from openclaw_sqlite.read(path)
-    elif magic.startswith(b"PK\x03\x04"):
+    elif magic.startswith(_ZIP_MAGIC):
         yield from _read_archive(file, path)
     elif magic.startswith(ZSTD_MAGIC):
         # Under its plain name, so that a file is the same session after it has been compressed.
@@ -80,11 +88,12 @@ def _read_by_kind(file: BinaryIO, path: Path) -> Iterator[Event]:
 
 def users_in(path: Path) -> set[str]:
     """The users that an export of memories names, without reading other files through."""
-    if not path.name.lower().endswith((*_JSON_SUFFIXES, ".zip")):
-        return set()
     users: set[str] = set()
     with path.open("rb") as file:
-        if not zipfile.is_zipfile(file) and _reader_for(file)[0] is not mem0:
+        magic = file.read(4)
+        file.seek(0)
+        content = open_zstd(file) if magic == ZSTD_MAGIC else file
+        if magic != _ZIP_MAGIC and _reader_for(content)[0] is not mem0:
             return users
         file.seek(0)
         for event in read_file(file, path):
@@ -93,16 +102,25 @@ def users_in(path: Path) -> set[str]:
     return users
 
 
-def _files_below(folder: Path) -> Iterator[Path]:
-    for parent, folders, names in os.walk(folder):
+def _files_below(folder: Path, warn: Callable[[str], None]) -> Iterator[Path]:
+    def unreadable(error: OSError) -> None:
+        if not isinstance(error, FileNotFoundError):
+            warn(f"{error.filename}: cannot be read ({error.strerror}); skipped")
+
+    for parent, folders, names in os.walk(folder, onerror=unreadable):
         folders[:] = [name for name in folders if name not in _TOOL_FOLDERS]
+        for link in (Path(parent, name) for name in folders):
+            if link.is_symlink() and not link.resolve().is_relative_to(folder):
+                warn(f"{link}: a link to a folder elsewhere; skipped. Name it to have it read.")
         for path in (Path(parent, name) for name in names):
             name = path.name.lower()
             is_wanted = name.endswith(_SUFFIXES) and not name.endswith(_INDEXES)
-            if (
-                is_wanted or (name.endswith(".md") and markdown.is_memory_file(path))
-            ) and path.is_file():
-                yield path
+            if is_wanted or (name.endswith(".md") and markdown.is_memory_file(path)):
+                try:
+                    if S_ISREG(path.stat().st_mode):
+                        yield path
+                except OSError as error:
+                    warn(f"{path}: cannot be read ({error.strerror}); skipped")
 
 
 def _read_archive(file: BinaryIO, path: Path) -> Iterator[Event]:

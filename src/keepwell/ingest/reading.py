@@ -3,7 +3,7 @@
 import os
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Mapping
-from contextlib import ExitStack, suppress
+from contextlib import ExitStack
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
 from functools import cache
@@ -66,10 +66,16 @@ def ingest(
     `stored_as` maps the ids of messages that were stored under another id to that id.
     `on_progress` is told the bytes read and the total.
     """
-    files = find_files([paths] if isinstance(paths, str | os.PathLike) else paths)
+    warnings: list[str] = []
+    named = [paths] if isinstance(paths, str | os.PathLike) else paths
+    files = find_files(named, warn=warnings.append)
     scope, users = handle_scope(scope), users or {}
-    for path in files:
-        _check_users(path, users)
+    unmapped = sorted({user for path in files for user in _unmapped_users(path, users)})
+    if len(unmapped) > 1:
+        warnings.append(
+            f"These files name {len(unmapped)} users ({', '.join(unmapped[:10])}), and all went to"
+            f" {scope['user']}. If they are different people, undo the run and use --map-user."
+        )
     sizes = [path.stat().st_size for path in files]
     done, total = 0, sum(sizes)
     with ExitStack() as runs:
@@ -81,6 +87,7 @@ def ingest(
             done += size
             on_progress(done, total)
     report = reading.report
+    report.warnings += map(mask, warnings)
     for own in report.scopes if consolidate else ():
         try:
             if (consolidated := store.scope(**own).consolidate(extractor)).turns:
@@ -91,15 +98,20 @@ def ingest(
     return report
 
 
-def _check_users(path: Path, users: Mapping[str, str]) -> None:
-    """Refuse, before anything is written, to pour several people's memories into one."""
-    with suppress(OSError):  # Reading it will report that.
+def _unmapped_users(path: Path, users: Mapping[str, str]) -> list[str]:
+    """Refuse, before anything is written, to give one person's memories to another."""
+    try:
         found = users_in(path)
-        if len(found) > 1 and (unmapped := sorted(found - users.keys())):
-            raise InvalidInput(
-                f"{path} holds {len(found)} users' memories. Say who each is, with --map-user"
-                f" THEIRS=OURS, for: {', '.join(unmapped[:10])}."
-            )
+    except OSError:  # Reading it will report that.
+        return []
+    unmapped = sorted(found - users.keys())
+    if unmapped and (users or len(found) > 1):
+        whose = f"{len(found)} users'" if len(found) > 1 else "an unmapped user's"
+        raise InvalidInput(
+            f"{path} holds {whose} memories. Say who each is, with --map-user"
+            f" THEIRS=OURS, for: {', '.join(unmapped[:10])}."
+        )
+    return unmapped
 
 
 class _Reading:

@@ -22,15 +22,17 @@ class Watcher:
 
         Returns its report without the warnings that were given before; None if nothing changed.
         """
-        states = {path: _state(path) for path in find_files(self._paths, may_be_empty=True)}
+        skipped: list[str] = []
+        files = find_files(self._paths, may_be_empty=True, warn=skipped.append)
+        states = {path: _state(path) for path in files}
         changed = [
             path for path, state in states.items() if state and state != self._read.get(path)
         ]
-        if not changed:
+        if not changed and self._warned.issuperset(skipped):
             return None
-        report = read(changed)
+        report = read(changed) if changed else IngestReport()
         self._read = dict(states)
-        report.warnings = [warning for warning in report.warnings if warning not in self._warned]
+        report.warnings = [one for one in (*report.warnings, *skipped) if one not in self._warned]
         self._warned.update(report.warnings)
         return report
 
