@@ -5,7 +5,17 @@ from pathlib import Path
 from typing import Any
 
 from keepwell.formats.branches import path_to
-from keepwell.formats.items import Event, Item, PassedOver, Problem, mapping, said, string, words
+from keepwell.formats.items import (
+    Event,
+    Item,
+    PassedOver,
+    Problem,
+    keyword,
+    mapping,
+    said,
+    string,
+    words,
+)
 from keepwell.formats.plain import session_of_file
 
 AGENT = "chatgpt"
@@ -44,11 +54,12 @@ def _conversation(place: str, conversation: dict[str, Any], path: Path) -> Itera
 
 def _spoken(message: dict[str, Any]) -> tuple[str, str]:
     """Blank for tool calls, and for hidden messages such as custom instructions."""
-    content, role = mapping(message.get("content")), mapping(message.get("author")).get("role")
+    content = mapping(message.get("content"))
+    role = keyword(mapping(message.get("author")).get("role"))
     is_hidden = mapping(message.get("metadata")).get("is_visually_hidden_from_conversation")
-    is_call = (message.get("recipient") or "all") != "all"
+    is_call = keyword(message.get("recipient") or "all") != "all"
     if is_hidden or is_call or role not in ("user", "assistant", "tool"):
         return "", ""
-    if content.get("content_type", "text") not in _SPOKEN_TYPES:
+    if keyword(content.get("content_type", "text")) not in _SPOKEN_TYPES:
         return "", ""
     return role, words(content.get("parts") or content.get("text"))

@@ -86,6 +86,11 @@ def string(value: object) -> str:
     return value if isinstance(value, str) else ""
 
 
+def keyword(value: object) -> str:
+    """A role or a type, in whichever letter case the file has it."""
+    return string(value).strip().lower()
+
+
 def words(content: object) -> str:
     """The text in a string, a block or a list of blocks, without the model's private reasoning."""
     blocks = content if isinstance(content, list) else [content]

@@ -16,6 +16,9 @@ _CHUNK_CHARS = 1 << 16
 _SNIFFED_CHARS = 1 << 20
 _GAP = re.compile(r"[,\s\ufeff\x00\x1a]*")
 _OPENING = re.compile(r'\{"\w+"')
+# An object around a list of rows that each stand alone, as Mem0 writes them.
+_ENVELOPE = re.compile(r'\s*\{[^\[{]{0,1000}?"(?:results|memories)"\s*:\s*\[')
+_ENVELOPE_END = re.compile(r"\][^\[\]{}]*\}")
 _WINDOWS = "keepwell-cp1252"
 _DECODER = json.JSONDecoder(
     strict=False
@@ -65,7 +68,7 @@ def _is_one_document(text: TextIO) -> bool:
     if not lines or lines[0].lstrip()[0] not in "[{":
         return False
     if len(lines) == 1:
-        return lines[0].lstrip().startswith("[")
+        return lines[0].lstrip().startswith("[") or bool(_ENVELOPE.match(lines[0]))
     if _is_whole(lines[0]):
         return False
     # In an array, a whole element is followed by a comma or by the closing bracket.
@@ -106,7 +109,8 @@ def _document(text: TextIO) -> Iterator[Item | Problem]:
         gap += buffer[at:start]
         line, at = line + buffer.count("\n", at, start), start
         if buffer[at : at + 1] == ("]" if in_array else "["):
-            at, in_array = at + 1, not in_array
+            closing = _ENVELOPE_END.match(buffer, at)
+            at, in_array = closing.end() if closing else at + 1, not in_array
             continue
         try:
             value, end = _DECODER.raw_decode(buffer, at)
@@ -121,14 +125,15 @@ def _document(text: TextIO) -> Iterator[Item | Problem]:
             ):
                 buffer, at = buffer[at:] + more, 0
                 continue
-            if not following:
+            if following:
+                yield Problem(f"line {line}", f"not valid JSON ({_cause(error)}); skipped")
+                end = following
+            elif not in_array and (envelope := _ENVELOPE.match(buffer, at)):
+                end, in_array = envelope.end(), True  # Row by row, then, to save the sound ones.
+            else:
                 if held or in_array:
-                    yield Problem(
-                        f"line {line}", f"{_why_stuck(error, held)}; the rest was skipped"
-                    )
+                    yield Problem(f"line {line}", _why_stuck(error, at, held, line))
                 return
-            yield Problem(f"line {line}", f"not valid JSON ({_cause(error)}); skipped")
-            end = following
         line, at, gap = line + buffer.count("\n", at, end), end, ""
 
 
@@ -151,10 +156,13 @@ def _next_element(buffer: str, at: int, gap: str) -> int | None:
     return found.start() if found else None
 
 
-def _why_stuck(error: Exception, held: int) -> str:
+def _why_stuck(error: Exception, at: int, held: int, line: int) -> str:
     if held >= MAX_VALUE_CHARS:
-        return f"a value is over {MAX_VALUE_CHARS:,} characters"
-    return f"not valid JSON, or cut off ({_cause(error)})"
+        return f"a value is over {MAX_VALUE_CHARS:,} characters; the rest was skipped"
+    cause = _cause(error)
+    if isinstance(error, json.JSONDecodeError) and (down := error.doc.count("\n", at, error.pos)):
+        cause += f" in line {line + down}"
+    return f"not valid JSON, or cut off ({cause}); the rest was skipped"
 
 
 def _cause(error: Exception) -> str:

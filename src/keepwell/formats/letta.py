@@ -11,12 +11,15 @@ from keepwell.formats.items import (
     Item,
     Problem,
     Remembered,
+    keyword,
     mapping,
     mappings,
     said,
     string,
     words,
 )
+
+_WRAPPERS = ("user_message", "heartbeat", "login", "system_alert", "system_message")
 
 
 def recognises(value: Any) -> bool:
@@ -52,7 +55,7 @@ def read(items: Iterable[Item], path: Path) -> Iterator[Event]:
 
 
 def _spoken(message: dict[str, Any]) -> tuple[str, str]:
-    role, text = string(message.get("role")), words(message.get("content"))
+    role, text = keyword(message.get("role")), words(message.get("content"))
     if role == "assistant":
         calls = (mapping(call.get("function")) for call in mappings(message.get("tool_calls")))
         sent = [_decoded(c.get("arguments")) for c in calls if c.get("name") == "send_message"]
@@ -60,8 +63,10 @@ def _spoken(message: dict[str, Any]) -> tuple[str, str]:
         spoken = "\n".join(string(arguments.get("message")) for arguments in sent)
         return role, spoken if message.get("tool_calls") else text
     wrapper = _decoded(text)
-    if role == "user" and "type" in wrapper:  # Heartbeats and logins come as the user's too.
-        return role, string(wrapper.get("message")) if wrapper["type"] == "user_message" else ""
+    kind = keyword(wrapper.get("type"))
+    # Letta's notices come as the user's too. Other JSON is something that the user pasted.
+    if role == "user" and (kind in _WRAPPERS or (kind and "time" in wrapper)):
+        return role, string(wrapper.get("message")) if kind == "user_message" else ""
     if role == "tool" and "status" in wrapper:
         return role, "" if wrapper.get("message") == "None" else string(wrapper.get("message"))
     return role, text if role in ("user", "tool") else ""
