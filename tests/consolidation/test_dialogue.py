@@ -23,6 +23,8 @@ def test_thats_wrong_flags_the_record_behind_the_answer_and_no_other(mem, chat):
         ("No. We release on Thursdays now.", "We release on Thursdays now."),
         ("no thats wrong its Thursdays", "We release on Thursdays"),
         ("nope, Fridays not Tuesdays", "We release on Fridays"),
+        ("wrong. thursdays", "We release on thursdays"),
+        ("ur wrong, on fridays", "We release on fridays"),
     ],
 )
 def test_the_right_value_replaces_the_wrong_one(mem, chat, reply, right):
@@ -51,6 +53,27 @@ def test_an_objection_to_something_else_touches_nothing(mem, chat):
     chat("what is 7 times 8?", ("assistant", "It is 54."), "that's wrong, it's 56")
     chat(*ASKED, "no, just run the tests", session="s2")
     assert mem.get(record.id) == record
+
+
+def test_a_value_in_a_remark_on_something_else_corrects_nothing(mem, chat):
+    record = mem.remember("We release on Tuesdays").record
+    for remark in ("actually im off friday", "no meetings friday", "no thanks"):
+        chat(*ASKED, remark, session=remark)
+    assert mem.get(record.id) == record
+
+
+def test_a_rule_said_in_jest_is_taken_back(mem, chat):
+    assert chat("always use tabs in this repo", ("assistant", "Noted."), "jk").withdrawn
+    assert list(mem.records()) == []
+
+
+@pytest.mark.parametrize(
+    ("reply", "proposals"),
+    [("ya sounds good", 1), ("yes do that and then fix the tests", 1), ("ok, why?", 0)],
+)
+def test_a_casual_yes_accepts_and_a_doubt_does_not(chat, reply, proposals):
+    offer = ("assistant", "I suggest we use Alembic for all migrations.")
+    assert len(chat(offer, reply).proposed) == proposals
 
 
 def test_an_accepted_suggestion_is_a_proposal_that_lapses(mem, chat):

@@ -58,6 +58,35 @@ def test_noise_never_comes_into_force(mem, chat):
     assert (list(mem.records()), report.proposed) == ([], [])
 
 
+def test_an_order_with_an_end_is_no_standing_rule(chat):
+    report = chat(
+        "for the next hour always ask before running commands",
+        "always use staging until friday",
+        "this sprint we always deploy from the release branch",
+        "i'm in berlin till monday",
+    )
+    assert report.promoted == []
+    assert "always use staging until friday" in texts(report.task_state)
+
+
+def test_words_that_the_user_only_passes_on_are_not_kept(chat):
+    report = chat(
+        "my coworker sent me this\n\nwe always deploy on fridays. never use docker",
+        "from the contributing guide: always sign your commits. never push to main",
+        "what do you think of this advice? always use microservices.",
+        "is this true\nwe always use yarn in this repo",
+        "bob's notes below\n\nWe always squash merge. I prefer rebase.",
+        "copied from stackoverflow - you should always use prepared statements",
+        "fix the grammar: i always take the bus to work",
+        "translate to french i prefer tea over coffee",
+        "write a poem that starts with i always drink tea",
+        "our old team always used jira",
+        "yeah right, we always deploy on friday at 5pm /s",
+        "translate the page and btw we always use pnpm here",
+    )
+    assert texts(report.promoted) == ["we always use pnpm here"]
+
+
 def test_an_order_for_the_task_in_hand_is_that_sessions_working_state(mem, chat):
     [state] = chat("don't touch the public pages").task_state
     assert state.expires_at is not None

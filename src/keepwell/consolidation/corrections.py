@@ -21,6 +21,8 @@ _BARE_VALUE = re.compile(
     r"(?: now| these days| actually)?(?:,? not (?P<old>[^,]{1,40}))?",
     re.IGNORECASE,
 )
+_ONE_WORD = re.compile(r"\w[\w.:-]*!*")
+_AROUND_A_VALUE = content_words("every each usually")
 _VALUE_TYPES = [
     re.compile(pattern, re.IGNORECASE)
     for pattern in (
@@ -64,7 +66,9 @@ def right_value(dispute: Dispute, wrong: Record, encoder: Encoder) -> Finding | 
     if dispute.remedy is None:
         return None
     said = dispute.turn.text[slice(*dispute.remedy)]
-    if vetoes.is_no_statement(said) or vetoes.is_unsure(said) or vetoes.is_for_now(said):
+    if vetoes.is_no_statement(said) and not _ONE_WORD.fullmatch(said):
+        return None
+    if vetoes.is_unsure(said) or vetoes.is_for_now(said):
         return None
     bare = _BARE_VALUE.fullmatch(said.rstrip(".! "))
     text = _with_value(wrong.text, bare, dispute) if bare and bare["old"] else None
@@ -111,7 +115,9 @@ def _with_value(wrong: str, bare: re.Match[str], dispute: Dispute) -> str | None
         return wrong[: named.start()] + value + wrong[named.end() :]
     for pattern in _VALUE_TYPES:
         if (new := pattern.search(value)) and len(pattern.findall(wrong)) == 1:
-            return pattern.sub(new[0], wrong)
+            # "Actually I'm off Friday" has a weekday too, but it speaks of something else.
+            topic = content_words(f"{wrong} {dispute.question} {new[0]}") | _AROUND_A_VALUE
+            return pattern.sub(new[0], wrong) if content_words(value) <= topic else None
     if not dispute.outright or not dispute.question or bare.start("value") == 0:
         return None
     # What the answer took from the record, beyond the words of the question, is its value.

@@ -15,7 +15,7 @@ from keepwell.inference.encoder import Encoder
 _FLAGS = re.IGNORECASE | re.VERBOSE
 _OBJECTION = re.compile(
     r"""(?:(?:no+|nope|nah|hmm+|um|uh|wait|actually|sorry|ugh)\b[,.!\ -]*){0,3}(?P<outright>
-      (?:(?:that|this|it)(?:['’]?s|\ is)|you['’]?re|you\ are)\ (?:just\ |totally\ |all\ )?
+      (?:(?:that|this|it)(?:['’]?s|\ is)|you['’]?re?|you\ are|u\ ?r)\ (?:just\ |totally\ |all\ )?
       (?:wrong|incorrect|false|mistaken|outdated|out\ of\ date|stale|old\ info
         |(?:not|no\ longer)\ (?:right|true|correct|the\ case))(?:\ any\ ?more|\ now)?
     | (?:that|this)\ isn['’]?t\ (?:right|true|correct)(?:\ any\ ?more)?|that(?:['’]?s
@@ -26,14 +26,18 @@ _OBJECTION = re.compile(
 )
 _NO = re.compile("no|nah|actually", re.IGNORECASE)
 _YES = re.compile(
-    r"""(?:(?:yes|yeah|yep|yup|sure|ok(?:ay)?|agreed?|deal|perfect|great|please|thanks|\+1|lgtm|👍
+    r"""(?:(?:yes|yeah?|ya|yep|yup|sure|ok(?:ay)?|alright|agreed?|deal|perfect|great|cool
+      |please|pls|thanks|\+1|lgtm|👍
       |(?:sounds|looks)\ (?:good|great|right)|good\ (?:idea|call|point|plan)|makes\ sense|i\ agree
       |(?:let['’]?s\ )?(?:do|go\ with)\ (?:it|that)|go\ (?:ahead|for\ it)
         |(?:that\ )?works(?:\ for\ me)?
-      |from\ now\ on|going\ forward)[,.!\ ]*)+(?:$|(?<=[,.!]\ ))""",
+      |from\ now\ on|going\ forward)[,.!\ ]*)+(?:$|(?<=[,.!]\ )|(?<=\ )(?=and\ |then\ ))""",
     _FLAGS,
 )
-_BUT = re.compile(r"\b(?:but|no|not|don['’]?t|instead|rather|however|later)\b", re.IGNORECASE)
+_BUT = re.compile(
+    r"\b(?:but|no|not|don['’]?t|instead|rather|however|later|why|wait|hold on|let me think)\b",
+    re.IGNORECASE,
+)
 _SUGGESTION = re.compile(
     r"""\b(?:i(?:['’]d|\ would)?\ (?:suggest|recommend|propose)(?:\ that)?|how\ about|what\ if
     |(?:shall|should)\ (?:we|i)|we\ (?:should|could)|let['’]s|(?:do\ you\ )?want\ (?:me\ )?to

@@ -19,6 +19,7 @@ _WORDS = r"[^,.;:!?\n—]"
 _DROPPED = re.compile(
     rf"""\b(?:scrap|scratch|ditch|abandon|cancel|never\ ?mind|nvm|instead\ of|rather\ than
       |(?<!n['’]t\ )(?<!nt\ )(?<!never\ )(?<!not\ )(?<!always\ )(?<!\bi\ )forget
+      |^(?:jk|just\ kidding)(?=\W*$)
       |changed\ my\ mind|reject|no\ longer\ (?:want|need|use)|(?:switch|mov)\w*\ (?:away\ )?from
       |drop(?=\ (?:that|it)\b|\ [\w\ ]{{1,30}}\ (?:plan|idea|approach))
       |(?:let['’]?s|we['’]?re|we\ are|we\ will)\ not(?:\ (?:us|do|go)(?:e|ing)?)?

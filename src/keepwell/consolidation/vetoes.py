@@ -39,12 +39,15 @@ _UNSURE = re.compile(
         |think|believe)
     |not\ sure|no\ idea|dunno|idk|iirc|afaik|could\ be|seems?\ (?:like|to)|apparently|looks\ like
     |(?:['’]m|am|['’]re|are)\ (?:\w+\ )?(?:considering|debating|wondering)
-    |thinking\ (?:about|of)|just\ kidding|jk)\b""",
+    |thinking\ (?:about|of)|just\ kidding|jk|(?<=\ /)s$)\b""",
     _FLAGS,
 )
 _NOT_THEIR_VIEW = re.compile(
     r"""\b(?:(?:we|i)\ used\ to|imagine|pretend|suppose|hypothetically|what\ if
         |let['’]?s\ say|role-?play|according\ to
+    |(?:my|our)\ (?:old|previous|former|last)\ (?:team|company|job|employer)
+    |(?:^(?:translate|proofread|rephrase|reword|paraphrase)(?:\ (?!and\b|btw\b|but\b)\w+){0,4}
+        |(?:starts|begins|ends)\ with|the\ (?:sentence|phrase|words))\ (?:i|we|my)
     |if\ we\ [^,]{1,60},?\ (?:we|it)
     |(?:was|were|been)\ told|i\ (?:heard|read\ that)|recommends|(?:docs|they)\ (?:say|recommend)
     |(?<!\bi\ )(?<!\bwe\ )(?<!\bi\ just\ )(?<!\bi\ already\ )
@@ -55,7 +58,12 @@ _FOR_NOW = re.compile(
     r"""\b(?:for\ now|right\ now|for\ the\ (?:moment|time\ being)|today|tonight|temporarily|yet
     |this\ (?:time|once|morning|afternoon|week|session|chat|conversation|task|pr
         |pull\ request|ticket
-        |change|commit|run|one|fix|refactor|branch|draft|round|spike|demo|migration|bug|reply|email)
+        |change|commit|run|one|fix|refactor|branch|draft|round|spike|demo|migration|bug|reply|email
+        |evening|weekend|sprint)
+    |for\ the\ (?:next\ (?:\w+\ ){0,2}(?:min(?:ute)?|hour|day|week)s?
+        |rest\ of\ the\ (?:day|week|session|sprint))
+    |(?:until|till?)\ (?:(?:mon|tues|wednes|thurs|fri|satur|sun)day|next\ week|tomorrow
+        |further\ notice)
     |until\ (?:i|we|the|it|tomorrow)|while\ (?:i|we|you)['’ ]|in\ the\ meantime
     |while\ \w+ing\ (?:this|that|it))\b""",
     _FLAGS,

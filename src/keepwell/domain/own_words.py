@@ -32,7 +32,14 @@ _ATTRIBUTION = re.compile(
         |(?:this|these|following)[ ](?:text|docs?|notes?|file|page|prompt|draft|review|paragraph)
         |(?:here['’]?s|here[ ]is|here[ ]are)[ ](?:the|what|an?|his|her|their)
         |(?:got|found|sent|sent[ ]me|received|saw)[ ]this|output|logs?
-        |error)\b[^\n:.!?]{0,60}:(?=\s)
+        |error|grammar|spelling)\b[^\n:.!?]{0,60}:(?=\s)
+    # In a chat the colon is often left out.
+    | (?:\b(?:(?:sent|forwarded|gave)[ ](?:me|us)[ ]this|(?:wrote|posted|sent)[ ]this(?=[ ]?\n)
+          |(?:copied|pasted)[ ](?:this[ ])?from|is[ ]this[ ]true
+          |(?:of|about|on|with)[ ]this[ ](?:advice|tip|quote|claim|take)
+          |(?:notes|text|e-?mail|message|post)[ ]below)
+        |^from[ ](?:the|an?|his|her|their)[ ](?:\w+[ ]){0,2}(?:guide|docs|blog|wiki|book|manual)
+      )\b[^\n:.!?,]{0,30}?(?:[:?](?=\s)|[ ][-–—](?=\s)|\.?(?=\r?\n))
     """,
     _FLAGS,
 )
