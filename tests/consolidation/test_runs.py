@@ -73,6 +73,19 @@ def test_a_claim_that_its_quote_does_not_bear_out_waits(mem):
     assert len(mem.consolidate(citing("The database is Oracle", "Hello")).proposed) == 1
 
 
+@pytest.mark.parametrize("said", ["for now the database is SQLite", "maybe the database is SQLite"])
+def test_an_extractor_cannot_make_a_fact_of_a_guess_or_a_stopgap(mem, said):
+    class Eager:
+        def extract(self, turns):
+            return [
+                Candidate(kind="fact", text="The database is SQLite", quote=said, turn=turns[0])
+            ]
+
+    mem.session("s1").append([{"role": "user", "content": said}])
+    report = mem.consolidate(Eager())
+    assert (len(report.proposed), report.promoted) == (1, [])
+
+
 def test_an_unavailable_extractor_leaves_its_turns_and_holds_up_no_other_session(mem):
     def down_for_one(turns):
         if turns[0].session_id == "a":

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from keepwell.consolidation.extractor import Candidate, Extractor
 from keepwell.consolidation.finding import Finding, Reading, Tier
-from keepwell.consolidation.vetoes import is_automated
+from keepwell.consolidation.vetoes import is_automated, is_for_now, is_unsure
 from keepwell.consolidation.words import content_words, is_negated
 from keepwell.domain.errors import InvalidInput
 from keepwell.domain.record import Origin
@@ -71,4 +71,6 @@ def _doubt(text: str, quote: str, turn: Turn) -> str | None:
         return "its quote says little of this"
     if is_negated(text) != is_negated(quote):
         return "only one of it and its quote is a denial"
+    if is_for_now(quote) or is_unsure(quote):
+        return "its quote is a guess, or holds only for now"
     return None
