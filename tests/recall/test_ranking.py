@@ -113,3 +113,15 @@ def test_a_turn_without_a_vector_is_not_taken_for_dissimilar(mem, query):
     session.append(user_says("The horse came last"))
     assert "zebra" in mem.recall(query)[0].text
     assert "zebra" in mem.context(query).text
+
+
+def test_a_decision_on_another_point_stays_below_the_answer(mem):
+    mem.remember("The API rate limit is 100 requests per minute.")
+    mem.remember("We decided to write the API in Rust.", kind="decision")
+    assert mem.recall("What is the API rate limit?")[0].record.kind == "fact"
+
+
+def test_a_prompt_does_not_bring_everything_in_its_script(mem):
+    mem.remember("Я живу в Казани")
+    assert mem.context("хорошо").hits == []
+    assert mem.context("погода в Казани").hits

@@ -78,3 +78,16 @@ def test_a_value_that_a_person_edited_away_counts_as_replaced(mem):
 def test_a_recalled_record_is_the_record_that_get_gives(mem):
     record = quote(mem, TWO_THINGS, "We release on Tuesdays.", key="day", metadata={"a": [1]})
     assert mem.recall("release")[0].record == mem.get(record.id)
+
+
+def test_a_replaced_weekday_does_not_taint_another_subject(mem):
+    mem.session("s").append(user_says("My dentist appointment is on Friday"))
+    mem.remember("We release on Friday.", key="day")
+    mem.remember("We release on Tuesday.", key="day")
+    assert mem.recall("dentist appointment", limit=1)[0].layer == "episodic"
+
+
+def test_a_revoked_value_stays_out_in_other_words(mem):
+    mem.session("s").append(user_says("btw the staging db lives on orion-7, port 5433"))
+    mem.revoke(mem.remember("The staging database is hosted on orion-7.").record.id)
+    assert mem.recall("where is the staging database?") == []

@@ -49,7 +49,7 @@ _NAME_OR_NUMBER = re.compile(r"(?<=[\w,:] )[A-Z]\w*|\b\w*\d\w*")
 
 @dataclass(frozen=True, slots=True)
 class Wording:
-    """The terms of a statement. Its `names` are the capitalised ones and the numbers."""
+    """The terms of a statement. Its `names` are capitalised, or `numbers`, such as 30 or Friday."""
 
     terms: frozenset[int]
     names: frozenset[int]
@@ -58,7 +58,7 @@ class Wording:
     @classmethod
     def of(cls, text: str) -> "Wording":
         names = index_terms(" ".join(_NAME_OR_NUMBER.findall(text)))
-        numbers = [name for name in names if name.isdigit()]
+        numbers = [name for name in names if name.isdigit() or name in cues.TIME_TERMS]
         return cls(*(frozenset(hashed(some)) for some in (index_terms(text), names, numbers)))
 
 

@@ -40,6 +40,13 @@ class Meanings:
                 self._fill(found[-1], tx, scope_id, index, query)
         return self.rescaled(np.concatenate(found))
 
+    def can_judge(self, text: str) -> bool:
+        """Whether cosines say if `text` is relevant. The default's only tell scripts apart."""
+        if text.isascii() or self.encoder.identity != OnnxEncoder().identity:
+            return True
+        is_latin = [ord(sign) < 0x250 for sign in text if sign.isalpha()]
+        return 2 * sum(is_latin) >= len(is_latin)
+
     def rescaled(self, cosines: Floats) -> Floats:
         if shift := self._shift:
             return (cosines - np.float32(shift)) / np.float32(1 - shift)

@@ -21,6 +21,7 @@ WEIGHTS: dict[str, float] = _FILE["fitted"] | _FILE["judged"]
 
 _CONTENDERS = 8
 _SAME_SUBJECT = 0.3
+_SAME_POINT = 0.55
 _NEARLY_AS_CLOSE = 0.33
 _LEAD = 0.01
 
@@ -93,7 +94,7 @@ def _give_precedence(ranking: Ranking, now: float) -> None:
                 closeness[other] >= _NEARLY_AS_CLOSE * closeness[row] > 0
                 and ranking.words.exact[other] >= ranking.words.exact[row]
                 and _overrules(rival, statement, asked)
-                and _share_a_subject(rival, statement)
+                and _share_a_subject(rival, statement, asked)
             ):
                 lifts[other] = max(lifts[other], scores[row] - scores[other] + _LEAD)
                 break
@@ -110,7 +111,10 @@ def _overrules(one: Statement, other: Statement, asked: set[int]) -> bool:
     return is_later and a.kind == "decision" != b.kind
 
 
-def _share_a_subject(one: Statement, other: Statement) -> bool:
+def _share_a_subject(one: Statement, other: Statement, asked: set[int]) -> bool:
     if one.vector is not None and other.vector is not None:
-        return float(one.vector @ other.vector) >= _SAME_SUBJECT
+        # One noun in common raises a cosine by itself, so then it has to be higher.
+        matched = asked & other.wording.terms
+        is_glancing = 0 < len(matched & one.wording.terms) < len(matched) / 2
+        return float(one.vector @ other.vector) >= (_SAME_POINT if is_glancing else _SAME_SUBJECT)
     return len(one.wording.terms & other.wording.terms) >= 2

@@ -17,6 +17,7 @@ _TURN_SIMILARITY = 0.36
 _BONUS_FOR_WORDS = 0.2
 _ENOUGH_WORDS = 0.6
 _POINTING_SIMILARITY = 0.55
+_POINTING_WITH_A_WORD = 0.4
 
 _SMALL_TALK = frozenset(
     index_terms(
@@ -49,7 +50,8 @@ def relevant(ranking: Ranking) -> NDArray[np.bool_]:
     closeness = np.nan_to_num(ranking.similarity) + _BONUS_FOR_WORDS * words.coverage
     is_named = words.exact >= 0.5
     if len(wanted.text) < _LONGEST_POINTER and _POINTS.fullmatch(wanted.text):
-        bears = pool.is_record & (closeness >= _POINTING_SIMILARITY)
+        bar = np.where(words.coverage > 0, _POINTING_WITH_A_WORD, _POINTING_SIMILARITY)
+        bears = pool.is_record & (closeness >= bar)
     else:
         bears = closeness >= np.where(pool.is_record, _RECORD_SIMILARITY, _TURN_SIMILARITY)
         for layer in (pool.is_record, ~pool.is_record):

@@ -18,6 +18,7 @@ class _Value:
     terms: frozenset[int]
     needed: int
     subject: frozenset[int] = frozenset()  # If there are any, one of these is needed too.
+    is_denied: bool = False  # Its successor has the same words, as in "no longer".
 
     def is_in(self, said: set[int]) -> bool:
         has_subject = not self.subject or not self.subject.isdisjoint(said)
@@ -35,12 +36,12 @@ class Replacements:
         for id, statement in sorted(statements.items()):
             standing, wording = statement.standing, statement.wording
             if successor := statements.get(standing.superseded_by or ""):
-                self._replaced.append(_lost(id, standing.ends_at, wording, successor.wording))
+                self._replaced += _lost(id, standing.ends_at, wording, successor.wording)
             if standing.revoked_at and len(wording.terms) > 1:
                 self._revoked.append(_whole(id, standing.revoked_at, wording))
             for earlier, until in statement.earlier_wordings:
                 if not earlier.terms <= wording.terms:
-                    self._reworded.append(_lost(id, until, earlier, wording))
+                    self._reworded += _lost(id, until, earlier, wording)
 
     def outdating(self, text: str, said_at: float, at: float) -> list[str]:
         """The records, as of `at`, that took the place of a value which `text` mentions."""
@@ -49,17 +50,25 @@ class Replacements:
         said = set(hashed(index_terms(text)))
         ended = [value for value in self._replaced if value.ended_at <= at] + self._reworded
         mentioned = (v for v in ended if said_at <= v.ended_at and v.is_in(said))
-        return list(dict.fromkeys(self._current(value.record_id, at) for value in mentioned))
+        current = ((value, self._current(value.record_id, at)) for value in mentioned)
+        # A value that has come back is not an old one.
+        return list(
+            dict.fromkeys(
+                id
+                for value, id in current
+                if value.is_denied or not value.terms <= self._statements[id].wording.terms
+            )
+        )
 
     def restates_revoked(self, text: str, said_at: float) -> bool:
-        """Whether `text` has every word of a record that was revoked later, and not said anew."""
+        """Whether `text` repeats a record that was revoked later, and not said anew."""
         earlier = [value for value in self._revoked if said_at <= value.ended_at]
         said = set(hashed(index_terms(text))) if earlier else set()
         return any(value.is_in(said) and not self._holds_again(value) for value in earlier)
 
     def _holds_again(self, value: _Value) -> bool:
         return any(
-            other.wording.terms == value.terms and not other.standing.is_withdrawn
+            other.wording.terms == value.terms | value.subject and not other.standing.is_withdrawn
             for other in self._statements.values()
         )
 
@@ -72,17 +81,19 @@ class Replacements:
         return record_id
 
 
-def _lost(record_id: str, ended_at: float, old: Wording, new: Wording) -> _Value:
-    """What `old` says and `new` does not: best a name, then a number, then any words."""
-    lost = old.terms - new.terms
+def _lost(record_id: str, ended_at: float, old: Wording, new: Wording) -> list[_Value]:
+    """What `old` says and `new` does not: its names and numbers, or else any words."""
+    lost, values = old.terms - new.terms, []
     if names := lost & old.names - old.numbers:
-        return _Value(record_id, ended_at, names, 1)
-    if numbers := lost & old.numbers:  # A number alone could be of anything.
-        return _Value(record_id, ended_at, numbers, 1, old.terms - old.numbers)
-    if lost:
-        return _Value(record_id, ended_at, lost, ceil(len(lost) / 2))
-    return _Value(record_id, ended_at, old.terms, ceil(len(old.terms) * 0.6))
+        values.append(_Value(record_id, ended_at, names, 1))
+    if numbers := lost & old.numbers:  # A number or a weekday alone could be of anything.
+        values.append(_Value(record_id, ended_at, numbers, 1, old.terms - old.numbers))
+    if values or lost:
+        return values or [_Value(record_id, ended_at, lost, ceil(len(lost) / 2))]
+    return [_Value(record_id, ended_at, old.terms, ceil(len(old.terms) * 0.6), is_denied=True)]
 
 
 def _whole(record_id: str, ended_at: float, wording: Wording) -> _Value:
-    return _Value(record_id, ended_at, wording.terms, len(wording.terms))
+    """All its names and numbers and one other word; without those, every word."""
+    value = wording.names & wording.terms or wording.terms
+    return _Value(record_id, ended_at, value, len(value), wording.terms - value)

@@ -90,6 +90,8 @@ class Search:
             cosines = np.full(len(pool.passages), np.nan, np.float32)
         else:
             cosines = self._cache.meanings.cosines(view.indexes, vector, tx)
+            if query.unasked and not self._cache.meanings.can_judge(wanted.topic):
+                cosines[:] = np.nan
         words = match_words(pool, list(view.indexes.values()), wanted.terms)
         now = query.as_of.timestamp() if query.as_of else time.time()
         ranking = rank(pool, wanted, words, cosines, now)

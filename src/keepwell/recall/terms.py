@@ -9,6 +9,7 @@ import Stemmer
 _WORD = re.compile(r"[^\W_]+")
 _UNSPACED = re.compile(r"[\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af]+")
 _ACCENTS = re.compile(r"[\u0300-\u036f]")
+_STROKED = {ord(a): b for a, b in zip("łøđðıæœ", [*"loddi", "ae", "oe"], strict=True)}
 _STOP_WORDS = frozenset(
     re.findall(
         r"\w+",
@@ -45,6 +46,7 @@ def terms(text: str) -> list[str]:
     found: list[str] = []
     if not text.isascii():
         text = unicodedata.normalize("NFC", _ACCENTS.sub("", unicodedata.normalize("NFKD", text)))
+        text = text.translate(_STROKED)
         for run in _UNSPACED.findall(text):
             found += [*run, *(run[at : at + 2] for at in range(len(run) - 1))]
         text = _UNSPACED.sub(" ", text)
