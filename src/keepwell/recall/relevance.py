@@ -59,7 +59,7 @@ def relevant(ranking: Ranking) -> NDArray[np.bool_]:
                 best = np.where(layer, closeness, -1).argmax()
                 bears[best] |= closeness[best] >= _bar_for_the_best(count)
         # Without a vector, words are all there is to go by.
-        enough = np.where(np.isnan(ranking.similarity), _ENOUGH_WORDS / 2, _ENOUGH_WORDS)
+        enough = np.where(np.isnan(ranking.similarity), _ENOUGH_WORDS / 3, _ENOUGH_WORDS)
         bears |= words.coverage >= enough
         if "precedence" in ranking.signals and (bears & pool.is_record).any():
             bears |= ranking.signals["precedence"] > 0  # A note must not come without its ruling.
