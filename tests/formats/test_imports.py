@@ -142,7 +142,7 @@ def test_past_the_encoding_limit_turns_are_still_found_by_their_words(
 ):
     monkeypatch.setattr("keepwell.ingest.reading._ENCODED_CHARS_A_FILE", 1)
     monkeypatch.setattr("keepwell.ingest.reading._BATCH_MESSAGES", 1)
-    said = [{"role": "user", "content": word} for word in ("first", "zebra", "last")]
+    said = [{"role": "user", "content": text} for text in ("first", "A zebra got out", "last")]
     (tmp_path / "chat.json").write_text(json.dumps(said))
     assert ingest(store, [tmp_path], mem.scope, consolidate=False).unencoded == 1
-    assert "zebra" in texts(mem.context("zebra").hits)
+    assert "A zebra got out" in texts(mem.context("zebra").hits)
