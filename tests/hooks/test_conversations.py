@@ -52,6 +52,7 @@ def test_a_choice_outlives_compaction_stops_a_wrong_write_and_reaches_the_next_a
         "let's use postgres for the database",
         "go with MySQL, not mongo",
         "db should be postgres",
+        "postgres it is",
     ],
 )
 def test_a_casual_choice_reaches_the_next_agent_and_stops_its_wrong_write(new_chat, choice):

@@ -4,6 +4,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
 from keepwell.consolidation import classifier, clauses, dialogue, vetoes
+from keepwell.consolidation.choices import settles_the_database
 from keepwell.consolidation.classifier import Judgement
 from keepwell.consolidation.finding import Finding, Reading, Tier
 from keepwell.domain.embedding import Embedding, Floats
@@ -45,7 +46,7 @@ def read(
         clause
         for turn in turns[first_new:]
         for clause in clauses_of(turn)
-        if model.may_matter(clause.text) >= WORTH_ENCODING
+        if model.may_matter(clause.text) >= WORTH_ENCODING or settles_the_database(clause.text)
     ]
     judges = model.encoder_beside(encoder)
     vectors = _vectors(worthwhile, stored if judges is encoder else {}, judges)
@@ -116,6 +117,10 @@ def _tiers(clause: Clause, judgement: Judgement, is_guest: bool) -> Iterator[tup
         return
     is_lasting = vetoes.is_meant_to_last(text)
     is_long = len(clause.turn.own_spans) > _LONG_TURN_SENTENCES
+    if settles_the_database(text) and not (is_guest or is_long):
+        yield Tier.TASK, "the user chose it in this session"
+        yield Tier.LASTING, "the user said which database to use"
+        return
     needed = IN_FORCE_IF_MEANT_TO_LAST if is_lasting else IN_FORCE
     if is_guest:
         doubt = "someone other than the user said it"
@@ -140,6 +145,8 @@ def _tiers(clause: Clause, judgement: Judgement, is_guest: bool) -> Iterator[tup
 
 
 def _kind(text: str, judgement: Judgement, tier: Tier) -> str:
+    if settles_the_database(text):
+        return "decision"
     if tier is Tier.TASK:
         return "decision" if clauses.has_subject(text) or _is_choice(text) else "instruction"
     return judgement.kind

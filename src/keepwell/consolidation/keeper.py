@@ -5,9 +5,9 @@ from collections.abc import Collection
 from dataclasses import replace
 from datetime import timedelta
 
-from keepwell.consolidation import corrections, dates, patterns, reversals
+from keepwell.consolidation import choices, corrections, dates, patterns, reversals
 from keepwell.consolidation.finding import Dispute, Finding, Reading, Reversal, Tier
-from keepwell.db import records
+from keepwell.db import records, statements
 from keepwell.db.transaction import Transaction
 from keepwell.domain.consolidation import ConsolidationReport
 from keepwell.domain.errors import InvalidInput, PolicyError
@@ -21,6 +21,7 @@ from keepwell.writing.path import write
 
 TASK_STATE_TTL = timedelta(days=7)
 
+_IN_FORCE = (Tier.TASK, Tier.LASTING)
 _TIED_TO_PROJECT = re.compile(
     r"\b(?:here|we|our|(?:this|the) (?:repo|repository|project|code ?base|app|service|team))\b",
     re.IGNORECASE,
@@ -89,6 +90,8 @@ class Keeper:
             claim = replace(
                 claim, scope=instead_of.scope, key=instead_of.key, supersedes=(instead_of.id,)
             )
+        elif choices.settles_the_database(claim.text) and finding.tier in _IN_FORCE:
+            claim = replace(claim, supersedes=self._rival_choices(claim))
         near = [] if finding.tier is Tier.TASK else patterns.near(tx, finding.embedding)
         if claim.observed and (proposal := patterns.recur(tx, claim, finding, near)):
             self._list(proposal)
@@ -103,6 +106,11 @@ class Keeper:
         patterns.link(tx, record, near)
         self._list(record)
         return True
+
+    def _rival_choices(self, claim: Claim) -> tuple[str, ...]:
+        rows = statements.in_force(self._tx, ())
+        rivals = [row.id for row in rows if choices.replaces(claim.text, row.text)]
+        return tuple(r.id for r in records.by_id(self._tx, rivals) if r.scope == claim.scope)
 
     def _claim(self, finding: Finding) -> Claim:
         turn, is_task = finding.turn, finding.tier is Tier.TASK
