@@ -95,13 +95,15 @@ def context_report(
     store: keepwell.Store, conversations: list[Conversation], weights: dict[str, dict], part: str
 ) -> str:
     cases = tomllib.loads(SILENCE.read_text())[part]
-    outdated, unanswered, noisy_turns = [], [], []
+    outdated, neither, unanswered, no_evidence, noisy_turns = [], [], [], [], []
     for talk in conversations:
         with _filled(store, talk, weights[talk.name]) as memory:
             for question in talk.questions:
                 shown = set(_messages(memory.context(question.text).hits))
                 unanswered.append(not shown)
+                no_evidence.append(not shown & question.evidence)
                 if question.old and question.new:
+                    neither.append(not shown & (question.old | question.new))
                     outdated.append(bool(shown & question.old) and not shown & question.new)
             if talk.corpus == "LoCoMo":  # BEAM's chats are about code, so some prompts do bear.
                 noisy_turns += [bool(memory.context(prompt).hits) for prompt in cases["idle"]]
@@ -113,10 +115,12 @@ def context_report(
     noisy_records = [bool(memory.context(prompt).hits) for prompt in cases["idle"]]
     errors = {
         "Shows an old value without the new one (BEAM `knowledge_update`)": outdated,
+        "Shows neither value": neither,
         f"Adds something to an idle prompt, among {len(ids)} records": noisy_records,
         "Adds something to an idle prompt, among a LoCoMo conversation's turns": noisy_turns,
         "Misses the record behind a paraphrase with no shared word": missed,
         "Adds nothing to a LoCoMo or BEAM question": unanswered,
+        "Shows none of such a question's evidence": no_evidence,
     }
     rows = ([name, f"{sum(e)} of {len(e)}", f"{mean(e):.1%}"] for name, e in errors.items() if e)
     return table(["Error", "Cases", "Rate"], *rows)

@@ -50,8 +50,12 @@ def _seconds(call: Callable, *arguments: object) -> float:
     return time.perf_counter() - started
 
 
-def _in_turn(timers: dict[str, Callable[[str], float]], queries: list[str]) -> dict[str, list]:
-    """Each timer's milliseconds for every query, once it is warm."""
+def _in_turn(
+    timers: dict[str, Callable[[str], float]],
+    queries: list[str],
+    settle: Callable[[], object] = tuple,
+) -> dict[str, list]:
+    """Each timer's milliseconds for every query, once it is warm. `settle` runs between turns."""
     times = defaultdict(list)
     for timer in timers.values():
         for query in queries[:10]:
@@ -59,6 +63,7 @@ def _in_turn(timers: dict[str, Callable[[str], float]], queries: list[str]) -> d
     for start in range(0, len(queries), _RUN):
         for name, timer in timers.items():
             times[name] += [1000 * timer(query) for query in queries[start : start + _RUN]]
+            settle()
     return times
 
 
@@ -95,7 +100,8 @@ def speed_report(
         "Keepwell, 1,000 turns and 100 records": _recalling(mixed),
         "Keepwell's `context`": lambda query: _seconds(small.context, query),
     }
-    times = _in_turn(timers, work.queries)
+    # Reading traces writes those that are queued, which must not fall in a peer's turn.
+    times = _in_turn(timers, work.queries, lambda: small.traces(limit=1))
     medians = {name: median(own) for name, own in times.items()}
     rates = {name: 1000 / seconds for name, seconds in storing.items()}
     rows = [

@@ -68,3 +68,24 @@ def test_a_record_confined_to_a_session_appears_only_there(store, mem):
     store.scope(**mem.scope, session="s1").remember("Leave the CSS alone", kind="instruction")
     assert "CSS" in mem.context(session="s1").text
     assert mem.context(session="s2").text == ""
+
+
+@pytest.mark.parametrize(
+    ("prompt", "remembered"),
+    [
+        ("write a poem, e.g. a haiku", "We cache with e.g. Redis"),
+        ("gracias", "Mi perro se llama Toby"),
+        ("хорошо", "Я люблю чай"),
+        ("好的", "我住在上海"),
+    ],
+)
+def test_an_abbreviation_or_a_foreign_ok_bears_on_nothing(mem, prompt, remembered):
+    mem.remember(remembered)
+    assert mem.context(prompt).hits == []
+
+
+@pytest.mark.parametrize("name", ["C++", "C#", "US", "IT"])
+def test_a_short_name_is_told_from_its_lookalikes(mem, name):
+    names = ["C", "C++", "C#", "US", "IT", "EU"]
+    mem.session("s").append(user_says(*(f"the {one} budget is tight" for one in names)))
+    assert mem.recall(f"{name} budget")[0].text == f"the {name} budget is tight"

@@ -25,7 +25,8 @@ _SMALL_TALK = frozenset(
         bye good great nice cool fine perfect awesome right alright all go ahead continue proceed
         carry keep going again try retry done stop wait hmm hm oh ah lol haha got sounds looks lgtm
         works worked now next just one more much very well makes sense never mind sorry let morning
-        night see later too same undo up don didn doesn"""
+        night see later too same undo up don didn doesn gracias vale merci danke obrigado grazie
+        oui ja si да хорошо спасибо ладно 好的 谢谢 はい"""
     )
 )
 # An order about something on the screen, which no memory can be about.

@@ -23,6 +23,9 @@ _STOP_WORDS = frozenset(
 _JOINED = re.compile(r"(?<![^\W_])[^\W_]++(?:[-_./\\:@#]++[^\W_]++)++")
 _MIXED = re.compile(r"(?<![^\W_])(?=[^\W_]*?(?:[a-z][A-Z]|[A-Z]{2}[a-z]{2}))[^\W_]+")
 _MAY_BE_EXACT = re.compile(r"[A-Z](?:(?<=[a-zA-Z].)[a-z]|(?<=[a-z].))|[-_./\\:@#]\w")
+# Names that would otherwise lose their signs, or pass for a stop word.
+_SHORT_NAME = re.compile(r"\b(?:[A-Za-z](?:\+\+|#)(?!\w)|(?:US|IT|WHO)\b)")
+_ABBREVIATION = re.compile(r"[a-zA-Z](?:\.[a-zA-Z])+")
 _HUMP = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[^\W_A-Z]+")
 _SEGMENT = re.compile(r"[/\\:@#]+")
 _CYRILLIC = re.compile(r"[а-яА-Я]")
@@ -65,7 +68,7 @@ def index_terms(text: str) -> list[str]:
         if not hasattr(_per_thread, "russian"):
             _per_thread.russian = Stemmer.Stemmer("russian")
         found = [_per_thread.russian.stemWord(t) if _CYRILLIC.match(t) else t for t in found]
-    return found + exact
+    return found + exact + [f"~{name.lower()}" for name in _SHORT_NAME.findall(text)]
 
 
 def exact_terms(text: str) -> list[str]:
@@ -74,6 +77,8 @@ def exact_terms(text: str) -> list[str]:
     for joined in _JOINED.findall(text):
         if joined.replace("-", "").isalpha() and joined.count("-") == 1:
             continue  # An ordinary hyphenated word.
+        if _ABBREVIATION.fullmatch(joined):
+            continue
         whole = joined.casefold().replace("_", "")
         names = _SEGMENT.split(joined.casefold())
         inner = {*names, *(part for name in names for part in name.split("."))}
