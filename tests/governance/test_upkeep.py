@@ -131,3 +131,15 @@ def test_an_export_holds_the_users_items_and_links_and_nobody_elses(store, mem):
     exported = mem.export()
     assert [item["value"] for item in exported["items"]] == [{"text": "mine"}]
     assert [link["kind"] for link in exported["links"]] == ["contradicts"]
+
+
+def test_another_stores_cache_is_emptied_at_its_next_call_after_an_erasure(
+    store, mem, server, api_key
+):
+    mem.remember("The wombat is called Al")
+    with keepwell.connect(server.url(), api_key=api_key) as other:
+        assert other.scope(**mem.scope).recall("wombat")
+        assert other._resources.indexes.size > 0
+        store.erase(user="ana")
+        other.whoami()
+        assert other._resources.indexes.size == 0

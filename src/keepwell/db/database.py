@@ -35,6 +35,8 @@ class Database:
 
     def __init__(self, locate: Callable[[], str], *, prepare: bool = False) -> None:
         self._policies: dict[Any, Policy] = {}
+        self._erasures: dict[int, int] = {}
+        self.on_erasure: Callable[[], None] = lambda: None
         # Not kept on `self`: the pool would then keep its own finalizer from ever running.
         urls = self._last_url = [locate()]
 
@@ -84,7 +86,7 @@ class Database:
             try:
                 connection.autocommit = True
                 [row] = connection.execute(query, _entry(access) | values).fetchall()
-                return row["identity"], row["value"]
+                return self._noted(row["identity"]), row["value"]
             finally:
                 if connection.info.transaction_status == TransactionStatus.IDLE:
                     connection.autocommit = False
@@ -149,7 +151,7 @@ class Database:
                 try:
                     with connection:
                         [row] = connection.execute(f"SELECT {entry} AS identity", values)
-                        identity = row["identity"]
+                        identity = self._noted(row["identity"])
                         yield connection, identity
                     return
                 except psycopg.OperationalError:
@@ -159,6 +161,14 @@ class Database:
                     self._pool.drain()
                 finally:
                     self._pool.putconn(connection)
+
+    def _noted(self, identity: Row) -> Row:
+        """Call `on_erasure` if any process has erased a user of this tenant since the last call."""
+        tenant, erasures = identity["tenant"], identity["erasures"]
+        if self._erasures.setdefault(tenant, erasures) != erasures:
+            self._erasures[tenant] = erasures
+            self.on_erasure()
+        return identity
 
     def _borrow(self) -> Connection:
         if self._pool.closed:

@@ -34,7 +34,9 @@ class Resources:
         cls, database: Database, encoder: EncoderChoice, count: TokenCounter, reads_files: bool
     ) -> Self:
         chosen, traces = choose_encoder(encoder), TraceWriter(database)
-        return cls(database, chosen, IndexCache(chosen), count, reads_files, traces)
+        indexes = IndexCache(chosen)
+        database.on_erasure = indexes.clear
+        return cls(database, chosen, indexes, count, reads_files, traces)
 
     def forget(self, user: str) -> None:
         """Drop all that this process holds of a user who has been erased."""

@@ -138,6 +138,7 @@ BEGIN
         'turns', (SELECT count(*) FROM turns WHERE tenant_id = tenant AND scope_id = ANY (theirs))
     ) INTO counts;
     DELETE FROM scopes WHERE tenant_id = tenant AND scope_id = ANY (theirs);
+    UPDATE tenants SET erasures = erasures + 1 WHERE tenant_id = tenant;
     DELETE FROM api_keys WHERE tenant_id = tenant AND user_label = erased;
 
     -- Others' shared records stay, without the name. With no handle, this makes no revision.
