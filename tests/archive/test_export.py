@@ -203,16 +203,17 @@ def test_every_table_is_carried_or_left_out_for_a_reason(server):
 def test_an_export_from_before_a_migration_is_brought_up_to_it(
     origin, whole, new_site, tmp_path, monkeypatch
 ):
-    earlier = {n: file for n, file in export_file.shipped_migrations().items() if n != 60}
+    earlier = export_file.shipped_migrations()
+    last, _ = earlier.popitem()
     with monkeypatch.context() as patch:
         patch.setattr(export_file, "shipped_migrations", lambda: earlier)
         path = origin.export(tmp_path / "f")
     site = new_site()
     with psycopg.connect(site.owner_url) as owner:
-        owner.execute("""
+        owner.execute(f"""
             ALTER TABLE keepwell.runs ADD colour text NOT NULL DEFAULT 'red';
             ALTER TABLE keepwell.pauses RENAME since TO began;
-            CREATE PROCEDURE keepwell.upgrade_export_0060() LANGUAGE plpgsql AS $$ BEGIN
+            CREATE PROCEDURE keepwell.upgrade_export_{last:04}() LANGUAGE plpgsql AS $$ BEGIN
                 UPDATE incoming SET fields = replace(fields::text, '"since"', '"began"')::json
                 WHERE name = 'pauses';
             END $$""")
