@@ -40,7 +40,7 @@ class Surface:
             gives = inspect.signature(value.fget).return_annotation
             if inspect.isclass(gives) and hasattr(gives, "_begin"):
                 self._add_class(path, gives)
-        elif inspect.isroutine(value):
+        elif inspect.isroutine(value) and callable(value):
             self._add_call(path, value)
         elif isinstance(value, str):
             self.offers.add(f"{path} = {value}")
