@@ -3,8 +3,10 @@ import random
 import pytest
 
 import keepwell
+from keepwell.db.embedded.home import Home
+from keepwell.db.embedded.server import EmbeddedServer
 
-from support import texts, user_says
+from support import entered, texts, user_says
 
 WORDS = ["apple", "ferry", "logo", "release", "Tuesday", "Postgres", "green", "KW-7", "lunch"]
 
@@ -85,3 +87,20 @@ def test_a_scope_too_large_for_the_cache_is_served_alike(
             assert texts(hits) == expected
             assert hits[0].why["meaning"] > 1
         assert small._resources.indexes.size <= megabytes * 2**20
+
+
+def test_a_plan_made_on_a_small_table_still_reads_only_the_hits(homes):
+    read = "SELECT keepwell.read_back(1, ARRAY[%s::uuid], '{0}', '{9}', '{}', NULL, false, false)"
+    fetched = """
+    SELECT idx_tup_fetch + seq_tup_read FROM pg_stat_xact_all_tables WHERE relname = 'turns'"""
+    server = EmbeddedServer(Home(homes / "home"))
+    with keepwell.connect(home=server.home.path) as store:
+        session = store.scope(user="ana").session("s")
+        session.append(user_says("first"), encode=False)
+        with entered(server.url(), server.api_key(), user="ana") as sql:
+            sql.execute(read, [session.turns()[0].id])
+            session.append(user_says(*map(str, range(300))), encode=False)
+            [(before,)] = sql.execute(fetched)
+            sql.execute(read, [session.turns()[-1].id])
+            [(after,)] = sql.execute(fetched)
+    assert after - before == 1

@@ -8,8 +8,10 @@ from keepwell.db.transaction import Transaction
 from keepwell.domain.embedding import Floats
 from keepwell.domain.turn import Role
 
+# `change > 0` always holds. It admits the index on `change`, which other queries must not use.
 _CHANGED = """
 tenant_id = %(tenant)s AND scope_id = %(scope_id)s AND change > %(after)s AND change <= %(upto)s
+AND change > 0
 """
 _RANKED_TURN = "expires_at IS NULL AND role <> 'system' AND text <> ''"
 _CHANGED_TURNS = f"""

@@ -45,11 +45,13 @@ CREATE TABLE turns (
     embeddings embedding[] NOT NULL,
     change bigint NOT NULL DEFAULT 0,
     PRIMARY KEY (tenant_id, scope_id, id),
-    UNIQUE (tenant_id, scope_id, session_id, position),
-    UNIQUE (tenant_id, scope_id, digest),
+    -- No other index may serve a look-up by tenant and scope alone. A plan made while the table is
+    -- small would pick it to find a turn by id, and then scan the whole scope for every hit.
+    UNIQUE (session_id, tenant_id, scope_id, position),
+    UNIQUE (digest, tenant_id, scope_id),
     FOREIGN KEY (tenant_id, scope_id, session_id) REFERENCES sessions ON DELETE CASCADE
 );
-CREATE INDEX ON turns (tenant_id, scope_id, change);
+CREATE INDEX ON turns (tenant_id, scope_id, change) WHERE change > 0;
 
 CREATE TRIGGER stamp_change BEFORE INSERT OR UPDATE ON turns
 FOR EACH ROW EXECUTE FUNCTION stamp_change();

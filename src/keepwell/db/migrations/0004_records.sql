@@ -46,8 +46,9 @@ CREATE TABLE records (
     PRIMARY KEY (tenant_id, scope_id, id),
     FOREIGN KEY (tenant_id, scope_id) REFERENCES scopes ON DELETE CASCADE
 );
-CREATE INDEX ON records (tenant_id, scope_id, change);
-CREATE INDEX ON records (tenant_id, scope_id, fingerprint);
+-- As for turns, only the primary key may serve a look-up by tenant and scope alone.
+CREATE INDEX ON records (tenant_id, scope_id, change) WHERE change > 0;
+CREATE INDEX ON records (fingerprint, tenant_id, scope_id);
 CREATE INDEX ON records (tenant_id, scope_id, key) WHERE key IS NOT NULL;
 
 -- A source has a scope of its own, so the quote behind a shared record stays with its author.
