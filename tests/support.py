@@ -35,7 +35,10 @@ def entered(url, api_key, **labels):
 
 
 def tables_holding(owner_url, text):
-    """The tables in which `text` appears, as the owner sees them. For proving absence."""
+    """The tables in which `text` appears, as the owner sees them. For proving absence.
+
+    It looks at every tenant, so use a word that no other test does.
+    """
     with psycopg.connect(owner_url) as owner:
         tables = owner.execute("SELECT tablename FROM pg_tables WHERE schemaname = 'keepwell'")
         query = sql.SQL("SELECT FROM keepwell.{} t WHERE strpos(lower(t::text), lower(%s)) > 0")

@@ -177,10 +177,10 @@ def test_an_end_user_sees_their_own_memory_and_no_one_elses(signed_in, store, me
 
 
 def test_an_end_user_can_export_pause_and_erase(signed_in, store, mem, server):
-    mem.remember("My cat is called Zanzibar")
+    mem.remember("My cat is called Zambezia")
     store.scope(user="bo").remember("I keep bees")
     ana = signed_in("app", user="ana")
-    assert ana.open("/data/export").json()["records"][0]["text"] == "My cat is called Zanzibar"
+    assert ana.open("/data/export").json()["records"][0]["text"] == "My cat is called Zambezia"
 
     ana.submit("/data/capture", paused="True")
     assert "Capture is paused" in ana.open("/").words
@@ -191,5 +191,5 @@ def test_an_end_user_can_export_pause_and_erase(signed_in, store, mem, server):
 
     assert "nothing was erased" in ana.submit("/data/erase", name="anna").words
     assert "1 record, 0 blocks and 1 turn" in ana.submit("/data/erase", name="ana").words
-    assert tables_holding(server.owner_url(), "Zanzibar") == []
+    assert tables_holding(server.owner_url(), "Zambezia") == []
     assert texts(store.scope(user="bo").records()) == ["I keep bees"]

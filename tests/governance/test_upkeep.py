@@ -62,7 +62,7 @@ def test_erasure_leaves_the_users_text_in_no_table_and_others_untouched(store, s
         zed.blocks.create("pets", "one wombat")
     kept = bo.propose("The logo is green", within=["project"]).record
     zed.approve(kept.id, reason="the wombat likes it")
-    assert "The mascot is a wombat" in texts(bo.recall("wombat"))
+    assert "The mascot is a wombat" in texts(bo.recall("mascot"))
     assert zed.recall("wombat")
 
     with pytest.raises(keepwell.AccessDenied):
@@ -136,9 +136,9 @@ def test_an_export_holds_the_users_items_and_links_and_nobody_elses(store, mem):
 def test_another_stores_cache_is_emptied_at_its_next_call_after_an_erasure(
     store, mem, server, api_key
 ):
-    mem.remember("The wombat is called Al")
+    mem.remember("The echidna is called Al")
     with keepwell.connect(server.url(), api_key=api_key) as other:
-        assert other.scope(**mem.scope).recall("wombat")
+        assert other.scope(**mem.scope).recall("echidna")
         assert other._resources.indexes.size > 0
         store.erase(user="ana")
         other.whoami()

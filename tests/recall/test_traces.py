@@ -27,9 +27,9 @@ def test_a_trace_says_what_was_asked_where_and_what_was_shown(mem, record):
 
 
 def test_a_trace_holds_no_secret(mem, record, server):
-    mem.recall("release with password=hunter2hunter2")
+    mem.recall("release with password=Tr4ceK9vWq2x")
     assert len(mem.traces()) == 1
-    assert tables_holding(server.owner_url(), "hunter2") == []
+    assert tables_holding(server.owner_url(), "Tr4ceK9vWq2x") == []
 
 
 def test_one_agents_queries_are_hidden_from_another_and_from_other_users(store, mem, record):
@@ -41,26 +41,26 @@ def test_one_agents_queries_are_hidden_from_another_and_from_other_users(store, 
 
 
 def test_a_temporary_sessions_queries_leave_no_trace(mem, record, server):
-    mem.context("release quokka one", session="t")
-    mem.recall("release quokka two")
+    mem.context("release quoll one", session="t")
+    mem.recall("release quoll two")
     assert len(mem.inspect().traces()) == 2
-    mem.session("t", temporary=True).append(user_says("release quokka two"))
-    mem.context("release quokka three", session="t")
-    mem.recall("release quokka two")
+    mem.session("t", temporary=True).append(user_says("release quoll two"))
+    mem.context("release quoll three", session="t")
+    mem.recall("release quoll two")
     assert mem.inspect().traces() == []
 
 
 @pytest.mark.parametrize("is_written", [True, False])
 def test_deleting_a_session_elsewhere_takes_its_traces(mem, server, api_key, record, is_written):
-    mem.session("s").append(user_says("release the wombat"))
-    mem.context("anything on wombats?", session="s")
-    mem.recall("release the wombat")
+    mem.session("s").append(user_says("release the potoroo"))
+    mem.context("anything on potoroos?", session="s")
+    mem.recall("release the potoroo")
     if is_written:
         assert len(mem.inspect().traces()) == 2
     with keepwell.connect(server.url(), api_key=api_key) as other:
         other.scope(**mem.scope).session("s").delete()
     assert mem.inspect().traces() == []
-    assert tables_holding(server.owner_url(), "wombat") == []
+    assert tables_holding(server.owner_url(), "potoroo") == []
 
 
 def test_no_trace_is_written_after_another_process_erases_the_user(mem, record, server, api_key):

@@ -64,7 +64,7 @@ def test_deleting_a_session_takes_what_rested_on_it_alone_for_good(mem, server):
     assert mem.recall("quokka")
     assert mem.session("s").delete() == 1
     assert mem.session("s").append(messages) == Appended(deleted=1)
-    assert texts(mem.recall("quokka")) == ["We like Norway"]
+    assert texts(mem.recall("cluster in Oslo")) == ["We like Norway"]
     assert tables_holding(server.owner_url(), "quokka") == []
 
 

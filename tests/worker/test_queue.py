@@ -9,6 +9,8 @@ from psycopg.errors import InsufficientPrivilege
 
 import keepwell
 from keepwell.db import queue_schema
+from keepwell.db.embedded.home import Home
+from keepwell.db.embedded.server import EmbeddedServer
 from keepwell.db.provision import provision
 from keepwell.domain.job import latest_night
 from keepwell.handles.jobs import Jobs
@@ -145,22 +147,27 @@ def test_a_listener_hears_nothing_of_jobs(mem, worker, server):
         assert [heard.payload for heard in listener.notifies(stop_after=1)] == ["last"]
 
 
-def test_another_version_of_the_library_gets_a_new_queue_and_loses_no_work(
-    store, jobs, running, server, monkeypatch
-):
-    _, key = jobs.claim(running)
-    newer = queue_schema._schema() + b"ALTER TABLE procrastinate_jobs ADD novelty text;"
-    with monkeypatch.context() as upgraded:
-        upgraded.setattr(queue_schema, "_schema", lambda: newer)
-        with pytest.raises(keepwell.Unavailable, match="keepwell db init"):
-            jobs.queue_due(None)
+def test_another_version_of_the_library_gets_a_new_queue_and_loses_no_work(homes, monkeypatch):
+    server = EmbeddedServer(Home(homes / "home"))  # Its own, since every tenant's queue is rebuilt.
+    with keepwell.connect(home=server.home.path) as store:
+        store.scope(user="ana").session("s").append(user_says("hello"))
+        jobs = Jobs.of(store)
+        assert jobs.queue_due(None) == 2
+        [me] = jobs.library_query("SELECT procrastinate_register_worker_v1() AS id", {})
+        [job] = jobs.library_query("SELECT id FROM procrastinate_fetch_job_v2(NULL, %(id)s)", me)
+        _, key = jobs.claim(job["id"])
+        newer = queue_schema._schema() + b"ALTER TABLE procrastinate_jobs ADD novelty text;"
+        with monkeypatch.context() as upgraded:
+            upgraded.setattr(queue_schema, "_schema", lambda: newer)
+            with pytest.raises(keepwell.Unavailable, match="keepwell db init"):
+                jobs.queue_due(None)
+            provision(server.owner_url())
+            assert jobs.queue_due(None) == 2
+            assert len(jobs.library_query("SELECT novelty FROM procrastinate_jobs", {})) == 2
+        with pytest.raises(keepwell.AccessDenied):
+            store.with_key(key)
         provision(server.owner_url())
-        assert jobs.queue_due(None) == 4
-        assert len(jobs.library_query("SELECT novelty FROM procrastinate_jobs", {})) == 4
-    with pytest.raises(keepwell.AccessDenied):
-        store.with_key(key)
-    provision(server.owner_url())
-    assert jobs.queue_due(None) == 4
+        assert jobs.queue_due(None) == 2
 
 
 def test_migrating_again_leaves_the_queue_alone(jobs, server):
