@@ -1,6 +1,7 @@
 """Helpers that tests share."""
 
 import os
+import socket
 import subprocess
 import sys
 import time
@@ -49,13 +50,19 @@ def tables_holding(owner_url, text):
         ]
 
 
-def wait_until(condition, seconds=120):
-    """The first true value of `condition`. The limit only ends a hang."""
+def wait_until(condition, seconds=120, *, while_alive=None):
+    """The first true value of `condition`. The limit ends a hang, and so does a process's exit."""
     deadline = time.monotonic() + seconds
     while not (value := condition()):
+        assert while_alive is None or while_alive.poll() is None, "the process has ended"
         assert time.monotonic() < deadline, "it never happened"
         time.sleep(0.05)
     return value
+
+
+def free_port():
+    with socket.create_server(("127.0.0.1", 0)) as probe:
+        return probe.getsockname()[1]
 
 
 def run_keepwell(*arguments, cwd=None, stdin="", **settings):

@@ -3,6 +3,7 @@ import socket
 import subprocess
 import sys
 from datetime import timedelta
+from uuid import uuid4
 
 import httpx
 import pytest
@@ -193,3 +194,13 @@ def test_a_closed_store_says_so(store, mem):
     store.close()
     with pytest.raises(keepwell.Unavailable, match="closed"):
         mem.recall("x")
+
+
+def test_a_write_joins_only_a_run_of_its_own_scope(post, store, mem):
+    run, text = post("runs/start").json(), "We use Postgres"
+    for scope in ({"user": "bo", "project": "kite"}, {"user": "ana", "project": "barge"}):
+        assert post("remember", text=text, in_run=run, scope=scope).status_code == 404
+    assert post("remember", text=text, in_run=str(uuid4())).status_code == 404
+    assert store.users() == ["ana"]
+    narrower = {**mem.scope, "agent": "scout"}
+    assert post("remember", text=text, in_run=run, scope=narrower).json()["record"]["run_id"] == run

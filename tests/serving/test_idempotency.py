@@ -4,6 +4,9 @@ import httpx
 import psycopg
 import pytest
 
+import keepwell
+from keepwell.handles.serving import Reply, all_or_nothing
+
 from support import tables_holding, user_says
 
 
@@ -102,3 +105,34 @@ def test_the_client_sends_a_write_again_when_its_answer_is_lost(mem, monkeypatch
     assert mem.session("s").append(user_says("hello")).added == 1
     assert len(answers) == 2
     assert len(mem.session("s").messages()) == 1
+
+
+def test_a_write_whose_answer_cannot_be_kept_is_not_made(append, mem, monkeypatch):
+    def drop_the_connection(reply, *_):
+        with reply._begin() as tx:
+            tx.rows("SELECT pg_terminate_backend(pg_backend_pid())")
+
+    with monkeypatch.context() as broken:
+        broken.setattr(Reply, "keep", drop_the_connection)
+        assert append(once="a").status_code == 503
+    assert mem.session("s").messages() == []
+    assert append(once="a").json()["added"] == 1
+
+
+def test_a_refused_write_keeps_its_receipt(post, mem):
+    assert post("remember", text="x", kind="rumour", once="a").status_code == 422
+    assert len(mem.refusals()) == 1
+
+
+def test_a_policy_that_was_rolled_back_is_not_enforced(direct):
+    def apply_and_fail():
+        with all_or_nothing(direct) as store:
+            store.policy.apply("[expiry]\nttl_days = 1")
+            store.scope(user="ana").remember("We use Postgres")
+            raise keepwell.Unavailable("The commit was never reached.")
+
+    with pytest.raises(keepwell.Unavailable):
+        apply_and_fail()
+    direct.policy.apply("[expiry]\nttl_days = 9")
+    record = direct.scope(user="ana").remember("We use Postgres").record
+    assert round((record.expires_at - record.created_at).total_seconds() / 86_400) == 9

@@ -5,13 +5,17 @@ import subprocess
 import sys
 import threading
 import time
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 
+import httpx
 import psycopg
 import pytest
 
 import keepwell
 from keepwell.db.embedded.companions import stop_companions
+
+from support import user_says, wait_until
 
 
 @pytest.fixture
@@ -65,3 +69,21 @@ def test_a_port_that_is_taken_gets_one_line(cli):
         result = cli("serve", "--port", taken.getsockname()[1])
     assert (result.status, result.err.count("\n")) == (1, 1)
     assert "--port" in result.err
+
+
+def test_a_write_cut_short_by_a_kill_can_be_repeated_at_once(served, server, post, mem):
+    process, url, _ = served
+
+    def append(**options):
+        return post("session/append", session_id="s", messages=user_says("hi"), once="a", **options)
+
+    with psycopg.connect(server.owner_url()) as owner, ThreadPoolExecutor(1) as thread:
+        owner.execute("LOCK keepwell.replies IN SHARE MODE")  # It stops after the write itself.
+        first = thread.submit(append, at=url)
+        waiting = "SELECT FROM pg_locks WHERE locktype = 'relation' AND NOT granted"
+        wait_until(lambda: owner.execute(waiting).rowcount, while_alive=process)
+        assert append().status_code == 409
+        process.kill()
+        assert isinstance(first.exception(), httpx.TransportError)
+    wait_until(lambda: append().status_code == 200)
+    assert len(mem.session("s").messages()) == 1

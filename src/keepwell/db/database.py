@@ -1,9 +1,11 @@
 """The pool of runtime connections, and the only ways to start a transaction on it."""
 
 import weakref
+from collections import ChainMap
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager, suppress
-from typing import Any
+from contextlib import AbstractContextManager, contextmanager, suppress
+from copy import copy
+from typing import Any, Self
 
 import psycopg
 from psycopg.pq import TransactionStatus
@@ -11,11 +13,18 @@ from psycopg.rows import dict_row
 from psycopg.types.json import Jsonb
 from psycopg_pool import ConnectionPool, PoolTimeout
 
-from keepwell.db.errors import translated
+from keepwell.db.errors import savepoint, translated
 from keepwell.db.login import check_runtime_login, open_connection
-from keepwell.db.transaction import Access, Caller, Connection, KeyTransaction, Row, Transaction
+from keepwell.db.transaction import (
+    Access,
+    Caller,
+    Connection,
+    KeyTransaction,
+    PolicyCache,
+    Row,
+    Transaction,
+)
 from keepwell.domain.errors import AccessDenied, KeepwellError, Unavailable
-from keepwell.domain.policy import Policy
 from keepwell.monitoring.calls import count_denial
 
 _POOL_SIZE = 10
@@ -24,6 +33,8 @@ _WAITS = 20
 _CLOSED = "This store is closed. Call keepwell.connect() again."
 _IDENTIFY = "keepwell.identify(%(key)s, %(narrow_to)s)"
 _ENTER = "keepwell.enter(%(key)s, %(labels)s, %(narrow_to)s, %(look_down)s, %(run)s)"
+# A machine that loses power closes no connection, and would keep its locks for hours.
+_LIMIT_SILENCE = "SET LOCAL idle_in_transaction_session_timeout = '5min'"
 
 
 class Database:
@@ -34,7 +45,9 @@ class Database:
     """
 
     def __init__(self, locate: Callable[[], str], *, prepare: bool = False) -> None:
-        self._policies: dict[Any, Policy] = {}
+        self._policies: PolicyCache = {}
+        self._joint: Connection | None = None
+        self._is_within = False
         self._erasures: dict[int, int] = {}
         self.on_erasure: Callable[[], None] = lambda: None
         # Not kept on `self`: the pool would then keep its own finalizer from ever running.
@@ -131,6 +144,22 @@ class Database:
             yield KeyTransaction(connection, identity, self._policies)
 
     @contextmanager
+    def joined(self, caller: Caller) -> Iterator[Self]:
+        """This database for one thread, whose transactions all commit as the block ends, or none.
+
+        Each still states its own identity, so they follow one another and do not nest.
+        """
+        values = {"key": caller.api_key, "narrow_to": None}
+        joined = copy(self)
+        # A policy that is rolled back must not stay cached under its version.
+        policies = joined._policies = ChainMap({}, self._policies)
+        with self._begin(_IDENTIFY, values) as (connection, _):
+            connection.execute(_LIMIT_SILENCE)
+            joined._joint = connection
+            yield joined
+        self._policies.update(policies.maps[0])
+
+    @contextmanager
     def _counting_denials(self, caller: Caller) -> Iterator[None]:
         try:
             yield
@@ -142,8 +171,27 @@ class Database:
             count_denial(role)
             raise
 
+    def _begin(self, entry: str, values: Row) -> AbstractContextManager[tuple[Connection, Row]]:
+        if self._joint is None:
+            return self._begin_alone(entry, values)
+        return self._begin_within(self._joint, entry, values)
+
     @contextmanager
-    def _begin(self, entry: str, values: Row) -> Iterator[tuple[Connection, Row]]:
+    def _begin_within(
+        self, connection: Connection, entry: str, values: Row
+    ) -> Iterator[tuple[Connection, Row]]:
+        if self._is_within:
+            raise RuntimeError("A nested transaction would change the identity of the outer one.")
+        self._is_within = True
+        try:
+            with savepoint(connection):
+                [row] = connection.execute(f"SELECT {entry} AS identity", values)
+                yield connection, row["identity"]
+        finally:
+            self._is_within = False
+
+    @contextmanager
+    def _begin_alone(self, entry: str, values: Row) -> Iterator[tuple[Connection, Row]]:
         with translated():
             for is_last_try in (False, True):
                 connection = self._borrow()

@@ -24,6 +24,12 @@ _BY_STATE: dict[str, type[KeepwellError]] = {
     "KW004": NotFound,
     "42501": AccessDenied,
 }
+_OUTAGES = (
+    psycopg.OperationalError,
+    psycopg.InterfaceError,
+    psycopg.errors.IdleInTransactionSessionTimeout,
+    psycopg.errors.ReadOnlySqlTransaction,  # A standby, as in a failover.
+)
 
 
 @contextmanager
@@ -49,6 +55,6 @@ def _translate(error: psycopg.Error) -> KeepwellError:
         return _BY_STATE[error.sqlstate](cause)
     if isinstance(error, psycopg.DataError | psycopg.errors.ProgramLimitExceeded):
         return InvalidInput(f"PostgreSQL cannot hold this value: {cause}.")
-    if isinstance(error, psycopg.OperationalError | psycopg.InterfaceError):
+    if isinstance(error, _OUTAGES):
         return Unavailable(f"PostgreSQL is unavailable ({cause}). Check it, then try again.")
     return KeepwellError(f"PostgreSQL refused the call: {cause}.")

@@ -7,17 +7,23 @@ from keepwell.db.transaction import KeyTransaction
 
 @dataclass(frozen=True, slots=True)
 class Earlier:
-    """An earlier request under the same key. `sealed` is None until it has been answered."""
+    """An earlier request under the same key, and its answer."""
 
     request: bytes
-    sealed: bytes | None
+    sealed: bytes
 
 
-def claim(tx: KeyTransaction, slot: bytes, request: bytes) -> Earlier | None:
-    query = "SELECT * FROM keepwell.claim_reply(%(slot)s, %(request)s)"
-    rows = tx.rows(query, slot=slot, request=request)
+def reserve(tx: KeyTransaction, slot: bytes) -> bool:
+    """Hold the slot until the transaction ends, however it does. False if another holds it."""
+    number = int.from_bytes(slot[:8], signed=True)
+    return bool(tx.value("SELECT pg_try_advisory_xact_lock(%(number)s::bigint)", number=number))
+
+
+def kept(tx: KeyTransaction, slot: bytes) -> Earlier | None:
+    rows = tx.rows("SELECT * FROM keepwell.kept_reply(%(slot)s)", slot=slot)
     return Earlier(**rows[0]) if rows else None
 
 
-def settle(tx: KeyTransaction, slot: bytes, sealed: bytes | None) -> None:
-    tx.rows("SELECT keepwell.settle_reply(%(slot)s, %(sealed)s)", slot=slot, sealed=sealed)
+def keep(tx: KeyTransaction, slot: bytes, request: bytes, sealed: bytes) -> None:
+    query = "SELECT keepwell.keep_reply(%(slot)s, %(request)s, %(sealed)s)"
+    tx.rows(query, slot=slot, request=request, sealed=sealed)

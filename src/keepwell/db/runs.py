@@ -42,6 +42,11 @@ def get(tx: Transaction, run_id: str) -> RunInfo:
     return found[0]
 
 
+def exists(tx: Transaction, run_id: str) -> bool:
+    query = "SELECT 1 FROM keepwell.runs WHERE tenant_id = %(tenant)s AND id = %(id)s"
+    return bool(tx.rows(query, id=run_id))
+
+
 def receipt(tx: Transaction, run_id: str) -> RunReceipt:
     return RunReceipt(
         run=get(tx, run_id),

@@ -1,6 +1,6 @@
 """A transaction that has stated who it is. Every service takes one as an argument."""
 
-from collections.abc import Hashable, Iterable, Iterator, Mapping
+from collections.abc import Hashable, Iterable, Iterator, Mapping, MutableMapping
 from contextlib import AbstractContextManager
 from dataclasses import dataclass, field
 from datetime import datetime
@@ -15,6 +15,7 @@ from keepwell.domain.scope import Scope
 
 Row: TypeAlias = dict[str, Any]
 Connection: TypeAlias = psycopg.Connection[Row]
+PolicyCache: TypeAlias = MutableMapping[tuple[int, int], Policy]  # By tenant and version.
 
 
 @dataclass(frozen=True, slots=True)
@@ -57,7 +58,7 @@ def visible_scopes(identity: Row) -> list[VisibleScope]:
 class KeyTransaction:
     """A transaction with a key and no scope. It sees no memory."""
 
-    def __init__(self, connection: Connection, identity: Row, policies: dict[Any, Policy]) -> None:
+    def __init__(self, connection: Connection, identity: Row, policies: PolicyCache) -> None:
         self.connection = connection
         self.tenant: int = identity["tenant"]
         self.key_id: str = identity["key_id"]
@@ -105,7 +106,7 @@ class Transaction(KeyTransaction):
     """A transaction for one handle. Row-level security confines each statement to its scope."""
 
     def __init__(
-        self, connection: Connection, identity: Row, policies: dict[Any, Policy], access: Access
+        self, connection: Connection, identity: Row, policies: PolicyCache, access: Access
     ) -> None:
         super().__init__(connection, identity, policies)
         self.scope: Scope = identity["labels"]  # A merged project has its present name here.

@@ -1,16 +1,17 @@
 """What a server needs of the handles beyond their public calls. All of it runs under a key."""
 
 import hmac
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import contextmanager
 from dataclasses import replace
 from datetime import datetime
 from typing import Any, TypeVar
 from uuid import UUID
 
-from keepwell.db import health, keys, replies
+from keepwell.db import health, keys, replies, runs
 from keepwell.db.replies import Earlier
 from keepwell.domain.arguments import text_argument
-from keepwell.domain.errors import InvalidInput
+from keepwell.domain.errors import InvalidInput, NotFound, PolicyError
 from keepwell.domain.health import Backlog
 from keepwell.domain.messages import checked_message
 from keepwell.domain.turn import Appended
@@ -28,11 +29,15 @@ def start_run(memory: Any, name: str = "run") -> str:
 
 
 def in_run(handle: _Scoped, run_id: str) -> _Scoped:
-    """A handle whose writes belong to a run that an earlier request started."""
+    """A handle whose writes belong to a run that an earlier request started in its scope."""
     try:
-        return handle._with_access(run_id=str(UUID(run_id)))
+        run_id = str(UUID(run_id))
     except ValueError:
         raise InvalidInput("in_run is not a run's id. Get one from runs/start.") from None
+    with handle._begin() as tx:
+        if not runs.exists(tx, run_id):
+            raise NotFound("in_run names no run of this scope. Get one from runs/start.")
+    return handle._with_access(run_id=run_id)
 
 
 def append(
@@ -81,6 +86,19 @@ def load_encoder(store: KeyHandle) -> None:
     store._resources.encoder.encode_query("ready")
 
 
+@contextmanager
+def all_or_nothing(store: _Keyed) -> Iterator[_Keyed]:
+    """The same store for this thread. What is written through it commits as the block ends."""
+    refusal = None
+    with store._resources.database.joined(store._caller) as database:
+        try:
+            yield type(store)(replace(store._resources, database=database), store._caller)
+        except PolicyError as error:
+            refusal = error  # Its receipt has to be committed.
+    if refusal:
+        raise refusal
+
+
 class Reply:
     """The place for the answer to one request. It goes with the user, if that one is erased."""
 
@@ -88,12 +106,15 @@ class Reply:
         self._begin = handle._begin
         self._slot = slot
 
-    def claim(self, request: bytes) -> Earlier | None:
-        """Take the place, or say what holds it already."""
+    def reserve(self) -> bool:
+        """Hold the place until `all_or_nothing` ends. False if another request holds it."""
         with self._begin() as tx:
-            return replies.claim(tx, self._slot, request)
+            return replies.reserve(tx, self._slot)
 
-    def settle(self, sealed: bytes | None) -> None:
-        """Keep the answer, or with None give the place up."""
+    def kept(self) -> Earlier | None:
         with self._begin() as tx:
-            replies.settle(tx, self._slot, sealed)
+            return replies.kept(tx, self._slot)
+
+    def keep(self, request: bytes, sealed: bytes) -> None:
+        with self._begin() as tx:
+            replies.keep(tx, self._slot, request, sealed)

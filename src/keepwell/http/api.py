@@ -4,6 +4,7 @@ import asyncio
 import json
 from collections.abc import Awaitable, Callable, Mapping
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import nullcontext
 from contextvars import copy_context
 from typing import Any, NoReturn, TypeVar
 
@@ -11,7 +12,7 @@ from fastapi import FastAPI, Request, Response
 from pydantic import ValidationError
 
 from keepwell.domain.errors import InvalidInput, ScopeError
-from keepwell.handles.serving import in_run
+from keepwell.handles.serving import all_or_nothing, in_run
 from keepwell.handles.session import Session
 from keepwell.http.credentials import Credential, Doorkeeper, bearer_in
 from keepwell.http.idempotency import Once
@@ -51,21 +52,25 @@ def add_api(app: FastAPI, store: Store, settings: Settings) -> None:
 def _answer(call: Call, credential: Credential, content: bytes, key: str | None) -> Response:
     given = _parsed(content)
     body = _checked(call, given)
-    handle = _handle_for(call, credential.store, body)
-
-    def make() -> bytes:
-        result = page_of(call, handle, body) if call.is_paged else call.make(handle, body)
-        return call.response.dump_json(result)
-
     headers = {"Cache-Control": "no-store"}
     if key is None or not call.writes:
-        return Response(make(), headers=headers, media_type="application/json")
+        answer = _made(call, _handle_for(call, credential.store, body), body)
+        return Response(answer, headers=headers, media_type="application/json")
     request = json.dumps([call.path, given], sort_keys=True).encode()
-    once = Once(handle, credential.secret, key)
-    answer, is_replay = once.answer(request, make, keep=not call.gives_secret)
+    # One that resumes can take minutes, and would hold up its user's other writes all that time.
+    with (nullcontext if call.resumes else all_or_nothing)(credential.store) as store:
+        handle = _handle_for(call, store, body)
+        answer, is_replay = Once(handle, credential.secret, key).answer(
+            request, lambda: _made(call, handle, body), keep=not call.gives_secret
+        )
     if is_replay:
         headers["Idempotency-Replayed"] = "true"
     return Response(answer, headers=headers, media_type="application/json")
+
+
+def _made(call: Call, handle: Any, body: dict[str, Any]) -> bytes:
+    result = page_of(call, handle, body) if call.is_paged else call.make(handle, body)
+    return call.response.dump_json(result)
 
 
 def _parsed(content: bytes) -> dict[str, Any]:

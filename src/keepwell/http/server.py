@@ -5,14 +5,13 @@ import signal
 import socket
 import threading
 from collections.abc import Callable, Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import contextmanager
 
 import uvicorn
 from starlette.types import ASGIApp
 
 from keepwell.connecting import connect
-from keepwell.db.embedded.companions import registered
-from keepwell.db.embedded.home import Home
+from keepwell.db.embedded.companions import registered_if_embedded
 from keepwell.domain.errors import InvalidInput, Unavailable
 from keepwell.store import Store
 
@@ -29,9 +28,7 @@ def served_store(*, read_source_files: bool = False) -> Iterator[Store]:
     url = os.environ.get("KEEPWELL_URL", "")
     if url.lower().startswith(("http://", "https://")):
         raise InvalidInput("KEEPWELL_URL names another server. Set it to a database, or unset it.")
-    with connect(read_source_files=read_source_files) as store, ExitStack() as stack:
-        if not url:
-            stack.enter_context(registered(Home()))
+    with connect(read_source_files=read_source_files) as store, registered_if_embedded():
         yield store
 
 

@@ -69,7 +69,10 @@ _OF_PAGED = {
 
 @dataclass(frozen=True)
 class Call:
-    """`function` takes a `handle` first. Clients cannot give the `withheld` arguments."""
+    """`function` takes a `handle` first. Clients cannot give the `withheld` arguments.
+
+    A write that `resumes` commits in steps, and made again it takes only the steps that are left.
+    """
 
     path: str
     handle: type
@@ -77,6 +80,7 @@ class Call:
     writes: bool
     withheld: tuple[str, ...] = ()
     gives_secret: bool = False
+    resumes: bool = False
 
     @property
     def is_scoped(self) -> bool:

@@ -23,7 +23,7 @@ PARTS: dict[type, str] = {
 }
 
 _PARTICULARS: dict[str, dict[str, Any]] = {
-    "consolidate": {"withheld": ("extractor",)},
+    "consolidate": {"withheld": ("extractor",), "resumes": True},
     "keys/create": {"gives_secret": True},
     "session/append": {"function": serving.append},
 }
