@@ -4,9 +4,9 @@ import os
 import shlex
 import subprocess
 import sys
-import time
 from contextlib import contextmanager
 
+import httpx
 import psutil
 import pytest
 
@@ -14,7 +14,7 @@ from keepwell.db.embedded.companions import stop_companions
 from keepwell.memory import Memory
 from keepwell.worker import Pass, job_health, run_due
 
-from support import texts, user_says
+from support import free_port, texts, user_says, wait_until
 
 RULE = "From now on, always use pnpm instead of npm."
 
@@ -22,9 +22,9 @@ RULE = "From now on, always use pnpm instead of npm."
 @pytest.fixture
 def worker_process(server, worker_key):
     @contextmanager
-    def start(**settings):
+    def start(*options, **settings):
         own = {"KEEPWELL_HOME": str(server.home.path), "KEEPWELL_API_KEY": worker_key}
-        command = [sys.executable, "-m", "keepwell", "worker"]
+        command = [sys.executable, "-m", "keepwell", "worker", *options]
         with subprocess.Popen(command, env={**os.environ, **own, **settings}) as process:
             try:
                 yield process
@@ -32,14 +32,6 @@ def worker_process(server, worker_key):
                 process.kill()
 
     return start
-
-
-def wait_until(condition, process):
-    deadline = time.monotonic() + 120
-    while not condition():
-        assert process.poll() is None
-        assert time.monotonic() < deadline
-        time.sleep(0.05)
 
 
 def test_once_runs_what_is_due_and_exits(cli, mem):
@@ -82,7 +74,7 @@ def test_a_killed_workers_job_is_finished_by_the_next(
     started = tmp_path / "started"
     hang = f"import time; open({str(started)!r}, 'w'); time.sleep(600)"
     with worker_process(KEEPWELL_LLM_COMMAND=shlex.join([sys.executable, "-c", hang])) as process:
-        wait_until(started.exists, process)
+        wait_until(started.exists, while_alive=process)
         [model] = psutil.Process(process.pid).children()
         assert run_due(worker) == Pass(), "a live worker's job is left to it"
         process.kill()
@@ -101,6 +93,19 @@ def test_a_killed_workers_job_is_finished_by_the_next(
 def test_stopping_the_home_ends_its_worker(mem, worker, worker_process, server):
     mem.remember("We use Postgres")
     with worker_process() as process:
-        wait_until(lambda: job_health(worker).last_consolidation_age is not None, process)
+        wait_until(
+            lambda: job_health(worker).last_consolidation_age is not None, while_alive=process
+        )
         assert stop_companions(server.home) == 1
         assert process.poll() is not None
+
+
+def test_a_worker_exports_the_count_of_what_it_wrote(mem, worker, worker_process):
+    for session in ("first", "second"):
+        mem.session(session).append(user_says(RULE))
+    port = free_port()
+    with worker_process("--metrics-port", str(port)) as process:
+        wait_until(lambda: job_health(worker).last_consolidation_age, while_alive=process)
+        metrics = httpx.get(f"http://127.0.0.1:{port}/metrics", trust_env=False).text
+    for outcome, writes in {"stored": 1, "duplicate": 1, "failed": 0}.items():
+        assert f'keepwell_writes_total{{outcome="{outcome}"}} {writes}.0' in metrics

@@ -36,6 +36,7 @@ class Keeper:
         self._encoder = encoder
         self._report = report
         self._now = tx.now()
+        self.outcomes: list[Outcome | Exception] = []
 
     def keep(self, reading: Reading, present: Collection[str]) -> int:
         """Act on what the `present` turns said, in order. Returns how many had any effect."""
@@ -59,6 +60,7 @@ class Keeper:
                         had_effect = not _overlaps(step, corrected) and self._write(step)
             except (PolicyError, InvalidInput) as refusal:  # It must not hold up the session.
                 reading.refused.append(str(refusal))
+                self.outcomes.append(refusal)
                 continue
             if had_effect:
                 fruitful.add(step.turn.id)
@@ -75,11 +77,13 @@ class Keeper:
             reason = "the user said that an answer which rested on it was wrong"
             flagged = review.flag(self._tx, wrong.id, Status.CONFLICTED, reason)
             self._report.flagged.append(flagged.record)
+            self.outcomes.append(flagged.outcome)
         return dispute.outright
 
     def _reverse(self, reversal: Reversal) -> bool:
         withdrawn = reversals.take_back(self._tx, reversal)
         self._report.withdrawn += withdrawn
+        self.outcomes += [Outcome(record.stage) for record in withdrawn]
         return bool(withdrawn)
 
     def _write(self, finding: Finding, instead_of: Record | None = None) -> bool:
@@ -95,16 +99,19 @@ class Keeper:
         near = [] if finding.tier is Tier.TASK else patterns.near(tx, finding.embedding)
         if claim.observed and (proposal := patterns.recur(tx, claim, finding, near)):
             self._list(proposal)
+            self.outcomes.append(Outcome.PENDING)
             return True
         receipt = write(tx, claim, finding.embedding)
         record = receipt.record
         if receipt.outcome is Outcome.DUPLICATE or any(record.id == r.id for r, _ in near):
             self._report.repeated += 1
+            self.outcomes.append(Outcome.DUPLICATE)
             return True
         if record.supersedes:
             reversals.outdate_summaries(tx, finding.turn, records.by_id(tx, record.supersedes))
         patterns.link(tx, record, near)
         self._list(record)
+        self.outcomes.append(receipt.outcome)
         return True
 
     def _rival_choices(self, claim: Claim) -> tuple[str, ...]:

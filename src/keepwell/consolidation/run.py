@@ -17,6 +17,7 @@ from keepwell.domain.embedding import Embedding
 from keepwell.domain.errors import Unavailable
 from keepwell.domain.scope import MAX_LABEL_BYTES, Scope
 from keepwell.inference.encoder import Encoder
+from keepwell.monitoring.calls import counted_writes
 
 _BUILT_IN_TURNS = 400
 _EXTRACTOR_TURNS = 40  # A model is slow and may fail, so its progress is saved more often.
@@ -74,14 +75,19 @@ class Consolidation:
         self._embed(reading)
         if reading:
             self._start_run()
-        with self._begin(**as_speaker, run_id=self._report.run_id) as tx:
+        with (
+            counted_writes() as outcomes,
+            self._begin(**as_speaker, run_id=self._report.run_id) as tx,
+        ):
             tx.take_write_turn()
             if not consolidation.advance(tx, stretch):
                 return False
             fruitful = 0
             if reading:  # Turns may have been deleted while they were read.
                 present = consolidation.still_stored(tx, stretch, [turn.id for turn in turns])
-                fruitful = Keeper(tx, self._encoder, self._report).keep(reading, present)
+                keeper = Keeper(tx, self._encoder, self._report)
+                fruitful = keeper.keep(reading, present)
+                outcomes += keeper.outcomes
         self._report.turns += len(new)
         self._report.passed_over += max(0, len(new) - fruitful)
         self._report.refused += reading.refused

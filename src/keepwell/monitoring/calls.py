@@ -1,7 +1,7 @@
 """Decorators that count a handle's calls and give each a span."""
 
-from collections.abc import Callable
-from contextlib import AbstractContextManager
+from collections.abc import Callable, Iterator
+from contextlib import AbstractContextManager, contextmanager
 from functools import wraps
 from time import perf_counter
 from typing import ParamSpec, TypeVar
@@ -47,6 +47,19 @@ def counted_write(call: Callable[_Arguments, _Result]) -> Callable[_Arguments, _
     return counted
 
 
+@contextmanager
+def counted_writes() -> Iterator[list[str | Exception]]:
+    """Count the outcomes and refusals that the block lists. If it raises, count that alone."""
+    outcomes: list[str | Exception] = []
+    try:
+        yield outcomes
+    except Exception as error:
+        metrics.WRITES.labels(_outcome_of(error)).inc()
+        raise
+    for one in outcomes:
+        metrics.WRITES.labels(_outcome_of(one) if isinstance(one, Exception) else one).inc()
+
+
 def timed_recall(call: Callable[_Arguments, _Result]) -> Callable[_Arguments, _Result]:
     """Time a call that gives hits or a `Context`. A context with no hits is not a miss."""
     name = f"keepwell.{call.__name__}"
@@ -76,15 +89,19 @@ def count_denial(role: str | None) -> None:
 
 
 def _note_failure(current: trace.Span, error: Exception) -> str:
-    match error:
-        case PolicyError():
-            outcome = "refused"
-        case AccessDenied():
-            outcome = "denied"
-        case InvalidInput() | ScopeError() | NotFound() | TypeError():
-            outcome = "invalid"
-        case _:
-            outcome = "failed"
+    outcome = _outcome_of(error)
     current.set_attributes({"keepwell.outcome": outcome, "error.type": type(error).__name__})
     current.set_status(trace.StatusCode.ERROR)
     return outcome
+
+
+def _outcome_of(error: Exception) -> str:
+    match error:
+        case PolicyError():
+            return "refused"
+        case AccessDenied():
+            return "denied"
+        case InvalidInput() | ScopeError() | NotFound() | TypeError():
+            return "invalid"
+        case _:
+            return "failed"

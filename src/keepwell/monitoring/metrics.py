@@ -1,10 +1,13 @@
 """The metrics of this process. Every label comes from a fixed list or is a role's name."""
 
 import math
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 
-from prometheus_client import CollectorRegistry, Counter, Histogram
+from prometheus_client import CollectorRegistry, Counter, Histogram, start_http_server
 
+from keepwell.domain.errors import Unavailable
 from keepwell.domain.record import Outcome
 
 # Not the default registry, so that an application chooses whether to export these.
@@ -72,6 +75,22 @@ class Latency:
             if left <= 0:
                 return bound
         return None
+
+
+@contextmanager
+def exported(host: str, port: int) -> Iterator[None]:
+    """Serve the metrics during the block, for a process with no API."""
+    try:
+        server, _ = start_http_server(port, host, REGISTRY)
+    except OSError as error:
+        raise Unavailable(
+            f"Cannot listen on {host} port {port}: {error.strerror}. Choose another."
+        ) from error
+    try:
+        yield
+    finally:
+        server.shutdown()
+        server.server_close()
 
 
 def recall_latency() -> Latency:

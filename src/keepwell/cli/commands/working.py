@@ -4,7 +4,7 @@ import logging
 import os
 import signal
 from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import contextmanager, nullcontext
 from datetime import time
 from threading import Event
 from typing import Annotated
@@ -14,8 +14,7 @@ import typer
 from keepwell.cli.options import AsJson
 from keepwell.cli.output import count, print_json, say
 from keepwell.connecting import connect
-from keepwell.db.embedded.companions import registered
-from keepwell.db.embedded.home import Home
+from keepwell.db.embedded.companions import registered_if_embedded
 from keepwell.domain.errors import InvalidInput
 from keepwell.domain.job import NIGHT
 
@@ -31,20 +30,26 @@ def worker(
     at: Annotated[
         str, typer.Option(metavar="HH:MM", help="The local time at which jobs fall due.")
     ] = f"{NIGHT:%H:%M}",
+    metrics_port: Annotated[
+        int | None, typer.Option(min=1, max=65535, help="Serve this worker's /metrics here.")
+    ] = None,
+    metrics_host: Annotated[str, typer.Option(help="The address for that.")] = "127.0.0.1",
     as_json: AsJson = False,
 ) -> None:
     """Consolidate and maintain each user's memory nightly, catching up on a missed night."""
+    from keepwell.monitoring.metrics import exported
     from keepwell.worker import run_due, run_forever
 
     night = _time_of_day(at)
     # The worker reports each failure itself, in one line.
     logging.getLogger("procrastinate").setLevel(logging.CRITICAL)
     embedded = not os.environ.get("KEEPWELL_URL")
-    with ExitStack() as stack:
-        stop = stack.enter_context(_stop_on_signal())
-        store = stack.enter_context(connect(read_source_files=embedded))
-        if embedded:
-            stack.enter_context(registered(Home()))
+    with (
+        _stop_on_signal() as stop,
+        connect(read_source_files=embedded) as store,
+        registered_if_embedded(),
+        exported(metrics_host, metrics_port) if metrics_port else nullcontext(),
+    ):
         if not (once or now):
             run_forever(store, stop, at=night, check_files=embedded)
             return
