@@ -16,14 +16,8 @@ from keepwell.domain.scope import is_task_scope
 
 IN_FORCE = "keepwell.in_force(r, statement_timestamp())"
 
-# The stage and status as they stand now, whether or not a job has written them down.
-STAGE = """CASE
-    WHEN r.stage IN ('observed', 'proposed', 'durable') AND r.expires_at <= statement_timestamp()
-    THEN 'expired' ELSE r.stage END"""
-STATUS = """CASE
-    WHEN r.status = 'superseded' AND r.valid_to > statement_timestamp() THEN 'active'
-    WHEN r.status = 'active' AND r.review_at <= statement_timestamp() THEN 'stale'
-    ELSE r.status END"""
+STAGE = "keepwell.present_stage(r)"
+STATUS = "keepwell.present_status(r)"
 
 _SELECT = f"""
 SELECT r.id::text, r.scope_id, r.text, r.kind, r.key, r.origin, {STAGE} AS stage,

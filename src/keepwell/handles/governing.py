@@ -138,6 +138,8 @@ class GoverningCalls(ReviewingCalls):
             return governance.is_paused(tx)
 
     def _widest(self) -> Self:
+        if self._access.look_down:
+            return self
         with self._begin() as tx:
             return self._with_access(look_down=tx.may("inspect", tx.scope))
 

@@ -124,6 +124,21 @@ RETURN r.was_durable AND r.stage IN ('durable', 'expired') AND r.status <> 'arch
     OR r.valid_from <= at AND coalesce(r.valid_to > at, true) AND coalesce(r.expires_at > at, true)
 );
 
+-- The stage and status as they stand now, whether or not a job has written them down. The planner
+-- inlines both, as long as they have no SET clause.
+CREATE FUNCTION present_stage(r records) RETURNS text LANGUAGE sql STABLE
+RETURN CASE
+    WHEN r.stage IN ('observed', 'proposed', 'durable') AND r.expires_at <= statement_timestamp()
+    THEN 'expired' ELSE r.stage
+END;
+
+CREATE FUNCTION present_status(r records) RETURNS text LANGUAGE sql STABLE
+RETURN CASE
+    WHEN r.status = 'superseded' AND r.valid_to > statement_timestamp() THEN 'active'
+    WHEN r.status = 'active' AND r.review_at <= statement_timestamp() THEN 'stale'
+    ELSE r.status
+END;
+
 -- What a revision keeps of a record: all that a person would call a change.
 CREATE FUNCTION snapshot(r records) RETURNS jsonb LANGUAGE sql STABLE SET timezone = 'UTC'
 RETURN to_jsonb(r) - '{tenant_id,scope_id,fingerprint,topics,encoder,embedding,updated_at,
@@ -256,5 +271,6 @@ GRANT UPDATE (
     superseded_by, approved_by, metadata, topics, encoder, embedding, last_action, last_reason
 ) ON records TO keepwell_runtime;
 GRANT SELECT ON revisions TO keepwell_runtime;
-GRANT EXECUTE ON FUNCTION authority, in_force, held_at, editable_scopes, user_said
+GRANT EXECUTE ON FUNCTION
+    authority, in_force, held_at, present_stage, present_status, editable_scopes, user_said
 TO keepwell_runtime;

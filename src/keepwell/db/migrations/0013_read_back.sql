@@ -91,12 +91,7 @@ BEGIN
             SELECT id, scope_id, text, kind, key, origin, confidence, pinned, owner, created_by,
                 created_from, approved_by, run_id, created_at, updated_at, valid_from, valid_to,
                 last_validated_at, review_at, expires_at, supersedes, superseded_by, metadata,
-                revision,
-                CASE WHEN stage = 'durable' AND expires_at <= statement_timestamp() THEN 'expired'
-                    ELSE stage END AS stage,
-                CASE WHEN status = 'superseded' AND valid_to > statement_timestamp() THEN 'active'
-                    WHEN status = 'active' AND review_at <= statement_timestamp() THEN 'stale'
-                    ELSE status END AS status,
+                revision, present_stage(r) AS stage, present_status(r) AS status,
                 coalesce(lapse(r, as_of), CASE WHEN id = ANY (hidden) THEN 'overridden' END) AS lapse,
                 (SELECT json_agg(s ORDER BY s.id) FROM (
                     SELECT id, turn_id, session_id, message_id, path, url, version, quote, span,
