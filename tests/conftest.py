@@ -55,6 +55,12 @@ def homes():
         yield folder
 
 
+@pytest.fixture(scope="module")
+def module_homes():
+    with _folder_for_homes() as folder:
+        yield folder
+
+
 @pytest.fixture(scope="session")
 def server():
     with _folder_for_homes() as folder:

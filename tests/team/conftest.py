@@ -14,7 +14,7 @@ from keepwell.db.embedded.account import Account
 from keepwell.db.embedded.home import Home
 from keepwell.db.provision import provision
 
-from support import wait_until
+from support import free_port, wait_until
 
 ROLES = """
 CREATE ROLE postgres LOGIN PASSWORD 'pw' CREATEROLE CREATEDB BYPASSRLS;
@@ -72,8 +72,7 @@ def pooled_url(team, homes):
     program = shutil.which("pgbouncer", path=f"{os.environ['PATH']}:/usr/sbin")
     if program is None and not os.environ.get("CI"):
         pytest.skip("pgbouncer is not installed")
-    with socket.create_server(("127.0.0.1", 0)) as probe:
-        port = probe.getsockname()[1]
+    port = free_port()
     runtime = conninfo_to_dict(team.url)
     (homes / "users").write_text(f'"{runtime["user"]}" "{runtime["password"]}"\n')
     (homes / "pgbouncer.ini").write_text(
