@@ -1,9 +1,14 @@
 import json
+import os
+import re
 import sys
+import time
 
 import psycopg
 import pytest
 
+from keepwell.hooks.following import Follower
+from keepwell.hooks.spool import store_name
 from keepwell.worker import run_due
 
 from support import user_says
@@ -89,7 +94,7 @@ def test_an_encoder_that_cannot_load_is_reported(failures, monkeypatch, tmp_path
     assert str(tmp_path) in str(failures())
 
 
-def test_a_failing_or_idle_worker_is_reported(failures, store, mem, server, cli, monkeypatch):
+def test_a_failing_worker_is_reported(failures, store, mem, cli, monkeypatch):
     mem.session("s").append(user_says("From now on, always use pnpm."))
     with monkeypatch.context() as broken:
         broken.setenv("KEEPWELL_LLM_COMMAND", "false")
@@ -97,8 +102,82 @@ def test_a_failing_or_idle_worker_is_reported(failures, store, mem, server, cli,
     assert "1 job failed" in failures()["worker"]
     run_due(store, retry_now=True)
     assert failures() == {}
-    monkeypatch.setattr("keepwell.cli.commands.doctor._OVERDUE_SECONDS", 0)
-    assert "Start `keepwell worker`" in failures()["worker"]
+
+
+@pytest.fixture
+def let_pass(server, store):
+    """Makes it as if the tenant's users and jobs were that much older."""
+
+    def shift(interval):
+        with psycopg.connect(server.owner_url()) as owner:
+            for table, column in (("scopes", "opened_at"), ("job_states", "succeeded_at")):
+                owner.execute(
+                    f"UPDATE keepwell.{table} SET {column} = {column} - %s::interval"
+                    " WHERE tenant_id = %s",
+                    [interval, store.whoami().tenant],
+                )
+
+    return shift
+
+
+def test_a_home_needs_its_jobs_only_when_turns_wait_for_them(failures, let_pass, store, mem):
+    mem.remember("We use Postgres")
+    let_pass("3 days")
+    assert failures() == {}
+    mem.session("s").append(user_says("From now on, always use pnpm."))
+    assert re.search("never run.* 1 user .*worker --once", failures()["worker"])
+    run_due(store)
+    let_pass("3 days")
+    assert failures() == {}
+
+
+def test_a_teams_server_needs_a_worker(failures, let_pass, store, mem, server, monkeypatch):
+    monkeypatch.setenv("KEEPWELL_URL", server.url())
+    mem.remember("We use Postgres")
+    assert failures() == {}
+    let_pass("2 hours")
+    assert re.search("never run.* 1 user. Start `keepwell worker`", failures()["worker"])
+    run_due(store)
+    let_pass("1 day")
+    assert failures() == {}
+    let_pass("2 days")
+    assert "last ran 72 hours ago" in failures()["worker"]
+
+
+@pytest.mark.parametrize(
+    ("product", "setting", "transcript"),
+    [
+        ("codex", "CODEX_HOME", "sessions/rollout-a.jsonl"),
+        ("openclaw", "OPENCLAW_STATE_DIR", "agents/main/sessions/a.jsonl"),
+    ],
+)
+def test_an_agent_that_is_not_being_followed_is_reported(
+    failures, cli, store, server, homes, tmp_path, monkeypatch, product, setting, transcript
+):
+    monkeypatch.setenv("KEEPWELL_URL", server.url())
+    monkeypatch.setenv("KEEPWELL_HOME", str(homes))
+    monkeypatch.setenv(setting, str(tmp_path))
+    monkeypatch.delenv("OPENCLAW_CONFIG_PATH", raising=False)
+    # The service never starts.
+    monkeypatch.setattr("keepwell.cli.commands.installing.launch", lambda home: False)
+    path = tmp_path / transcript
+    path.parent.mkdir(parents=True)
+    path.write_text("{}\n")
+    assert cli("install", product, "--read-history").status == 0
+    assert failures() == {}
+
+    os.utime(path, (time.time() - 3600,) * 2)
+    assert re.search(f"1 conversation overdue.*install {product}", failures()["following"])
+    name = store_name(server.url(), os.environ["KEEPWELL_API_KEY"])
+    Follower(store, name, homes / "hooks").poll()
+    assert failures() == {}
+
+    monkeypatch.setenv(setting, str(tmp_path / "moved"))
+    assert re.search(f"moved.* not followed.*install {product}", failures()["following"])
+    (homes / f"hooks/followed/{product}.json").write_text("{")
+    assert f"uninstall {product}" in failures()["following"]
+    assert cli("uninstall", product).status == 0
+    assert failures() == {}
 
 
 def test_a_hook_whose_program_has_gone_is_reported(failures, cli, tmp_path):

@@ -1,11 +1,11 @@
 """Queries on the job queue. None of them reaches memory."""
 
-from datetime import datetime
+from datetime import datetime, timedelta
 
 from keepwell.db.keys import key_hash, new_key
 from keepwell.db.queue_schema import check_queue
 from keepwell.db.transaction import KeyTransaction, Row
-from keepwell.domain.job import JobHealth
+from keepwell.domain.job import JobHealth, Overdue
 
 
 def now(tx: KeyTransaction) -> datetime:
@@ -34,6 +34,12 @@ def claim(tx: KeyTransaction, job_id: int) -> tuple[str, str] | None:
 def health(tx: KeyTransaction) -> JobHealth:
     [row] = tx.rows("SELECT * FROM keepwell.job_health()")
     return JobHealth(**row)
+
+
+def overdue(tx: KeyTransaction, first_patience: timedelta, patience: timedelta) -> Overdue:
+    query = "SELECT * FROM keepwell.overdue_users(%(first)s, %(later)s)"
+    [row] = tx.rows(query, first=first_patience, later=patience)
+    return Overdue(**row)
 
 
 def library_query(tx: KeyTransaction, query: str, values: dict[str, object]) -> list[Row]:

@@ -22,6 +22,14 @@ class JobHealth:
     oldest_consolidation_age: float | None
 
 
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Overdue:
+    """The `users` whose jobs should have run by now, and those of them whose turns wait for it."""
+
+    users: int
+    with_unread_turns: int
+
+
 def latest_night(now: datetime, at: time = NIGHT) -> datetime:
     """The last moment, up to `now`, at which this machine's clock showed `at`."""
     today = now.astimezone().date()

@@ -1,11 +1,11 @@
 """The handle on a tenant's job queue. Its calls take a key with the right `work`."""
 
-from datetime import time
+from datetime import time, timedelta
 from typing import Any, Self
 
 from keepwell.db import jobs
 from keepwell.domain.errors import InvalidInput
-from keepwell.domain.job import JobHealth, latest_night
+from keepwell.domain.job import JobHealth, Overdue, latest_night
 from keepwell.handles.base import KeyHandle
 
 
@@ -39,6 +39,11 @@ class Jobs(KeyHandle):
     def health(self) -> JobHealth:
         with self._begin() as tx:
             return jobs.health(tx)
+
+    def overdue(self, first_patience: timedelta, patience: timedelta) -> Overdue:
+        """Who has waited longer than this for their first job, or for a later one."""
+        with self._begin() as tx:
+            return jobs.overdue(tx, first_patience, patience)
 
     def library_query(self, query: str, values: dict[str, object]) -> list[dict[str, Any]]:
         """Run a statement of Procrastinate's. It states no scope, so it can see no memory."""

@@ -3,6 +3,7 @@
 import os
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
+from datetime import timedelta
 from functools import partial
 
 import typer
@@ -12,11 +13,13 @@ from keepwell.cli.output import count, print_json, say
 from keepwell.connecting import connect
 from keepwell.domain.errors import InvalidInput, KeepwellError
 from keepwell.handles.diagnosis import Diagnosis
+from keepwell.handles.jobs import Jobs
 from keepwell.store import Store
 
 app = typer.Typer()
 
-_OVERDUE_SECONDS = 2 * 24 * 3600
+_PATIENCE = timedelta(days=2)
+_SERVERS_FIRST_PATIENCE = timedelta(hours=1)  # A running worker takes up a new user at once.
 
 
 @dataclass(frozen=True, slots=True)
@@ -30,7 +33,7 @@ class Check:
 
 @app.command()
 def doctor(as_json: AsJson = False) -> None:
-    """Check the server, isolation, roles, encoder, worker and hooks, and say how to mend each."""
+    """Check the server, isolation, roles, encoder, worker and agents, and say how to mend each."""
     if os.environ.get("KEEPWELL_URL", "").startswith(("http://", "https://")):
         raise InvalidInput("KEEPWELL_URL names an HTTP server. Run the doctor on that server.")
     checks = [*_store_checks(), _run("hooks", _hooks)]
@@ -59,6 +62,7 @@ def _store_checks() -> Iterator[Check]:
         yield _run("roles", partial(_roles, store))
         yield _run("encoder", diagnosis.encoder)
         yield _run("worker", partial(_worker, store))
+        yield _run("following", partial(_following, store))
 
 
 def _run(name: str, check: Callable[[], str]) -> Check:
@@ -79,19 +83,33 @@ def _roles(store: Store) -> str:
 
 
 def _worker(store: Store) -> str:
-    from keepwell.worker import job_health
-
-    health = job_health(store)
+    jobs = Jobs.of(store)
+    health = jobs.health()
     if health.failing:
         raise KeepwellError(
             f"{count(health.failing, 'job')} failed last time. `keepwell worker --once` says why."
         )
-    if health.last_consolidation_age is None:
-        return "none has run yet; `keepwell worker` or the hooks run the nightly jobs"
-    hours = f"{health.last_consolidation_age / 3600:.0f} hours ago"
-    if health.last_consolidation_age > _OVERDUE_SECONDS:
-        raise KeepwellError(f"The nightly jobs last ran {hours}. Start `keepwell worker`.")
-    return f"the nightly jobs last ran {hours}"
+    age = health.last_consolidation_age
+    ran = "have never run" if age is None else f"last ran {age / 3600:.0f} hours ago"
+    if os.environ.get("KEEPWELL_URL"):
+        if users := jobs.overdue(_SERVERS_FIRST_PATIENCE, _PATIENCE).users:
+            raise KeepwellError(
+                f"The nightly jobs {ran}, and are overdue for {count(users, 'user')}."
+                " Start `keepwell worker` with a key of the role worker; if one runs, start more."
+            )
+    # A home has no standing worker, and may lie idle for weeks. That harms only unread turns.
+    elif users := jobs.overdue(_PATIENCE, _PATIENCE).with_unread_turns:
+        raise KeepwellError(
+            f"The nightly jobs {ran}, and turns of {count(users, 'user')} wait for them."
+            " Run `keepwell worker --once` now, and daily from cron unless the hooks are in use."
+        )
+    return f"nothing is overdue; the nightly jobs {ran}"
+
+
+def _following(store: Store) -> str:
+    from keepwell.cli.following_check import check
+
+    return check(store)
 
 
 def _hooks() -> str:

@@ -21,8 +21,9 @@ ROWS_CARRIED = {
     "api_keys": "role <> 'job'",  # A job's key ends with its attempt.
     "turns": "coalesce(expires_at > now(), true)",  # A temporary turn whose time is up is gone.
 }
-# These tell a cached index what it has missed, and mean nothing in another store.
-_COUNTERS = ("change", "changes", "changed_by", "generation")
+# These tell a cached index what it has missed, or since when a user's jobs have been due. They
+# mean nothing in another store.
+_LOCAL_COLUMNS = ("change", "changes", "changed_by", "generation", "opened_at")
 
 # The tables of a tenant as a whole. An import has a rule for each, so they are named.
 SETTINGS = ("policies", "roles", "grants", "api_keys")
@@ -95,7 +96,7 @@ def carried(connection: Connection) -> dict[str, Table]:
     tables = {
         row["name"]: Table(
             row["name"],
-            [name for name in row["columns"] if name not in _COUNTERS],
+            [name for name in row["columns"] if name not in _LOCAL_COLUMNS],
             row["key"],
             [Parent(*parent) for parent in row["parents"]],
         )

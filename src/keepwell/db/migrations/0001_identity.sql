@@ -72,6 +72,7 @@ CREATE TABLE scopes (
     changes bigint NOT NULL DEFAULT 0,
     changed_by xid8,
     generation uuid NOT NULL DEFAULT gen_random_uuid(),
+    opened_at timestamptz NOT NULL DEFAULT now(),  -- in this store: an import opens it anew
     PRIMARY KEY (tenant_id, scope_id),
     UNIQUE (tenant_id, labels_hash)
 );

@@ -140,6 +140,29 @@ BEGIN
     FROM job_states s WHERE tenant_id = tenant;
 END $$;
 
+-- How many users have had no consolidation job for `patience`, or since they came `first_patience`
+-- ago; and how many of those have turns that wait for one. It needs no worker ever to have run.
+CREATE FUNCTION overdue_users(first_patience interval, patience interval)
+RETURNS TABLE (users bigint, with_unread_turns bigint)
+LANGUAGE plpgsql SECURITY DEFINER SET search_path = keepwell, pg_temp AS $$
+DECLARE
+    tenant bigint := tenant_granting('work');
+BEGIN
+    RETURN QUERY SELECT count(*), count(*) FILTER (WHERE EXISTS (
+        SELECT FROM sessions s
+        WHERE s.tenant_id = tenant AND s.scope_id = ANY (scope_ids) AND NOT s.temporary
+          AND s.last_position > coalesce((
+              SELECT max(m.position) FROM consolidation_marks m
+              WHERE (m.tenant_id, m.scope_id, m.session_id) = (tenant, s.scope_id, s.session_id)
+          ), 0)
+    )) FROM (
+        SELECT array_agg(s.scope_id) FROM scopes s LEFT JOIN job_states j
+          ON (j.tenant_id, j.scope_id, j.task) = (tenant, s.scope_id, 'consolidate')
+        WHERE s.tenant_id = tenant AND s.user_label <> '' GROUP BY s.user_label
+        HAVING coalesce(max(j.succeeded_at) + patience, min(s.opened_at) + first_patience) < now()
+    ) AS overdue (scope_ids);
+END $$;
+
 -- Removes Procrastinate's objects, and with them the jobs in hand. Those are still due, so the
 -- next pass queues them again.
 CREATE PROCEDURE drop_queue() LANGUAGE plpgsql AS $$
@@ -162,4 +185,5 @@ BEGIN
     UPDATE job_states SET job_id = NULL, key_id = NULL WHERE job_id IS NOT NULL;
 END $$;
 
-GRANT EXECUTE ON FUNCTION worker_tenant, queue_due_jobs, claim_job, job_health TO keepwell_runtime;
+GRANT EXECUTE ON FUNCTION worker_tenant, queue_due_jobs, claim_job, job_health, overdue_users
+TO keepwell_runtime;
