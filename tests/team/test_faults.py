@@ -5,6 +5,7 @@ from contextlib import suppress
 from itertools import count
 
 import pytest
+from psycopg.conninfo import make_conninfo
 
 import keepwell
 from keepwell.db.embedded.home import Home
@@ -21,6 +22,16 @@ def test_killing_each_part_loses_and_doubles_nothing():
     assert (len(report["faults"]), report["lost"], report["doubled"]) == (5, 0, 0)
     assert report["confirmed"] > 0
     assert report["unavailable"] > 0
+
+
+def test_a_read_only_server_is_unavailable_for_writes(server, api_key, mem):
+    mem.remember("We use Postgres")
+    url = make_conninfo(server.url(), options="-c default_transaction_read_only=on")
+    with keepwell.connect(url, api_key=api_key) as standby:
+        there = standby.scope(**mem.scope)
+        assert texts(there.records()) == ["We use Postgres"]
+        with pytest.raises(keepwell.Unavailable, match="read-only"):
+            there.remember("We release on Tuesdays")
 
 
 @pytest.fixture

@@ -9,12 +9,11 @@ from typing import Any, Self
 
 import psycopg
 from psycopg.pq import TransactionStatus
-from psycopg.rows import dict_row
 from psycopg.types.json import Jsonb
 from psycopg_pool import ConnectionPool, PoolTimeout
 
 from keepwell.db.errors import savepoint, translated
-from keepwell.db.login import check_runtime_login, open_connection
+from keepwell.db.login import check_runtime_login, connection_options, open_connection
 from keepwell.db.transaction import (
     Access,
     Caller,
@@ -60,12 +59,8 @@ class Database:
         self._locate = locate_and_note
         with open_connection(urls[0]) as connection, translated():
             check_runtime_login(connection)
-        self._options: dict[str, Any] = {
-            "row_factory": dict_row,
-            "prepare_threshold": 1 if prepare else None,
-            "client_encoding": "UTF8",
-            "connect_timeout": 10,
-        }
+        self._options = connection_options(urls[0])
+        self._options["prepare_threshold"] = 1 if prepare else None
         self._pool: ConnectionPool[Connection] = ConnectionPool(
             self._locate,
             kwargs=self._options,

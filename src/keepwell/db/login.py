@@ -1,5 +1,7 @@
 """Opening a connection, and refusing a login that row-level security would not bind."""
 
+from typing import Any
+
 import psycopg
 from psycopg.rows import dict_row
 
@@ -21,27 +23,34 @@ SELECT
     ) AS unbound
 FROM pg_roles r WHERE pg_has_role(session_user, r.oid, 'MEMBER')
 """
+# A server that vanishes without closing is given up after a minute. The kernel would wait hours.
+_TIME_LIMITS = {
+    "connect_timeout": 10,
+    "keepalives_idle": 30,
+    "keepalives_interval": 10,
+    "keepalives_count": 3,
+    "tcp_user_timeout": 60_000,
+}
 _FIX = "Run `keepwell db init OWNER_URL` and use the URL that it prints."
 
 
-def open_connection(url: str) -> Connection:
-    """One connection in autocommit mode."""
+def connection_options(url: str) -> dict[str, Any]:
+    """What every connection is made with. The URL's own time limits come first."""
     try:
-        psycopg.conninfo.conninfo_to_dict(url)
+        given = psycopg.conninfo.conninfo_to_dict(url)
     except psycopg.ProgrammingError:
         # The driver's message would repeat the URL, password and all.
         raise InvalidInput(
             "The database URL cannot be read. Write it as postgresql://user:password@host/name."
         ) from None
+    limits = {name: value for name, value in _TIME_LIMITS.items() if name not in given}
+    return {"row_factory": dict_row, "prepare_threshold": None, "client_encoding": "UTF8", **limits}
+
+
+def open_connection(url: str) -> Connection:
+    """One connection in autocommit mode."""
     with translated():
-        return psycopg.connect(
-            url,
-            autocommit=True,
-            row_factory=dict_row,
-            prepare_threshold=None,
-            client_encoding="UTF8",
-            connect_timeout=10,
-        )
+        return Connection.connect(url, autocommit=True, **connection_options(url))
 
 
 def check_runtime_login(connection: Connection) -> None:
