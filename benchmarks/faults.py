@@ -17,6 +17,7 @@ from collections import Counter
 from itertools import count
 from pathlib import Path
 
+import httpx
 import psycopg
 
 import keepwell
@@ -26,6 +27,7 @@ from keepwell.db.embedded.server import EmbeddedServer
 FAULTS = ("writer", "worker", "server", "postgres", "connections")
 CLIENTS = ("writer", "remote")
 PATIENCE_SECONDS = 180
+HTTP = httpx.Client(timeout=PATIENCE_SECONDS, trust_env=False)
 
 
 def write_for_ever(user: str, journal: Path) -> None:
@@ -37,14 +39,31 @@ def write_for_ever(user: str, journal: Path) -> None:
                 try:
                     store = store or keepwell.connect()
                     mem = store.scope(user=user)
-                    turn = {"role": "user", "content": rule(number), "id": str(number)}
-                    mem.session(f"s{number // 10}").append([turn])
+                    session, turn = f"s{number // 10}", {"role": "user", "content": rule(number)}
+                    if user == "remote":
+                        post_once(user, session, turn, key=str(number))
+                    else:
+                        mem.session(session).append([{**turn, "id": str(number)}])
                     mem.remember(f"ticket{number}")
                     break
                 except keepwell.Unavailable:
                     log.write("unavailable\n")
                     time.sleep(0.1)
             log.write(f"{number}\n")
+
+
+def post_once(user: str, session: str, turn: dict[str, str], key: str) -> None:
+    """Append a turn that has no id, so that only the idempotency key keeps it from doubling."""
+    headers = {"Authorization": f"Bearer {os.environ['KEEPWELL_API_KEY']}", "Idempotency-Key": key}
+    body = {"scope": {"user": user}, "session_id": session, "messages": [turn]}
+    url = f"{os.environ['KEEPWELL_URL']}/v1/session/append"
+    try:
+        response = HTTP.post(url, json=body, headers=headers)
+    except httpx.TransportError as error:
+        raise keepwell.Unavailable(str(error)) from error
+    if response.json().get("code") == keepwell.Unavailable.code:
+        raise keepwell.Unavailable(response.text)
+    response.raise_for_status()
 
 
 def rule(number: int) -> str:

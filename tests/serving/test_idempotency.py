@@ -7,7 +7,7 @@ import pytest
 import keepwell
 from keepwell.handles.serving import Reply, all_or_nothing
 
-from support import tables_holding, user_says
+from support import tables_holding, user_says, wait_until
 
 
 @pytest.fixture
@@ -117,6 +117,23 @@ def test_a_write_whose_answer_cannot_be_kept_is_not_made(append, mem, monkeypatc
         assert append(once="a").status_code == 503
     assert mem.session("s").messages() == []
     assert append(once="a").json()["added"] == 1
+
+
+def test_a_server_that_falls_silent_loses_its_hold_on_the_key(append, mem, server, monkeypatch):
+    def fall_silent(reply, *_):
+        with reply._begin() as tx, psycopg.connect(server.owner_url(), autocommit=True) as owner:
+            assert tx.value("SHOW idle_in_transaction_session_timeout") == "5min"
+            alive = (
+                f"SELECT FROM pg_stat_activity WHERE pid = {tx.value('SELECT pg_backend_pid()')}"
+            )
+            tx.rows("SET LOCAL idle_in_transaction_session_timeout = 1")
+            wait_until(lambda: not owner.execute(alive).rowcount)
+
+    with monkeypatch.context() as broken:
+        broken.setattr(Reply, "keep", fall_silent)
+        assert append(once="a").status_code == 503
+    assert append(once="a").status_code == 200
+    assert len(mem.session("s").messages()) == 1
 
 
 def test_a_refused_write_keeps_its_receipt(post, mem):
