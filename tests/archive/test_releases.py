@@ -56,7 +56,11 @@ def test_a_releases_export_opens_whole(release, new_site):
 def test_a_releases_store_opens_whole(release, server, new_database, tmp_path):
     owner_url, url = new_database()
     script = tmp_path / "store.sql"
-    script.write_bytes(gzip.decompress((release / "store.sql.gz").read_bytes()))
+    dump = gzip.decompress((release / "store.sql.gz").read_bytes())
+    with open_connection(server.owner_url()) as owner:
+        if not owner.execute("SELECT to_regtype('halfvec') AS type").fetchone()["type"]:
+            dump = dump.replace(b"public.halfvec", b"public.vector")  # As made on this pgvector.
+    script.write_bytes(dump)
     options = ("--no-psqlrc", "--single-transaction", "--set=ON_ERROR_STOP=1", f"--file={script}")
     assert run_client(server, "psql", conninfo_to_dict(owner_url)["dbname"], *options) is None
     provision(owner_url)

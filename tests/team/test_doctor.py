@@ -7,6 +7,7 @@ import time
 import psycopg
 import pytest
 
+from keepwell.db import migrate
 from keepwell.hooks.following import Follower
 from keepwell.hooks.spool import store_name
 from keepwell.worker import run_due
@@ -57,7 +58,7 @@ def test_a_sound_store_passes_and_keeps_no_trace_of_the_checks(failures, store):
         (
             f"UPDATE migrations SET version = version + 1000 WHERE version = {LAST}",
             f"UPDATE migrations SET version = version - 1000 WHERE version = {LAST}",
-            "server",
+            "migrations",
             "Upgrade Keepwell",
         ),
         (
@@ -82,6 +83,13 @@ def test_damage_to_the_database_is_reported(failures, server, damage, repair, ch
             assert named in failures()[check]
         finally:
             owner.execute(repair)
+
+
+def test_a_store_that_lacks_a_migration_is_reported(failures, server, monkeypatch):
+    monkeypatch.setenv("KEEPWELL_URL", server.url())
+    shipped = migrate.shipped_migrations()
+    monkeypatch.setattr(migrate, "shipped_migrations", lambda: {**shipped, 9000: shipped[1]})
+    assert "keepwell db init" in failures()["migrations"]
 
 
 def test_a_server_that_is_down_is_reported(failures, monkeypatch, tmp_path):

@@ -6,25 +6,26 @@ from importlib.resources.abc import Traversable
 import psycopg
 from psycopg import sql
 
+from keepwell.db import prerequisites
 from keepwell.db.queue_schema import install_queue
 from keepwell.db.transaction import Connection
 from keepwell.domain.errors import AccessDenied, Unavailable
 
 RUNTIME_ROLE = "keepwell_runtime"
 
-_PREPARE = f"""
-CREATE SCHEMA IF NOT EXISTS keepwell;
+# IF NOT EXISTS would ask for the right to create even what is there.
+_PREPARE = """
+DO $$ BEGIN
+    IF to_regnamespace('keepwell') IS NULL THEN CREATE SCHEMA keepwell; END IF;
+END $$;
 CREATE TABLE IF NOT EXISTS keepwell.migrations (
     version integer PRIMARY KEY, name text NOT NULL, applied_at timestamptz NOT NULL DEFAULT now()
-);
-DO $$ BEGIN
-    IF to_regrole('{RUNTIME_ROLE}') IS NULL THEN CREATE ROLE {RUNTIME_ROLE} NOLOGIN; END IF;
-END $$;
+)
 """
-_VECTOR_SCHEMA = """
-SELECT nspname FROM pg_extension JOIN pg_namespace n ON n.oid = extnamespace
-WHERE extname = 'vector'
-"""
+
+
+class OtherRelease(Unavailable):
+    """The store's migrations are not this release's."""
 
 
 def shipped_migrations() -> dict[int, Traversable]:
@@ -39,12 +40,17 @@ def shipped_migrations() -> dict[int, Traversable]:
 
 def migrate(owner: Connection) -> list[str]:
     """Apply what is missing, all or nothing and one process at a time. Returns the names."""
-    if owner.info.server_version < 150_000:
-        raise Unavailable("This server is older than PostgreSQL 15. Upgrade it, or use another.")
+    prerequisites.check_server(owner)
     with owner.transaction():
+        owner.execute("SET LOCAL statement_timeout = 0")
         owner.execute("SELECT pg_advisory_xact_lock(hashtext('keepwell'), hashtext('migrate'))")
+        [me] = owner.execute("SELECT current_user AS role")
+        stores_owner = prerequisites.stores_owner(owner)
+        _ensure_runtime_role(owner)
+        # A table that a superuser added would be closed to the owner's definer functions.
+        _become(owner, stores_owner)
         owner.execute(_PREPARE)
-        vector_schema = sql.Identifier(_vector_schema(owner))
+        vector_schema = sql.Identifier(prerequisites.vector_schema(owner))
         owner.execute(sql.SQL("SET LOCAL search_path = keepwell, {}").format(vector_schema))
         pending = _pending({row["version"] for row in owner.execute("TABLE migrations")})
         for version, file in pending.items():
@@ -53,6 +59,7 @@ def migrate(owner: Connection) -> list[str]:
         install_queue(owner)
         # PostgreSQL lets everyone run a new function; ours are granted one by one.
         owner.execute("REVOKE ALL ON ALL ROUTINES IN SCHEMA keepwell FROM PUBLIC")
+        _become(owner, me["role"])
     return [file.name for file in pending.values()]
 
 
@@ -60,7 +67,7 @@ def check_up_to_date(runtime: Connection) -> None:
     """Raise unless the store has exactly this release's migrations."""
     [row] = runtime.execute("SELECT keepwell.applied_migrations() AS versions")
     if _pending(set(row["versions"])):
-        raise Unavailable(
+        raise OtherRelease(
             "The store is older than this Keepwell. Run `keepwell db init OWNER_URL`."
         )
 
@@ -68,20 +75,22 @@ def check_up_to_date(runtime: Connection) -> None:
 def _pending(applied: set[int]) -> dict[int, Traversable]:
     shipped = shipped_migrations()
     if unknown := applied - shipped.keys():
-        raise Unavailable(
+        raise OtherRelease(
             f"A newer Keepwell made this store (migration {max(unknown)}). Upgrade Keepwell."
         )
     return {version: file for version, file in shipped.items() if version not in applied}
 
 
-def _vector_schema(owner: Connection) -> str:
-    if not owner.execute(_VECTOR_SCHEMA).fetchone():
-        try:
-            owner.execute("CREATE EXTENSION vector")
-        except (psycopg.errors.InsufficientPrivilege, psycopg.NotSupportedError) as error:
-            raise AccessDenied(
-                "This login cannot add pgvector. Install it on the server, have a superuser run"
-                " CREATE EXTENSION vector in this database, then try again."
-            ) from error
-    [row] = owner.execute(_VECTOR_SCHEMA)
-    return str(row["nspname"])
+def _become(connection: Connection, role: str) -> None:
+    connection.execute("SELECT set_config('role', %s, true)", [role])
+
+
+def _ensure_runtime_role(owner: Connection) -> None:
+    if owner.execute("SELECT FROM pg_roles WHERE rolname = %s", [RUNTIME_ROLE]).rowcount:
+        return
+    try:
+        owner.execute(f"CREATE ROLE {RUNTIME_ROLE} NOLOGIN")
+    except psycopg.errors.InsufficientPrivilege as error:
+        raise AccessDenied(
+            f"The login {owner.info.user!r} cannot make roles. Have it given CREATEROLE."
+        ) from error

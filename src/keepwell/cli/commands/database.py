@@ -37,13 +37,21 @@ def url(
 
 @app.command()
 def init(
-    owner_url: Annotated[str, typer.Argument(help="A login that may create a schema and roles.")],
+    owner_url: Annotated[
+        str,
+        typer.Argument(
+            envvar="KEEPWELL_OWNER_URL", help="A login that may create a schema and roles."
+        ),
+    ],
     login: Annotated[str, typer.Option(help="The runtime login to create.")] = RUNTIME_LOGIN,
     tenant: Annotated[str, typer.Option(help="The tenant to create.")] = "default",
+    new_key: Annotated[
+        bool, typer.Option("--new-key", help="Give a tenant that exists another admin key.")
+    ] = False,
     as_json: AsJson = False,
 ) -> None:
     """Set up or upgrade an existing PostgreSQL with pgvector. New secrets are printed once."""
-    made = provision(owner_url, login=login, tenant=tenant)
+    made = provision(owner_url, login=login, tenant=tenant, new_key=new_key)
     if as_json:
         print_json(made)
         return
@@ -51,4 +59,8 @@ def init(
     say(
         f"KEEPWELL_URL='{made.url}'" if made.url else f"The login {login} exists; --login adds one."
     )
-    say(f"KEEPWELL_API_KEY={made.api_key}" if made.api_key else f"The tenant {tenant} exists.")
+    say(
+        f"KEEPWELL_API_KEY={made.api_key}"
+        if made.api_key
+        else f"The tenant {tenant} exists; --new-key gives it another admin key."
+    )

@@ -11,6 +11,7 @@ import typer
 from keepwell.cli.options import AsJson
 from keepwell.cli.output import count, print_json, say
 from keepwell.connecting import connect
+from keepwell.db.migrate import OtherRelease
 from keepwell.domain.errors import InvalidInput, KeepwellError
 from keepwell.handles.diagnosis import Diagnosis
 from keepwell.handles.jobs import Jobs
@@ -51,7 +52,9 @@ def _store_checks() -> Iterator[Check]:
     try:
         store = connect()
     except KeepwellError as error:
-        yield Check("server", False, str(error))
+        yield Check(
+            "migrations" if isinstance(error, OtherRelease) else "server", False, str(error)
+        )
         return
     with store:
         diagnosis = Diagnosis.of(store)
