@@ -3,6 +3,7 @@
 import io
 import json
 import random
+import re
 import sqlite3
 import zipfile
 from contextlib import closing
@@ -166,10 +167,33 @@ def test_a_file_saved_by_windows_reads_the_same(read, name, encoding):
     assert (spoken(events), problems(events)) == (STOOD, [])
 
 
-@pytest.mark.parametrize("name", [name for name in FILES if name.endswith(".jsonl")])
-def test_keywords_in_another_letter_case_read_the_same(read, name):
-    shouted = FILES[name].replace(b'"user"', b'"User"').replace(b': "message"', b': "MESSAGE"')
-    assert spoken(read(name, shouted)) == STOOD
+@pytest.mark.parametrize("name", [name for name in FILES if not name.endswith(("zst", "zip"))])
+@pytest.mark.parametrize("spell", [bytes.upper, bytes.title, lambda n: n.replace(b"_", b"")])
+def test_field_names_and_keywords_in_another_letter_case_read_the_same(read, name, spell):
+    content = re.sub(rb'(?<=")\w{2,}(?=\\*":)', lambda found: spell(found[0]), FILES[name])
+    keywords = rb'(?i)((?:type|role|sender)\\*": \\*")(\w+)'
+    content = re.sub(keywords, lambda found: found[1] + found[2].upper(), content)
+    events = read(name.upper(), content)
+    assert (spoken(events), problems(events)) == (STOOD, [])
+    assert all(event.message["timestamp"] for event in events if isinstance(event, Said))
+
+
+def test_mem0_fields_are_read_in_any_spelling_and_metadata_stays_as_it_is(read):
+    row = {"Memory": "Tea", "userId": "a", "CREATED_AT": AT, "Metadata": {"Topic": "food"}}
+    [memory] = read("mem0.json", json.dumps({"Results": [row]}).encode())
+    assert (memory.text, memory.user, memory.said_at) == ("Tea", "a", AT)
+    assert memory.metadata["Topic"] == "food"
+
+
+def test_front_matter_is_read_in_any_letter_case(read):
+    [memory] = read("MEMORY/A.MD", b"\n---\nType: Feedback\nModified: 2026-03-01\n---\nTest first.")
+    assert (memory.kind, memory.said_at, memory.text) == ("lesson", "2026-03-01", "Test first.")
+
+
+def test_an_archives_shards_are_read_and_its_other_members_raise_no_warning(read):
+    shards = {f"Conversations-00{n}": [{**CHATGPT, "id": str(n)}] for n in range(2)}
+    events = read("export.zip", zipped(shared_conversations=[], **shards))
+    assert (spoken(events), problems(events)) == (STOOD * 2, [])
 
 
 @pytest.mark.parametrize("name", FILES)
@@ -230,6 +254,13 @@ def test_markdown_becomes_statements_that_make_sense_alone(read, tmp_path):
         ("line 17", "fact", "Service: billing; Owner: Bo"),
     ]
     assert {memory.folder for memory in found} == {str(tmp_path / "kite")}
+
+
+@pytest.mark.parametrize(("depth", "places"), [(49, []), (50, ["line 50"])])
+def test_markdown_that_is_nested_too_deeply_is_named(read, depth, places):
+    events = read("MEMORY.md", "".join(f"{'  ' * n}- item\n" for n in range(depth)).encode())
+    assert sum(isinstance(event, Remembered) for event in events) == 49
+    assert [problem.place for problem in problems(events)] == places
 
 
 def test_auto_memory_takes_its_project_from_the_transcripts_beside_it(read):

@@ -6,7 +6,19 @@ from pathlib import Path
 from typing import Any
 
 from keepwell.formats.branches import rewound
-from keepwell.formats.items import Item, PassedOver, Problem, Said, mapping, mappings, string, words
+from keepwell.formats.fields import Fields
+from keepwell.formats.items import (
+    Item,
+    PassedOver,
+    Problem,
+    Said,
+    is_content,
+    keyword,
+    mapping,
+    mappings,
+    string,
+    words,
+)
 from keepwell.formats.plain import StableIds, session_of_file
 
 AGENT = "claude-code"
@@ -27,16 +39,16 @@ _SUMMARY_PREFIX = "This session is being continued from a previous conversation"
 def recognises(value: Any) -> bool:
     if not isinstance(value, dict) or "role" in value:
         return False
-    if value.get("type") in ("user", "assistant"):
+    if keyword(value.get("type")) in ("user", "assistant"):
         return "message" in value
-    return "type" in value and not value.keys().isdisjoint(("parentUuid", "leafUuid", "snapshot"))
+    return "type" in value and any(name in value for name in ("parentUuid", "leafUuid", "snapshot"))
 
 
 def abandoned(items: Iterable[Item]) -> set[int]:
     """The positions of the entries that a rewind left behind."""
 
     def node(entry: dict[str, Any]) -> tuple[str, str, bool]:
-        is_prompt = entry.get("type") == "user" and any(
+        is_prompt = keyword(entry.get("type")) == "user" and any(
             role == "user" and text for role, text in _parts(entry) or ()
         )
         return string(entry.get("uuid")), string(entry.get("parentUuid")), is_prompt
@@ -60,7 +72,9 @@ def read(items: Iterable[Item], path: Path) -> Iterator[Said | Problem | PassedO
             folder = entry["cwd"] or None
         parts = _parts(entry)
         if parts is None:
-            yield Problem(item.place, f"a {entry['type']} entry without content; skipped")
+            yield Problem(
+                item.place, f"a {entry['type']} entry without a readable message; skipped"
+            )
             continue
         parts = [(role, text) for role, text in parts if text.strip()]
         if not parts:
@@ -78,20 +92,22 @@ def read(items: Iterable[Item], path: Path) -> Iterator[Said | Problem | PassedO
 
 def _parts(entry: dict[str, Any]) -> list[tuple[str, str]] | None:
     """The roles and texts in an entry; None if it should have had content and has none."""
-    if entry["type"] == "attachment":
+    kind = keyword(entry["type"])
+    if kind == "attachment":
         return _queued_prompt(entry)
-    if entry["type"] not in ("user", "assistant"):
-        return []
+    if kind not in ("user", "assistant"):
+        is_speech = "message" in entry and keyword(mapping(entry["message"]).get("role")) == "user"
+        return None if is_speech else []
     message = entry.get("message")
     content = message.get("content") if isinstance(message, dict) else None
-    if not isinstance(content, str | list):
+    if not is_content(content):
         return None
-    if entry["type"] == "assistant":
+    if kind == "assistant":
         return [] if entry.get("isApiErrorMessage") else [("assistant", words(content))]
     results = [
         ("tool", _without_harness(words(block.get("content"))))
         for block in mappings(content)
-        if block.get("type") == "tool_result"
+        if keyword(block.get("type")) == "tool_result"
     ]
     return [*results, *_prompt(entry, words(content))]
 
@@ -99,11 +115,11 @@ def _parts(entry: dict[str, Any]) -> list[tuple[str, str]] | None:
 def _queued_prompt(entry: dict[str, Any]) -> list[tuple[str, str]]:
     """What was typed while the agent worked. Other attachments are injected text."""
     queued = entry.get("attachment")
-    if not isinstance(queued, dict) or queued.get("type") != "queued_command":
+    if not isinstance(queued, dict) or keyword(queued.get("type")) != "queued_command":
         return []
-    if queued.get("commandMode", "prompt") != "prompt":
+    if keyword(queued.get("commandMode", "prompt")) != "prompt":
         return []
-    return _prompt({**entry, **queued}, words(queued.get("prompt")))
+    return _prompt(Fields({**entry, **queued}), words(queued.get("prompt")))
 
 
 def _prompt(entry: dict[str, Any], text: str) -> list[tuple[str, str]]:
@@ -115,7 +131,7 @@ def _prompt(entry: dict[str, Any], text: str) -> list[tuple[str, str]]:
     if entry.get("isSidechain"):  # A subagent's prompt is its parent agent's words.
         return [("assistant", text)]
     origin = entry.get("origin")
-    is_human = not isinstance(origin, dict) or origin.get("kind", "human") == "human"
+    is_human = not isinstance(origin, dict) or keyword(origin.get("kind", "human")) == "human"
     return [("user" if is_human and "toolUseResult" not in entry else "other", text)]
 
 

@@ -5,12 +5,25 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import Any
 
-from keepwell.formats.items import Event, Item, PassedOver, Problem, mapping, said, string, words
+from keepwell.formats.items import (
+    Event,
+    Item,
+    PassedOver,
+    Problem,
+    is_content,
+    keyword,
+    mapping,
+    said,
+    string,
+    unreadable,
+    words,
+)
 from keepwell.formats.plain import StableIds, session_of_file
 
 AGENT = "codex"
 
 _TYPES = ("session_meta", "response_item", "event_msg", "turn_context", "compacted")
+_ROLES = ("user", "assistant", "developer", "system")
 _INJECTED = re.compile(
     r"\s*(?:# AGENTS\.md|<(?:environment_context|user_instructions|skill|turn_aborted"
     r"|subagent_notification|user_shell_command|user_action|permissions instructions)>|</?image\b)"
@@ -18,14 +31,14 @@ _INJECTED = re.compile(
 _AFTER_EDITOR_CONTEXT = "## My request for Codex:"
 _EVENT_ROLES = {
     "user_message": "user",
-    "UserMessage": "user",
+    "usermessage": "user",
     "agent_message": "assistant",
-    "AgentMessage": "assistant",
+    "agentmessage": "assistant",
 }
 
 
 def recognises(value: Any) -> bool:
-    return mapping(value).get("type") in _TYPES and "payload" in value
+    return keyword(mapping(value).get("type")) in _TYPES and "payload" in value
 
 
 def abandoned(items: Iterable[Item]) -> set[int]:
@@ -36,7 +49,7 @@ def abandoned(items: Iterable[Item]) -> set[int]:
         payload = mapping(mapping(item.value).get("payload"))
         if role == "user":
             prompts.append(position)
-        elif payload.get("type") == "thread_rolled_back":
+        elif keyword(payload.get("type")) == "thread_rolled_back":
             turns = payload.get("num_turns")
             if isinstance(turns, int) and turns > 0 and prompts:
                 rolled_back.update(range(prompts[-turns:][0], position))
@@ -49,10 +62,13 @@ def read(items: Iterable[Item], path: Path) -> Iterator[Event]:
     header: dict[str, Any] = {}
     for item, role, text in _once_each(items):
         entry = mapping(item.value)
-        if "type" not in entry:
+        if not keyword(entry.get("type")):
             yield Problem(item.place, "not a rollout entry; skipped")
             continue
-        if entry["type"] == "session_meta" and not header:
+        if _is_malformed(entry):
+            yield unreadable(item.place)
+            continue
+        if keyword(entry["type"]) == "session_meta" and not header:
             header = mapping(entry.get("payload"))
         if role == "user" and "subagent" in mapping(header.get("source")):
             role = "assistant"  # A subagent's prompt is its parent agent's words.
@@ -89,18 +105,29 @@ def _once_each(items: Iterable[Item]) -> Iterator[tuple[Item, str, str]]:
         yield item, role, text
 
 
+def _is_malformed(entry: dict[str, Any]) -> bool:
+    payload = mapping(entry.get("payload"))
+    kind = keyword(payload.get("type"))
+    if kind == "message":
+        return keyword(payload.get("role")) not in _ROLES or not is_content(payload.get("content"))
+    if kind == "user_message":
+        return not is_content(payload.get("message", payload.get("content")))
+    is_speech = keyword(payload.get("role")) == "user"
+    return keyword(entry["type"]) in ("response_item", "event_msg") and (is_speech or not kind)
+
+
 def _spoken(entry: dict[str, Any]) -> tuple[str, str]:
     payload = mapping(entry.get("payload"))
-    kind = string(payload.get("type"))
+    outer, kind = keyword(entry.get("type")), keyword(payload.get("type"))
     role, content = "", None
-    if entry.get("type") == "compacted":
+    if outer == "compacted":
         role, content = "summary", payload.get("message")
-    elif entry.get("type") == "event_msg":
+    elif outer == "event_msg":
         event = mapping(payload.get("item")) if kind == "item_completed" else payload
-        role = _EVENT_ROLES.get(string(event.get("type")), "")
+        role = _EVENT_ROLES.get(keyword(event.get("type")), "")
         content = event.get("message") or event.get("content")
-    elif kind == "message" and payload.get("role") in ("user", "assistant"):
-        role, content = payload["role"], payload.get("content")
+    elif kind == "message" and keyword(payload.get("role")) in ("user", "assistant"):
+        role, content = keyword(payload["role"]), payload.get("content")
     elif kind.endswith("call_output") or kind == "tool_result":
         role, content = (
             "tool",

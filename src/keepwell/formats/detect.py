@@ -1,7 +1,6 @@
 """Finding transcripts and exports, and reading each with the reader that knows its format."""
 
 import os
-import unicodedata
 import zipfile
 import zlib
 from collections.abc import Callable, Generator, Iterable, Iterator
@@ -27,9 +26,11 @@ from keepwell.formats import (
     plain,
 )
 from keepwell.formats.compression import ZSTD_ERRORS, ZSTD_MAGIC, open_zstd
-from keepwell.formats.items import Event, Item, PassedOver, Problem, Remembered, mapping
+from keepwell.formats.items import Event, Item, PassedOver, Problem, Remembered
+from keepwell.formats.json_document import Value
 from keepwell.formats.json_stream import read_values
-from keepwell.formats.passes import read_standing
+from keepwell.formats.passes import read_standing, with_clear_times
+from keepwell.formats.salvage import Damaged
 
 # The first that recognises a value reads the file, so the least particular comes last.
 _READERS = (claude_code, codex, openclaw, chatgpt, claude_ai, letta, mem0, plain)
@@ -65,7 +66,7 @@ def find_files(
 
 def read_file(file: BinaryIO, path: Path) -> Iterator[Event]:
     """Everything in a file, in order, with a `Problem` for each part that cannot be read."""
-    events = _read_by_kind(file, path)
+    events = with_clear_times(_read_by_kind(file, path))
     yield next(events, Problem(None, "it holds no conversation and no memory"))
     yield from events
 
@@ -79,8 +80,9 @@ def _read_by_kind(file: BinaryIO, path: Path) -> Iterator[Event]:
         yield from _read_archive(file, path)
     elif magic.startswith(ZSTD_MAGIC):
         # Under its plain name, so that a file is the same session after it has been compressed.
-        yield from _read_json(open_zstd(file), path.with_name(path.name.removesuffix(".zst")))
-    elif path.suffix.lower() == ".md":
+        plain_path = path.with_suffix("") if path.suffix.lower() == ".zst" else path
+        yield from _read_json(open_zstd(file), plain_path)
+    elif path.suffix.lower() in (".md", ".markdown"):
         yield from markdown.read(file, path)
     else:
         yield from _read_json(file, path)
@@ -132,13 +134,17 @@ def _read_archive(file: BinaryIO, path: Path) -> Iterator[Event]:
         yield Problem(None, f"a damaged archive ({error}); skipped")
         return
     for member in sorted(archive.namelist()):
-        if not member.lower().endswith(_JSON_SUFFIXES) or _TOOL_FOLDERS & set(member.split("/")):
+        name = member.lower().rpartition("/")[2]
+        if name.endswith((".zip", ".zst")) and not name.startswith("."):
+            yield Problem(member, "packed a second time; skipped. Unpack it to have it read.")
+            continue
+        if not name.endswith(_JSON_SUFFIXES) or _TOOL_FOLDERS & set(member.split("/")):
             yield PassedOver(member)
             continue
         try:
             with archive.open(member) as content:
                 stream = cast(BinaryIO, content)
-                if _reader_for(stream)[0] is None and "conversations" not in member:
+                if _reader_for(stream)[0] is None and not name.startswith("conversations"):
                     yield PassedOver(member)
                     continue
                 is_export = True
@@ -166,39 +172,47 @@ def _read_json(file: BinaryIO, path: Path) -> Iterator[Event]:
         return
     find_abandoned = getattr(reader, "abandoned", None)
     yield from read_standing(
-        partial(_values, file), partial(reader.read, path=path), find_abandoned
+        partial(_items, file, reader), partial(reader.read, path=path), find_abandoned
     )
 
 
-def _values(file: BinaryIO) -> Generator[Item | Problem, None, None]:
+def _items(file: BinaryIO, reader: ModuleType) -> Iterator[Item | Problem]:
+    """A file's values, with what `reader` can save in place of each damaged one."""
+    for value in _values(file):
+        if isinstance(value, Damaged):
+            yield from _salvaged(value, reader) or [value.problem()]
+        else:
+            yield value
+
+
+def _salvaged(damaged: Damaged, reader: ModuleType) -> list[Item | Problem]:
+    if not hasattr(reader, "rebuilt"):
+        return []
+    pieces, problems = damaged.sift()
+    items = [Item(f"line {damaged.line}", value) for value in reader.rebuilt(pieces)]
+    return [*problems, *items] if items else []
+
+
+def _values(file: BinaryIO) -> Generator[Value, None, None]:
     try:
         file.seek(0)
-        for value in read_values(file):
-            if isinstance(value, Item):
-                _settle_keywords(value.value)
-            yield value
+        yield from read_values(file)
     except ZSTD_ERRORS as error:
         yield Problem(None, f"cannot be unpacked ({error}); the rest was skipped")
 
 
-def _settle_keywords(value: object) -> None:
-    """Put an entry's `type` and `role` in lower case. A plain message is kept as it was given."""
-    entry = mapping(value)
-    for part in () if "role" in entry else (entry, entry.get("message"), entry.get("payload")):
-        for name in mapping(part).keys() & {"type", "role"}:
-            if isinstance(keyword := mapping(part)[name], str):
-                mapping(part)[name] = unicodedata.normalize("NFKC", keyword).strip(" .").lower()
-
-
 def _reader_for(file: BinaryIO) -> tuple[ModuleType | None, str]:
-    """The reader that knows the file, or else why none does."""
-    cause = "the file is empty"
+    """The reader that knows a whole value of the file, or else a damaged one; or why none does."""
+    salvager, cause, fault = None, "the file is empty", ""
     with closing(_values(file)) as values:
         for value in islice(values, _VALUES_TO_RECOGNISE):
+            cause = _UNKNOWN
             if isinstance(value, Item):
                 if reader := next((r for r in _READERS if r.recognises(value.value)), None):
                     return reader, ""
-                cause = cause if cause.startswith(_UNKNOWN) else _UNKNOWN
-            elif not cause.startswith(f"{_UNKNOWN} ("):
-                cause = f"{_UNKNOWN} ({value.place or 'it'}: {value.cause.partition(';')[0]})"
-    return None, cause
+                continue
+            if isinstance(value, Damaged):
+                salvager = salvager or next((r for r in _READERS if _salvaged(value, r)), None)
+                value = value.problem()
+            fault = fault or f" ({value.place or 'it'}: {value.cause.partition(';')[0]})"
+    return salvager, cause + fault

@@ -1,7 +1,12 @@
 """What readers take in and give out."""
 
+import unicodedata
 from dataclasses import dataclass, field
+from pathlib import Path
 from typing import Any, TypeAlias
+
+from keepwell.domain.secrets import mask
+from keepwell.domain.text import storable
 
 
 @dataclass(frozen=True, slots=True)
@@ -18,6 +23,11 @@ class Problem:
 
     place: str | None
     cause: str
+
+    def warning(self, path: Path) -> str:
+        """The line that a person reads. A place or a cause may quote the file."""
+        where = f"{path}, {self.place}" if self.place else path
+        return mask(storable(f"{where}: {self.cause}"))
 
 
 @dataclass(frozen=True, slots=True)
@@ -72,6 +82,18 @@ def said(
     return Said(place, str(session), message, folder)
 
 
+def unreadable(place: str) -> Problem:
+    """The report of a message that is valid JSON, but whose speaker or words are not there."""
+    return Problem(place, "a message without a known speaker or without content; skipped")
+
+
+def is_content(value: object) -> bool:
+    """Whether `words` can read `value`, which it cannot if the text blocks have no text."""
+    texts = [b.get("text") for b in mappings(value) if keyword(b.get("type")).endswith("text")]
+    is_hollow = bool(texts) and not any(isinstance(text, str) for text in texts)
+    return isinstance(value, str | list | dict) and not is_hollow
+
+
 def mapping(value: object) -> dict[str, Any]:
     """`value` if it is a JSON object, else an empty one. Files put anything anywhere."""
     return value if isinstance(value, dict) else {}
@@ -88,7 +110,7 @@ def string(value: object) -> str:
 
 def keyword(value: object) -> str:
     """A role or a type, in whichever letter case the file has it."""
-    return string(value).strip().lower()
+    return unicodedata.normalize("NFKC", string(value)).strip().rstrip(".").lower()
 
 
 def words(content: object) -> str:
@@ -98,6 +120,6 @@ def words(content: object) -> str:
         block if isinstance(block, str) else string(block.get("text"))
         for block in blocks
         if isinstance(block, str)
-        or (isinstance(block, dict) and string(block.get("type", "text")).lower().endswith("text"))
+        or (isinstance(block, dict) and keyword(block.get("type", "text")).endswith("text"))
     )
     return "\n".join(filter(None, texts))

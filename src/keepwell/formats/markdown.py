@@ -11,12 +11,14 @@ from markdown_it import MarkdownIt
 from markdown_it.tree import SyntaxTreeNode
 
 from keepwell.domain.marker import without_injected
+from keepwell.formats.fields import Fields
 from keepwell.formats.items import (
     Event,
     Item,
     PassedOver,
     Problem,
     Remembered,
+    keyword,
     mapping,
     said,
     string,
@@ -26,10 +28,12 @@ from keepwell.formats.plain import StableIds, session_of_file
 
 MAX_CHARS = 2_000_000
 
+_MAX_NESTING = 100  # A list takes two levels. The parser drops what is deeper.
 _RULE_FILES = ("claude.md", "claude.local.md", "agents.md")
 _MEMORY_FILES = ("memory.md", "user.md", "dreams.md", *_RULE_FILES)
 _KINDS = {"user": "identity", "feedback": "lesson", "reference": "source-map"}
-_FRONT_MATTER = re.compile(r"---\n(.*?)\n---\n", re.DOTALL)
+_FRONT_MATTER = re.compile(r"\s*---[ \t]*\n(?=\s*[\w-]+:)(.*?)\n---[ \t]*(?:\n|\Z)", re.DOTALL)
+_SETTING = re.compile(r"^\s*(\w+):[ \t]*['\"]?([^'\"\n]*)", re.MULTILINE)
 _OUR_PART = re.compile(
     r"<!-- keepwell[: ]*(?:begin|start).*?(?:<!-- keepwell[: ]*end.*?-->|\Z)", re.S | re.I
 )
@@ -40,7 +44,7 @@ _RULE = re.compile(r"(?:[*_]*\w+:[*_]* )?[*_]*(?:always|never|do not|don't|avoid
 def is_memory_file(path: Path) -> bool:
     """Whether a Markdown file that lies in a folder is memory, and not some other document."""
     in_rules = path.parent.parts[-2:] == (".claude", "rules")
-    return path.name.lower() in _MEMORY_FILES or path.parent.name == "memory" or in_rules
+    return path.name.lower() in _MEMORY_FILES or path.parent.name.lower() == "memory" or in_rules
 
 
 def read(file: BinaryIO, path: Path) -> Iterator[Event]:
@@ -52,9 +56,7 @@ def read(file: BinaryIO, path: Path) -> Iterator[Event]:
         yield Problem(None, f"{cause}; skipped")
         return
     front = _FRONT_MATTER.match(text)
-    settings = (
-        dict(re.findall(r"^\s*(\w+):[ \t]*['\"]?([^'\"\n]*)", front[1], re.M)) if front else {}
-    )
+    settings = Fields(_SETTING.findall(front[1]) if front else ())
     dated = re.match(r"\d{4}-\d\d-\d\d", path.name)
     said_at = settings.get("modified") or (dated and dated.group()) or path.stat().st_mtime
     if path.name.lower() == "dreams.md":  # Generated from other notes, so it is no source.
@@ -73,9 +75,12 @@ def read(file: BinaryIO, path: Path) -> Iterator[Event]:
     folder = _folder_of(path)
     body = _blank(text[: front.end()]) + text[front.end() :] if front else text
     body = _OUR_PART.sub(lambda ours: _blank(ours.group()), body)
-    tree = SyntaxTreeNode(MarkdownIt("commonmark").enable("table").parse(body))
+    tokens = MarkdownIt("commonmark", {"maxNesting": _MAX_NESTING}).enable("table").parse(body)
+    containers = (t for t in tokens if t.type in ("list_item_open", "blockquote_open"))
+    if deep := next((t.map for t in containers if t.level >= _MAX_NESTING - 1), None):
+        yield Problem(f"line {deep[0] + 1}", "nested too deeply; it and what follows may be lost")
     heading = ""
-    for node, lead in _with_leads(tree.children):
+    for node, lead in _with_leads(SyntaxTreeNode(tokens).children):
         if node.type == "heading":
             heading = _inline(node)
         for line, statement in _statements(node, lead or (heading if _is_code(node) else "")):
@@ -86,7 +91,9 @@ def read(file: BinaryIO, path: Path) -> Iterator[Event]:
             yield Remembered(
                 place=f"line {line}",
                 text=statement,
-                kind="instruction" if is_rule else _KINDS.get(settings.get("type", ""), "fact"),
+                kind="instruction"
+                if is_rule
+                else _KINDS.get(keyword(settings.get("type")), "fact"),
                 said_at=said_at,
                 folder=folder,
                 metadata={"heading": heading} if heading else {},

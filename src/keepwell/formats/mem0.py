@@ -1,12 +1,24 @@
 """Mem0 exports: rows of `memory`, bare or under `results`."""
 
+import re
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import Any
 
 from keepwell.formats.items import Event, Item, Problem, Remembered, mapping, mappings, string
+from keepwell.formats.salvage import Piece
 
-_KEPT_FIELDS = ("id", "user_id", "agent_id", "run_id", "categories")
+_LISTS = ("results", "memories")
+_KEPT_FIELDS = (
+    "id",
+    "user_id",
+    "agent_id",
+    "run_id",
+    "actor_id",
+    "role",
+    "categories",
+    "created_at",
+)
 
 
 def recognises(value: Any) -> bool:
@@ -28,10 +40,22 @@ def read(items: Iterable[Item], path: Path) -> Iterator[Event]:
                 place=place,
                 text=row["memory"],
                 said_at=row.get("updated_at") or row.get("created_at"),
-                expires_at=row.get("expiration_date"),
+                expires_at=_end_of(row.get("expiration_date")),
                 user=str(row["user_id"]) if row.get("user_id") else None,
                 metadata={**mapping(row.get("metadata")), "mem0": origin},
             )
+
+
+def rebuilt(pieces: list[Piece]) -> list[dict[str, Any]]:
+    """The whole rows in damaged text."""
+    rows = [value for name, value in pieces if not name]
+    rows += [row for piece in pieces if piece.field in _LISTS for row in mappings(piece.value)]
+    return list(filter(recognises, rows))
+
+
+def _end_of(expiry: object) -> object:
+    """Mem0 still shows a memory on the day of its `expiration_date`."""
+    return f"{expiry}T23:59:59Z" if re.fullmatch(r"\d{4}-\d\d-\d\d", string(expiry)) else expiry
 
 
 def _rows(value: Any) -> list[Any]:

@@ -6,12 +6,24 @@ from pathlib import Path
 from typing import Any
 
 from keepwell.formats.branches import rewound
-from keepwell.formats.items import Event, Item, Problem, mapping, said, string, words
+from keepwell.formats.items import (
+    Event,
+    Item,
+    Problem,
+    is_content,
+    keyword,
+    mapping,
+    said,
+    string,
+    unreadable,
+    words,
+)
 from keepwell.formats.plain import StableIds, session_of_file
 
 AGENT = "openclaw"
 
-_ROLES = {"user": "user", "assistant": "assistant", "toolresult": "tool"}
+_ROLES = {"user": "user", "assistant": "assistant", "toolresult": "tool", "tool": "tool"}
+_HARNESS_ROLES = ("system", "custom", "bashexecution", "branchsummary", "compactionsummary")
 _MACHINE_PROMPT = re.compile(
     r"Read HEARTBEAT\.md|\[cron:|\[OpenClaw heartbeat|Pre-compaction memory flush"
     r"|A new session was started via"
@@ -27,9 +39,9 @@ _ENVELOPE = re.compile(
 
 def recognises(value: Any) -> bool:
     entry = mapping(value)
-    if entry.get("type") == "session":
+    if keyword(entry.get("type")) == "session":
         return "id" in entry and "version" in entry
-    return entry.get("type") == "message" and "role" in mapping(entry.get("message"))
+    return keyword(entry.get("type")) == "message" and "role" in mapping(entry.get("message"))
 
 
 def abandoned(items: Iterable[Item]) -> set[int]:
@@ -45,10 +57,13 @@ def read(items: Iterable[Item], path: Path, session: str | None = None) -> Itera
     header: dict[str, Any] = {}
     for item in items:
         entry = mapping(item.value)
-        if "type" not in entry:
+        if not (kind := keyword(entry.get("type"))):
             yield Problem(item.place, "not a session entry; skipped")
             continue
-        if entry["type"] == "session":
+        if _is_malformed(kind, mapping(entry.get("message"))):
+            yield unreadable(item.place)
+            continue
+        if kind == "session":
             header = entry
         role, text = _spoken(entry)
         yield said(
@@ -63,13 +78,23 @@ def read(items: Iterable[Item], path: Path, session: str | None = None) -> Itera
         )
 
 
+def _is_malformed(kind: str, message: dict[str, Any]) -> bool:
+    role = keyword(message.get("role"))
+    if kind != "message":
+        return role == "user"
+    if role in _ROLES:
+        return not is_content(message.get("content"))
+    return role not in _HARNESS_ROLES
+
+
 def _spoken(entry: dict[str, Any]) -> tuple[str, str]:
-    if entry.get("type") == "compaction":
+    kind = keyword(entry.get("type"))
+    if kind == "compaction":
         return "summary", string(entry.get("summary"))
     message = mapping(entry.get("message"))
-    role = _ROLES.get(string(message.get("role")).lower(), "")
+    role = _ROLES.get(keyword(message.get("role")), "")
     # A delivery mirror repeats what was sent to a chat channel.
-    if entry.get("type") != "message" or not role or message.get("model") == "delivery-mirror":
+    if kind != "message" or not role or keyword(message.get("model")) == "delivery-mirror":
         return "", ""
     text = words(message.get("content"))
     if role == "user":

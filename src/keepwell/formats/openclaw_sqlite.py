@@ -1,6 +1,5 @@
 """OpenClaw's SQLite store, opened read-only."""
 
-import json
 import sqlite3
 from collections.abc import Iterator
 from contextlib import closing
@@ -10,8 +9,9 @@ from pathlib import Path
 
 from keepwell.formats import openclaw
 from keepwell.formats.compression import ZSTD_ERRORS, open_zstd
+from keepwell.formats.fields import DECODER, Fields, cause_of
 from keepwell.formats.items import Event, Item, Problem
-from keepwell.formats.json_stream import MAX_VALUE_CHARS
+from keepwell.formats.json_document import MAX_VALUE_CHARS
 from keepwell.formats.passes import read_standing
 
 MAGIC = b"SQLite format 3\x00"
@@ -37,18 +37,21 @@ def read(path: Path) -> Iterator[Event]:
 
 def _entries(database: sqlite3.Connection, session: str) -> Iterator[Item | Problem]:
     query = "SELECT * FROM transcript_events WHERE session_id = ? ORDER BY seq"
-    for row in map(dict, database.execute(query, [session])):
+    for row in map(Fields, database.execute(query, [session])):
         place = f"session {session}, event {row['seq']}"
         try:
             text = row.get("event_json") or open_zstd(BytesIO(row["event_zstd"])).read(
                 MAX_VALUE_CHARS
             )
-            entry = json.loads(text)
-        except (KeyError, TypeError, ValueError, RecursionError, *ZSTD_ERRORS):
-            yield Problem(place, "not valid JSON; skipped")
+            entry = DECODER.decode(str(_text(text)).strip("\ufeff\x00"))
+        except (KeyError, TypeError, *ZSTD_ERRORS):
+            yield Problem(place, "empty, or cannot be unpacked; skipped")
             continue
-        if isinstance(entry, dict):
-            entry.setdefault("timestamp", _text(row.get("created_at")))
+        except (ValueError, RecursionError) as error:
+            yield Problem(place, f"not valid JSON ({cause_of(error)}); skipped")
+            continue
+        if isinstance(entry, dict) and "timestamp" not in entry:
+            entry = Fields(entry, timestamp=_text(row.get("created_at")))
         yield Item(place, entry)
 
 

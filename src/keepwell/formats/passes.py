@@ -1,9 +1,12 @@
-"""Reading a transcript in two passes: one finds abandoned branches, the next reads the rest."""
+"""The passes that all readers share: leaving out abandoned branches, and checking times."""
 
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
+from dataclasses import replace
 
-from keepwell.formats.items import Event, Item, PassedOver, Problem
+from keepwell.domain.errors import InvalidInput
+from keepwell.domain.moments import moment
+from keepwell.formats.items import Event, Item, PassedOver, Problem, Said
 
 
 def read_standing(
@@ -34,3 +37,22 @@ def read_standing(
             yield aside.popleft()
         yield event
     yield from aside
+
+
+def with_clear_times(events: Iterable[Event]) -> Iterator[Event]:
+    """Give a turn whose time is not clear that of the turn before it.
+
+    The time of reading would let an old statement replace every later one.
+    """
+    last_session, last_time = "", None
+    for event in events:
+        if isinstance(event, Said) and (given := event.message.get("timestamp")) not in (None, ""):
+            try:
+                moment("The timestamp", given)
+                last_session, last_time = event.session, given
+            except InvalidInput as error:
+                earlier = last_time if event.session == last_session else None
+                kept = "with the time of the turn before" if earlier else "without its time"
+                yield Problem(event.place, f"kept {kept}. {error}")
+                event = replace(event, message={**event.message, "timestamp": earlier})
+        yield event

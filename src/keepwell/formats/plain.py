@@ -7,9 +7,12 @@ from pathlib import Path
 from typing import Any
 
 from keepwell.domain.text import digest
-from keepwell.formats.items import Item, PassedOver, Problem, Said
+from keepwell.formats.fields import folded
+from keepwell.formats.items import Item, PassedOver, Problem, Said, mapping, mappings
+from keepwell.formats.salvage import BROKEN, Piece
 
-_FIELDS = {"role", "content", "id", "name", "timestamp", "agent", "session_id", "cwd", "messages"}
+_NAMES = "role content id name timestamp agent session_id cwd messages text tool_calls created_at"
+_FIELDS = {folded(name): name for name in _NAMES.split()}
 
 
 def recognises(value: Any) -> bool:
@@ -39,15 +42,34 @@ def read(items: Iterable[Item], path: Path) -> Iterator[Said | Problem | PassedO
                 yield Problem(item.place, "not a message with a role and content; skipped")
                 continue
             message = _known_case(message)
+            if isinstance(blocks := message.get("content"), list):
+                message["content"] = [_known_case(b) if isinstance(b, dict) else b for b in blocks]
             own_session = str(message.get("session_id") or session)
             if message.get("id") in (None, ""):
                 message["id"] = ids.next(own_session, message.get("role"), message.get("content"))
+            if "created_at" in message:
+                message.setdefault("timestamp", message["created_at"])
             for inherited in header.keys() & {"agent", "timestamp"}:
                 message.setdefault(inherited, header[inherited])
             folder = message.get("cwd") or header.get("cwd")
             yield Said(
                 item.place, own_session, message, folder if isinstance(folder, str) else None
             )
+
+
+def rebuilt(pieces: list[Piece]) -> list[dict[str, Any]]:
+    """The whole messages in damaged text, as one conversation if they were under `messages`."""
+    fields = [piece.field for piece in pieces]
+    start = fields.index("messages") if "messages" in fields else 0
+    if "type" in fields[:2] or "role" in fields[:start]:
+        return []  # An entry of another format, or one message, which only quotes messages.
+    messages = [value for name, value in pieces if not name and "role" in mapping(value)]
+    if "messages" not in fields:
+        return messages
+    messages = mappings(pieces[start].value) + messages
+    around = pieces[:start] + [piece for piece in pieces if piece.field in ("sessionid", "cwd")]
+    header = {name: value for name, value in around if value is not BROKEN}
+    return [{**header, "messages": messages}] if messages else []
 
 
 def session_of_file(path: Path) -> str:
@@ -69,4 +91,9 @@ class StableIds:
 
 
 def _known_case(value: dict[str, Any]) -> dict[str, Any]:
-    return {(n if (n := name.strip().lower()) in _FIELDS else name): v for name, v in value.items()}
+    """With the fields that we read under their usual names, unless those are taken."""
+    names = set(value)
+    return {
+        name if (usual := _FIELDS.get(folded(name), name)) in names else usual: part
+        for name, part in value.items()
+    }

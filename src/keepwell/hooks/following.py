@@ -114,7 +114,7 @@ class Follower:
             with path.open("rb") as file:
                 for number, event in enumerate(read_file(file, path), 1):
                     if isinstance(event, Problem):
-                        report.warnings.append(f"{path}, {event.place}: {event.cause}")
+                        report.warnings.append(event.warning(path))
                     elif isinstance(event, Said) and (message := _checked(event, path, report)):
                         folder = event.folder if followed.detects_project else None
                         batches[folder and self._project_of(folder), event.session].append(message)
@@ -141,7 +141,7 @@ def _checked(said: Said, path: Path, report: IngestReport) -> Message | None:
     try:
         return checked_message(said.message, str(path))
     except InvalidInput as error:
-        report.warnings.append(f"{path}, {said.place}: skipped. {error}")
+        report.warnings.append(Problem(said.place, f"skipped. {error}").warning(path))
         return None
 
 
