@@ -1,10 +1,13 @@
 import json
 import os
 import tracemalloc
+from datetime import UTC, datetime
+from types import SimpleNamespace
 
 import pytest
 
 import keepwell
+from keepwell.adapters.mem0 import Memory as Mem0
 from keepwell.formats.compression import zstd
 from keepwell.ingest import Watcher, ingest
 
@@ -27,6 +30,33 @@ def test_imported_memories_are_in_force_at_once_as_one_run(store, mem, tmp_path)
     assert ingest(store, [file], mem.scope).memories == {"duplicate": 2}
     mem.undo(*report.runs)
     assert list(mem.records()) == []
+
+
+def test_an_export_is_found_by_plain_recall_and_by_the_adapters_ids(store, mem, tmp_path):
+    tea = {"agent_id": "chef", "run_id": "r1", "metadata": {"a": 1}, "created_at": "2025-01-10"}
+    rows = [{"memory": "Likes tea", **tea}, {"memory": "Lives in Oslo", "agent_id": "guide"}]
+    (tmp_path / "mem0.json").write_text(json.dumps(rows))
+    ingest(store, [tmp_path], {"user": "ana"})
+    assert mem.recall("tea")[0].text == "Likes tea"
+
+    mem0 = Mem0(store)
+    for ids in ({"agent_id": "chef"}, {"run_id": "r1"}):
+        [row] = mem0.get_all(filters={"user_id": "ana", **ids})["results"]
+        assert row.items() >= {"memory": "Likes tea", **tea}.items()
+    [row] = mem0.search("Oslo", filters={"user_id": "ana", "agent_id": "guide"})["results"]
+    assert row["memory"] == "Lives in Oslo"
+    mem0.delete_all(user_id="ana", agent_id="chef")
+    assert texts(mem.records()) == ["Lives in Oslo"]
+
+
+def test_a_memory_lasts_through_its_expiration_date_and_an_expired_one_is_named(
+    store, mem, tmp_path
+):
+    days = {"Likes tea": str(datetime.now(UTC).date()), "Lives in Oslo": "2020-01-01"}
+    rows = [{"memory": text, "expiration_date": day} for text, day in days.items()]
+    (tmp_path / "mem0.json").write_text(json.dumps(rows))
+    [warning] = ingest(store, [tmp_path], mem.scope).warnings
+    assert ("expired on 2020-01-01" in warning, texts(mem.records())) == (True, ["Likes tea"])
 
 
 def test_a_file_with_several_users_needs_a_mapping(cli, store, tmp_path):
@@ -106,6 +136,20 @@ def test_a_watcher_reads_what_changes_and_retries_after_a_failure(store, mem, tm
     with pytest.raises(keepwell.Unavailable):
         watcher.poll(fail)
     assert watcher.poll(read).turns.added == 1
+
+
+def test_a_refused_file_does_not_hold_up_the_others_that_are_watched(
+    cli, store, tmp_path, monkeypatch
+):
+    def stop(seconds):
+        raise KeyboardInterrupt
+
+    export(tmp_path / "a.json", ("u1", "Likes tea"), ("u2", "Likes coffee"))
+    export(tmp_path / "b.json", ("u1", "Lives in Oslo"))
+    monkeypatch.setattr("keepwell.cli.commands.ingesting.time", SimpleNamespace(sleep=stop))
+    monkeypatch.setattr("signal.signal", lambda number, handler: None)
+    assert "a.json holds 2 users" in cli("ingest", tmp_path, "--watch", "--user", "ana").err
+    assert texts(store.scope(user="ana").records()) == ["Lives in Oslo"]
 
 
 def test_a_50_mb_transcript_is_streamed_to_its_last_line(store, mem, tmp_path):

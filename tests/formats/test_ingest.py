@@ -135,3 +135,22 @@ def test_mentioning_a_harness_tag_loses_no_words(read, mem):
     said = "Add a <command-palette> and explain <system-reminder>. We chose Postgres."
     read(lines([entry("user", said)]))
     assert mem.session("s").turns()[0].text == said
+
+
+def test_odd_values_beside_the_words_do_not_cost_them(read, mem):
+    blocks = [{"Type": "text", "Text": "a zebra ?"}]
+    said = {"role": "user", "content": blocks, "score": float("nan"), "createdAt": "2020-01-31"}
+    assert read(lines([said]).encode().replace(b"?", b"\xed\xa0\x80")).warnings == []
+    [hit] = mem.recall("zebra")
+    assert (hit.text, hit.sources[0].said_at.year) == ("a zebra \ufffd", 2020)
+    row = {"memory": "Has a dog\0 \ud800", "expiration_date": "9999-12-31"}
+    assert read(json.dumps(row), "mem0.json").memories == {"stored": 1}
+
+
+def test_a_nul_in_one_message_loses_none_and_leaves_quotes_in_place(store, mem, tmp_path):
+    said = user_says("hi", "Noted\0. I prefer green tea.", "bye")
+    (tmp_path / "chat.jsonl").write_text(lines([{**one, "session_id": "s"} for one in said]))
+    assert ingest(store, [tmp_path], mem.scope).turns.added == 3
+    [record] = mem.records()
+    start, end = record.sources[0].span
+    assert mem.session("s").turns()[1].text[start:end] == "I prefer green tea."

@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import ExitStack
 from dataclasses import dataclass, field
-from datetime import UTC, datetime
+from datetime import UTC, datetime, timedelta
 from functools import cache
 from pathlib import Path
 
@@ -28,6 +28,7 @@ from keepwell.store import Store
 _BATCH_MESSAGES = 200
 _BATCH_CHARS = 2_000_000
 _MAX_WARNINGS_A_FILE = 1000
+_NEVER = timedelta(days=365_000)  # Exports say "never" with a date such as 9999-12-31.
 # Encoding is by far the dearest step, so a huge file gets vectors for its start and its end.
 _ENCODED_CHARS_A_FILE = 5_000_000
 
@@ -76,7 +77,7 @@ def ingest(
             f"These files name {len(unmapped)} users ({', '.join(unmapped[:10])}), and all went to"
             f" {scope['user']}. If they are different people, undo the run and use --map-user."
         )
-    sizes = [path.stat().st_size for path in files]
+    sizes = [_size(path) for path in files]
     done, total = 0, sum(sizes)
     with ExitStack() as runs:
         reading = _Reading(store, scope, detect_project and "project" not in scope, users, runs)
@@ -96,6 +97,22 @@ def ingest(
             report.warnings.append(f"The turns are stored, but not yet consolidated. {error}")
             break
     return report
+
+
+def _size(path: Path) -> int:
+    try:
+        return path.stat().st_size
+    except OSError:  # Reading it will report that.
+        return 0
+
+
+def refusal(path: Path, users: Mapping[str, str]) -> str | None:
+    """Why `ingest` would refuse this file, if it would."""
+    try:
+        _unmapped_users(path, users)
+    except InvalidInput as error:
+        return str(error)
+    return None
 
 
 def _unmapped_users(path: Path, users: Mapping[str, str]) -> list[str]:
@@ -161,8 +178,6 @@ class _Reading:
         given = said.message
         if id := self.stored_as.get(str(given.get("id"))):
             given = {**given, "id": id}
-        if given.get("timestamp") and not self._time(given["timestamp"], said.place, path):
-            given = {**given, "timestamp": None}
         try:
             message = checked_message(given, str(path))
             target = (self._scope_for(said.folder), text_argument("The session id", said.session))
@@ -181,15 +196,16 @@ class _Reading:
         said_at = min(self._time(memory.said_at, memory.place, path) or now, now)
         expires_at = self._time(memory.expires_at, memory.place, path)
         if expires_at and expires_at <= now:
-            self.report.passed_over += 1
+            self._warn(path, Problem(memory.place, f"expired on {expires_at:%Y-%m-%d}; skipped"))
             return
+        ttl = expires_at - now if expires_at else _NEVER
         try:
             scope = self._scope_for(memory.folder, self._users.get(memory.user or ""))
             receipt = self._in_run(scope).import_memory(
                 memory.text,
                 kind=memory.kind,
                 valid_from=said_at,
-                ttl=expires_at - now if expires_at else None,
+                ttl=ttl if ttl < _NEVER else None,
                 metadata=memory.metadata,
                 sources=[Source(path=str(path), quote=memory.text, said_at=said_at)],
             )
@@ -246,5 +262,4 @@ class _Reading:
     def _warn(self, path: Path, problem: Problem) -> None:
         self._problems[path] += 1
         if self._problems[path] <= _MAX_WARNINGS_A_FILE:
-            where = f"{path}, {problem.place}" if problem.place else path
-            self.report.warnings.append(mask(f"{where}: {problem.cause}"))
+            self.report.warnings.append(problem.warning(path))

@@ -7,7 +7,7 @@ from typing import Any, TypeAlias
 from urllib.parse import quote, unquote
 
 from keepwell.domain.lifecycle import HOLDING, Stage
-from keepwell.domain.record import Record, Revision
+from keepwell.domain.record import Origin, Record, Revision
 
 Row: TypeAlias = dict[str, Any]
 
@@ -15,6 +15,7 @@ Row: TypeAlias = dict[str, Any]
 LABELS = {"user_id": "user", "agent_id": "client", "run_id": "workflow"}
 TAGGED = "metadata given with the conversation"  # To Mem0 that revision is part of the ADD.
 _LIFTED = ("actor_id", "role", "expiration_date")
+_EXPORTED = ("agent_id", "run_id", "actor_id", "role", "categories", "created_at")
 
 
 def memory_id(record: Record) -> str:
@@ -32,6 +33,10 @@ def row(record: Record) -> Row:
     metadata = dict(record.metadata)
     lifted = {name: metadata.pop(name, None) for name in _LIFTED}
     ids = {name: record.scope.get(label) for name, label in LABELS.items()}
+    # An import lands on the user, where every agent finds it, and notes the ids that it had.
+    exported = metadata.pop("mem0", None) if record.origin is Origin.IMPORTED else None
+    if isinstance(exported, Mapping):
+        lifted |= {name: exported[name] for name in _EXPORTED if name in exported}
     return {
         "id": memory_id(record),
         "memory": record.text,

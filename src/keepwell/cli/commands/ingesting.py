@@ -27,6 +27,7 @@ from keepwell.domain.scope import Scope, covers, describe
 from keepwell.hooks.conversation import early_prompt_ids
 from keepwell.hooks.places import home_path
 from keepwell.ingest import IngestReport, Watcher, ingest
+from keepwell.ingest.reading import refusal
 from keepwell.store import Store
 
 app = typer.Typer()
@@ -95,6 +96,13 @@ class _Job:
                 on_progress=lambda done, total: bar.update(task, completed=done, total=total),
             )
 
+    def read_all_but_refused(self, paths: list[Path]) -> IngestReport:
+        """While watching, a file that is refused must not hold up the others."""
+        refusals = {path: refusal(path, self.users) for path in paths}
+        report = self.read([path for path in paths if not refusals[path]])
+        report.warnings += filter(None, refusals.values())
+        return report
+
     def show(self, report: IngestReport) -> None:
         for warning in report.warnings:
             complain(f"warning: {warning}")
@@ -114,7 +122,7 @@ def _watch(job: _Job, watcher: Watcher) -> None:
     with registered_if_embedded():
         while True:
             try:
-                report = watcher.poll(job.read)
+                report = watcher.poll(job.read_all_but_refused)
                 if report and (report.turns.added or report.memories or report.warnings):
                     job.show(report)
             except (Unavailable, InvalidInput) as error:
