@@ -76,6 +76,11 @@ def periods(query: str, years: Iterable[int], now: float) -> list[tuple[float, f
     return found
 
 
+def undated(query: str) -> str:
+    """`query` without its dates. A month by itself stays, since it may be somebody's name."""
+    return _DATE.sub(lambda date: "" if DIGIT.search(date[0]) else date[0], query)
+
+
 def _period(date: re.Match[str], year: int) -> tuple[datetime, int]:
     if date["iso"]:
         return datetime.fromisoformat(date["iso"]).replace(tzinfo=UTC), 1

@@ -110,7 +110,7 @@ class ScopeIndex:
         """Roughly the bytes that it holds."""
         return (
             sum(block.values.nbytes + block.passages.nbytes for block in self.vectors)
-            + 9 * sum(map(len, self.postings))
+            + 10 * sum(map(len, self.postings))
             + self.rows.nbytes
             + self.passages.nbytes
             + 4000 * len(self.statements)

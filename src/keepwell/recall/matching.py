@@ -1,5 +1,6 @@
 """How well each row matches a query, by its words and by its meaning."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -8,19 +9,26 @@ import numpy as np
 from numpy.typing import NDArray
 
 from keepwell.domain.embedding import Floats
+from keepwell.recall import cues
 from keepwell.recall.index import ScopeIndex
 from keepwell.recall.pool import Pool
 from keepwell.recall.postings import Ints, hashed
 from keepwell.recall.terms import index_terms
 
-_K1, _B = 1.2, 0.75
+_K1, _B = 0.6, 0.5  # Lower than for documents: in talk, repeating a word says little.
+_PHRASE_GAP = 3
 _MOST_TERMS = 24
 _EDGE_CHARS = 3000
+_YEAR_OR_AMOUNT = re.compile(r"(?:19|20)\d\d|\d+00[a-z]{0,3}|\d{1,3}[a-z]{1,3}")
 
 
 @dataclass(frozen=True, slots=True)
 class Wanted:
-    """A query as it is matched. `topic` lacks the speakers' names, which would swamp a vector."""
+    """A query as it is matched.
+
+    `topic` is what gets encoded. Names and dates would swamp its vector and have signals of their
+    own, so it has no dates, and says "I" for a speaker, as that speaker would have.
+    """
 
     text: str
     topic: str
@@ -31,33 +39,43 @@ class Wanted:
     def of(cls, text: str, pool: Pool | None) -> "Wanted":
         if len(text) > 2 * _EDGE_CHARS:  # What is asked stands before or after a paste.
             text = f"{text[:_EDGE_CHARS]}\n{text[-_EDGE_CHARS:]}"
-        if pool and pool.speaker_pattern and (names := pool.speaker_pattern.findall(text)):
-            topic = " ".join(pool.speaker_pattern.sub("", text).split())
-            # "Will" is a speaker, but "will" is not.
-            names = [name for name in names if index_terms(name) or not name.islower()]
-            if terms := index_terms(topic):
-                return cls(text, topic, names, sorted(set(terms)))
-            return cls(text, text, names, sorted(set(index_terms(text))))
-        return cls(text, text, [], sorted(set(index_terms(text))))
+        names: list[str] = []
+
+        def as_first_person(mention: re.Match[str]) -> str:
+            if mention[1].islower() and not index_terms(mention[1]):
+                return mention[0]  # "Will" is a speaker, but "will" is not.
+            names.append(mention[1])
+            return "I" if mention[0] == mention[1] else "my"
+
+        speakers = pool and pool.speaker_pattern
+        topic = speakers.sub(as_first_person, text) if speakers else text
+        if not (terms := index_terms(topic)):
+            topic, terms = text, index_terms(text)
+        if (undated := cues.undated(topic)) != topic and index_terms(undated):
+            topic = undated
+        return cls(text, topic, names, sorted(set(terms)))
 
 
 @dataclass(frozen=True, slots=True)
 class WordMatch:
-    """BM25 at three widths, and the shares of the query's weight that a row holds."""
+    """BM25, and for each row the share of the query's weight in terms that it holds: at all
+    (`coverage`), before any other turn of its session, or only through the two turns before it.
+    `phrases` counts the terms that closely follow another."""
 
     passage: Floats
     row: Floats
     window: Floats
-    session: Floats
+    phrases: Floats
     coverage: Floats
     first_mention: Floats
+    carried_over: Floats
     exact: Floats
 
 
 def match_words(pool: Pool, indexes: Sequence[ScopeIndex], terms: list[str]) -> WordMatch:
     size = pool.size
-    term, passage, count = _occurrences(pool, indexes, terms)
-    row = pool.row_of_passage[passage]
+    term, passage, uses = _occurrences(pool, indexes, terms)
+    row, count = pool.row_of_passage[passage], uses["count"].astype(np.float32)
     pairs, pair_of = np.unique(term * size + row, return_inverse=True)
     pair_term, pair_row = np.divmod(pairs, size)
     pair_count = np.bincount(pair_of, count)
@@ -67,6 +85,7 @@ def match_words(pool: Pool, indexes: Sequence[ScopeIndex], terms: list[str]) -> 
     by_passage = _sums(passage, in_passage, len(pool.passages))
     share = weight[pair_term] / (weight.sum() or 1)
     is_first = np.diff(pair_term, prepend=-1) > 0
+    is_first_in_session = is_first | (np.diff(pool.session[pair_row], prepend=-1) != 0)
     is_exact = np.array([term[0] == "=" or _is_code(term) for term in terms], bool)
     exact = (is_exact * weight / (weight[is_exact].sum() or 1))[pair_term]
     # Numbered anew, so that the tables below have no line for a term that no row holds.
@@ -75,9 +94,10 @@ def match_words(pool: Pool, indexes: Sequence[ScopeIndex], terms: list[str]) -> 
         passage=by_passage,
         row=pool.best_of_passages(by_passage),
         window=_in_windows(pool, line, pair_row, pair_count, held),
-        session=_in_sessions(pool, line, pair_row, pair_count, len(held)),
+        phrases=pool.best_of_passages(_phrases(passage, uses["place"], len(pool.passages))),
         coverage=_sums(pair_row, share, size),
-        first_mention=_sums(pair_row[is_first], share[is_first], size),
+        first_mention=_sums(pair_row, share * is_first_in_session, size),
+        carried_over=_carried_over(pool, pairs, pair_row, share),
         exact=_sums(pair_row, exact, size),
     )
 
@@ -91,8 +111,8 @@ def match_meaning(pool: Pool, words: WordMatch, cosines: Floats) -> Floats:
 
 
 def _is_code(term: str) -> bool:
-    """Whether it is a ticket's number or a hash, and not a count or a year."""
-    return len(term) >= 4 and any(map(str.isdigit, term)) and term[:-2] not in ("19", "20")
+    """Whether it is a ticket's number or a hash, and not 2026, 5000 or 250ms."""
+    return len(term) >= 4 and any(map(str.isdigit, term)) and not _YEAR_OR_AMOUNT.fullmatch(term)
 
 
 def _occurrences(
@@ -102,16 +122,16 @@ def _occurrences(
     found, first_passage = [], 0
     for index in indexes:
         for postings in index.postings:
-            term, passage, count = postings.find(hashes)
-            found.append((term, passage + first_passage, count))
+            term, passage, uses = postings.find(hashes)
+            found.append((term, passage + first_passage, uses))
         first_passage += len(index.passages)
-    term, passage, count = (np.concatenate(column) for column in zip(*found, strict=True))
+    term, passage, uses = (np.concatenate(column) for column in zip(*found, strict=True))
     kept = pool.row_of_passage[passage] < pool.size
     if len(terms) > _MOST_TERMS:
         holders = np.bincount(term[kept], minlength=len(terms))
         rarest_first = np.where(holders, holders, np.inf).argsort(kind="stable")
         kept &= rarest_first.argsort()[term] < _MOST_TERMS
-    return term[kept], passage[kept], count[kept].astype(np.float32)
+    return term[kept], passage[kept], uses[kept]
 
 
 def _in_windows(
@@ -126,13 +146,19 @@ def _in_windows(
     return scores
 
 
-def _in_sessions(pool: Pool, line: Ints, row: Ints, count: NDArray[Any], lines: int) -> Floats:
-    width = len(pool.session_length)
-    table = _sums(line * width + pool.session[row], count, lines * width).reshape(-1, width)
-    lengths = pool.session_length / max(float(pool.session_length.mean()), 1)
-    weight = _rarity((table > 0).sum(axis=1), width)
-    scores = np.einsum("t,ts->s", weight, _saturated(table, lengths))
-    return np.asarray(scores, np.float32)[pool.session]
+def _phrases(passage: Ints, place: NDArray[np.uint8], passages: int) -> Floats:
+    in_order = np.sort(passage << 16 | place)
+    following = in_order[1:][np.diff(in_order) <= _PHRASE_GAP]
+    return np.bincount(following >> 16, minlength=passages).astype(np.float32)
+
+
+def _carried_over(pool: Pool, pairs: Ints, row: Ints, share: NDArray[Any]) -> Floats:
+    """Each term goes on to the next two turns, or until one says it again."""
+    until_next = np.diff(pairs, append=np.iinfo(np.intp).max)
+    carried = np.zeros(pool.size + 1, np.float32)
+    for step in (1, 2):
+        carried += _sums(pool.near[step][row], share * (until_next > step), pool.size + 1)
+    return carried[:-1]
 
 
 def _rarity(holders: Ints, among: int) -> NDArray[Any]:

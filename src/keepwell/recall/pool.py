@@ -50,7 +50,6 @@ class Pool:
 
         length = self.rows["length"]
         self.window_length = np.append(length, 0)[self.window].sum(axis=1)
-        self.session_length = np.bincount(self.session, length)
         around = (length + self.beside(length, -1) + self.beside(length, 1)) / 3
         self.brevity: Floats = 1 / (1 + around / np.float32(_SELF_CONTAINED_TERMS))
         live = passages["length"][self.row_of_passage < size]

@@ -15,6 +15,8 @@ from keepwell.recall.terms import index_terms
 _BEST_WORDS = np.float32(5)
 # A few rows say little about how cosines spread, so some typical unrelated ones are counted in.
 _UNRELATED_ROWS, _UNRELATED_MEAN, _UNRELATED_SPREAD = 30, 0.1, 0.1
+# A cosine far above the rest is often an echo of the query's wording, so the excess counts less.
+_CLEARLY_CLOSE, _EXCESS_SHARE = np.float32(2.5), np.float32(0.3)
 _HALF_LIFE = 180 * cues.DAY
 _FULL_TERMS = 30
 
@@ -26,20 +28,20 @@ def signals(
     own = _scaled(words.row)
     meaning = _meaning(similarity, own * words.coverage)
     match = np.maximum((own + meaning) / 2, 0)
-    window, session = _scaled(words.window), _scaled(words.session)
-    window[pool.turns :] = session[pool.turns :] = own[pool.turns :]
+    window = _scaled(words.window)
+    window[pool.turns :] = own[pool.turns :]
     is_whole = words.coverage > 0.999
     found = {
         "words": own,
-        "meaning": meaning,
+        "meaning": np.minimum(meaning, _CLEARLY_CLOSE + _EXCESS_SHARE * (meaning - _CLEARLY_CLOSE)),
+        "phrase": np.log1p(words.phrases),
         "exact": words.exact,
         "all_words": is_whole / np.float32(is_whole.sum() or 1),
-        "first_mention": words.first_mention * ~pool.is_record,
+        "first_mention": words.first_mention / (words.coverage.max() or np.float32(1)),
+        "carried_over": words.carried_over * pool.brevity,
         "words_nearby": (window - own) * pool.brevity,
-        "session_words": session,
         "session_best": np.maximum.reduceat(match, pool.session_starts)[pool.session],
         "answers_question": pool.beside(match * pool.rows["has_question"], -1) * pool.brevity,
-        "follows_up": pool.beside(match, -2),
         "next_turn": pool.beside(match, 1),
     }
     if not pool.priors:
@@ -68,8 +70,10 @@ def _cued(pool: Pool, wanted: Wanted, by_model: Floats, now: float) -> dict[str,
     elif not asks_summary:
         found["wordy_assistant"] = by_model
     if periods := cues.periods(text, pool.years, now):
-        found["date"] = _closeness(pool.rows["said_at"], periods)
-    if cues.ASKS_TIME.search(text):
+        closeness = _closeness(pool.rows["said_at"], periods)
+        # Like a word, a period says more the less of the memory it holds.
+        found["date"] = closeness * np.log((pool.size + _UNRELATED_ROWS) / (closeness.sum() + 1))
+    if periods or cues.ASKS_TIME.search(text):
         found["tells_when"] = pool.rows["tells_time"] & is_persons
     if cues.ASKS_NUMBER.search(text):
         found["tells_number"] = pool.rows["tells_number"] & is_persons
