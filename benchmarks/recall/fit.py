@@ -49,7 +49,7 @@ def tabulate(conversation: Conversation, encoder: CachingEncoder) -> Table:
     ids = [pool.id_of(row) for row in range(pool.size)]
     for number, question in enumerate(conversation.questions):
         wanted = Wanted.of(question.text, pool)
-        words = match_words(pool, [index], wanted.terms)
+        words = match_words(pool, [index], wanted)
         cosines = index.similarities(encoder.encode_query(wanted.topic))
         similarity = match_meaning(pool, words, cosines)
         for name, values in signals(pool, wanted, words, similarity, now=0).items():

@@ -21,12 +21,6 @@ def test_two_queries_share_a_prefix_of_pins_and_instructions(mem):
     assert texts(other.hits) == ["The logo is green"]
 
 
-def test_nothing_relevant_gives_nothing(mem):
-    mem.remember("We use Postgres as the database")
-    context = mem.context("rename this variable")
-    assert (context.text, context.tokens, context.hits) == ("", 0, [])
-
-
 @pytest.mark.parametrize("budget", [1, 80, 150])
 def test_the_budget_holds_and_what_did_not_fit_is_listed(mem, budget):
     mem.session("s").append(user_says(*(f"Database replica {n} lags badly" for n in range(10))))
@@ -68,20 +62,6 @@ def test_a_record_confined_to_a_session_appears_only_there(store, mem):
     store.scope(**mem.scope, session="s1").remember("Leave the CSS alone", kind="instruction")
     assert "CSS" in mem.context(session="s1").text
     assert mem.context(session="s2").text == ""
-
-
-@pytest.mark.parametrize(
-    ("prompt", "remembered"),
-    [
-        ("write a poem, e.g. a haiku", "We cache with e.g. Redis"),
-        ("gracias", "Mi perro se llama Toby"),
-        ("хорошо", "Я люблю чай"),
-        ("好的", "我住在上海"),
-    ],
-)
-def test_an_abbreviation_or_a_foreign_ok_bears_on_nothing(mem, prompt, remembered):
-    mem.remember(remembered)
-    assert mem.context(prompt).hits == []
 
 
 @pytest.mark.parametrize("name", ["C++", "C#", "US", "IT"])

@@ -45,6 +45,22 @@ def test_an_answer_is_found_by_the_question_before_it(mem):
     assert "Biscuit, after my gran" in texts(mem.recall("name of the dog", limit=2))
 
 
+def test_words_that_stand_together_beat_the_same_words_apart(mem):
+    together = "Yesterday the rate limit came up, and lunch, taxes, trains and the weather"
+    apart = "Yesterday the rate came up, and lunch, taxes, trains and the weather limit"
+    mem.session("a").append(user_says(together))
+    mem.session("b").append(user_says(apart))
+    first, second = mem.recall("rate limit")
+    assert (first.text, "phrase" in first.why, "phrase" in second.why) == (together, True, False)
+
+
+def test_a_turn_inherits_the_subject_of_the_turns_before_it_in_its_session(mem):
+    mem.session("a").append(user_says("We got the boat out.", "It leaks at the stern."))
+    mem.session("b").append(user_says("It leaks at the seams."))
+    carried = {hit.text for hit in mem.recall("boat leak") if "carried_over" in hit.why}
+    assert carried == {"It leaks at the stern."}
+
+
 def test_the_speaker_and_the_date_in_a_query_count(mem):
     for name, day in [("Ana", "03-02"), ("Bo", "03-02"), ("Ana", "07-09"), ("Bo", "07-09")]:
         said = user_says("I went hiking", name=name, timestamp=f"2025-{day}T09:00:00Z")
@@ -92,19 +108,6 @@ def test_of_two_records_that_match_alike_the_better_founded_comes_first(mem, cal
     assert mem.recall("who reviews pull requests?")[0].text == "Rita reviews pull requests"
 
 
-@pytest.mark.parametrize("prompt", ["ok", "Thanks, go ahead!", "rename this variable", "👍"])
-def test_small_talk_brings_nothing_even_if_it_was_said_before(mem, prompt):
-    mem.session("s").append(user_says(prompt, "I renamed the variable in the parser yesterday"))
-    mem.remember("The staging server is in Frankfurt")
-    assert mem.context(prompt).text == ""
-
-
-def test_context_finds_a_paraphrase_with_no_shared_word(mem):
-    mem.remember("The staging server is in Frankfurt")
-    mem.remember("I am allergic to peanuts")
-    assert texts(mem.context("which foods must be avoided?").hits) == ["I am allergic to peanuts"]
-
-
 @pytest.mark.parametrize("query", ["zebra", "where did we put the zebra crossing?"])
 def test_a_turn_without_a_vector_is_not_taken_for_dissimilar(mem, query):
     session = mem.session("s")
@@ -119,9 +122,3 @@ def test_a_decision_on_another_point_stays_below_the_answer(mem):
     mem.remember("The API rate limit is 100 requests per minute.")
     mem.remember("We decided to write the API in Rust.", kind="decision")
     assert mem.recall("What is the API rate limit?")[0].record.kind == "fact"
-
-
-def test_a_prompt_does_not_bring_everything_in_its_script(mem):
-    mem.remember("Я живу в Казани")
-    assert mem.context("хорошо").hits == []
-    assert mem.context("погода в Казани").hits

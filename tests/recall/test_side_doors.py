@@ -63,7 +63,7 @@ def test_an_old_value_comes_only_after_the_current_one(mem):
     assert {("Heron" in text, "Kite" in text) for text in shown} <= {
         (False, False), (False, True), (True, True)
     }  # fmt: skip
-    assert "since changed" in shown[-1]
+    assert "may be out of date" in shown[-1]
     mem.revoke(current.id)
     assert mem.recall("brighter logo") == []
 
@@ -85,6 +85,16 @@ def test_a_replaced_weekday_does_not_taint_another_subject(mem):
     mem.remember("We release on Friday.", key="day")
     mem.remember("We release on Tuesday.", key="day")
     assert mem.recall("dentist appointment", limit=1)[0].layer == "episodic"
+
+
+def test_a_replaced_name_that_still_holds_for_another_subject_taints_only_its_own(mem):
+    search, billing = "Search keeps its index in Redis", "Billing is slow because of Redis"
+    mem.session("s").append(user_says(search, billing))
+    mem.remember("Search uses Redis")
+    mem.remember("Billing uses Redis", key="billing-store")
+    current = mem.remember("Billing uses Kafka", key="billing-store").record
+    turns = {hit.text: hit.outdated_by for hit in mem.recall("Redis") if not hit.record}
+    assert turns == {search: (), billing: (current.id,)}
 
 
 def test_a_revoked_value_stays_out_in_other_words(mem):

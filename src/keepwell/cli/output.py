@@ -55,7 +55,7 @@ def _turn_flags(hit: Hit) -> list[str]:
     if hit.role is None:
         return []
     kind = "summary" if hit.role is Role.SUMMARY else f"{hit.role} turn"
-    return [kind, *["stale"] * hit.stale, *["since changed"] * bool(hit.outdated_by)]
+    return [kind, *["stale"] * hit.stale, *["may be out of date"] * bool(hit.outdated_by)]
 
 
 def print_receipt(receipt: Receipt, as_json: bool) -> None:

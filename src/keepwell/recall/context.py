@@ -122,5 +122,5 @@ def _turn(hit: Hit) -> str:
     who = source.speaker if source.speaker == hit.role else f"{source.speaker} ({hit.role})"
     about = [f"{source.said_at:%Y-%m-%d}", "summary" if hit.role is Role.SUMMARY else f"{who} said"]
     if hit.outdated_by:
-        about.append("since changed")
+        about.append("may be out of date")
     return marker.inert(f"- [{', '.join(about)}] {hit.text}")

@@ -14,7 +14,7 @@ from keepwell.domain.embedding import Floats
 from keepwell.domain.errors import InvalidInput
 from keepwell.domain.turn import Role
 from keepwell.inference.passages import split_passages
-from keepwell.recall import cues
+from keepwell.recall import cues, language
 from keepwell.recall.postings import MOST_PASSAGES, Ints, Postings, hashed
 from keepwell.recall.terms import index_terms
 
@@ -37,6 +37,7 @@ ROW = np.dtype(
         ("tells_time", "?"),
         ("tells_number", "?"),
         ("tells_rule", "?"),
+        ("is_latin", "?"),
     ]
 )
 PASSAGE = np.dtype([("row", "i4"), ("start", "i4"), ("end", "i4"), ("length", "f4")])
@@ -201,6 +202,7 @@ class _Growth:
                 not opening.isdisjoint(cues.TIME_TERMS),
                 bool(opening & cues.NUMBER_TERMS or cues.DIGIT.search(text, 0, spans[0][1])),
                 not opening.isdisjoint(cues.RULE_TERMS),
+                language.is_latin(text),
             )
         )
 

@@ -9,13 +9,14 @@ import numpy as np
 from numpy.typing import NDArray
 
 from keepwell.domain.embedding import Floats
-from keepwell.recall import cues
+from keepwell.recall import cues, language
 from keepwell.recall.index import ScopeIndex
 from keepwell.recall.pool import Pool
 from keepwell.recall.postings import Ints, hashed
 from keepwell.recall.terms import index_terms
 
 _K1, _B = 0.6, 0.5  # Lower than for documents: in talk, repeating a word says little.
+_GRAMMAR_WEIGHT = 0.05
 _PHRASE_GAP = 3
 _MOST_TERMS = 24
 _EDGE_CHARS = 3000
@@ -34,6 +35,8 @@ class Wanted:
     topic: str
     names: list[str]
     terms: list[str]
+    is_english: bool
+    grammar: frozenset[str]  # Those of the terms that are another language's stop words.
 
     @classmethod
     def of(cls, text: str, pool: Pool | None) -> "Wanted":
@@ -53,7 +56,9 @@ class Wanted:
             topic, terms = text, index_terms(text)
         if (undated := cues.undated(topic)) != topic and index_terms(undated):
             topic = undated
-        return cls(text, topic, names, sorted(set(terms)))
+        is_english = language.may_be_english(text)
+        grammar = frozenset(() if is_english else filter(language.is_grammar, terms))
+        return cls(text, topic, names, sorted(set(terms)), is_english, grammar)
 
 
 @dataclass(frozen=True, slots=True)
@@ -72,14 +77,15 @@ class WordMatch:
     exact: Floats
 
 
-def match_words(pool: Pool, indexes: Sequence[ScopeIndex], terms: list[str]) -> WordMatch:
-    size = pool.size
+def match_words(pool: Pool, indexes: Sequence[ScopeIndex], wanted: Wanted) -> WordMatch:
+    size, terms = pool.size, wanted.terms
     term, passage, uses = _occurrences(pool, indexes, terms)
     row, count = pool.row_of_passage[passage], uses["count"].astype(np.float32)
     pairs, pair_of = np.unique(term * size + row, return_inverse=True)
     pair_term, pair_row = np.divmod(pairs, size)
     pair_count = np.bincount(pair_of, count)
     weight = _rarity(np.bincount(pair_term, minlength=len(terms)), size)
+    weight[[term in wanted.grammar for term in terms]] *= _GRAMMAR_WEIGHT
 
     in_passage = weight[term] * _saturated(count, pool.passage_length[passage])
     by_passage = _sums(passage, in_passage, len(pool.passages))

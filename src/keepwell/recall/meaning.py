@@ -40,12 +40,9 @@ class Meanings:
                 self._fill(found[-1], tx, scope_id, index, query)
         return self.rescaled(np.concatenate(found))
 
-    def can_judge(self, text: str) -> bool:
-        """Whether cosines say if `text` is relevant. The default's only tell scripts apart."""
-        if text.isascii() or self.encoder.identity != OnnxEncoder().identity:
-            return True
-        is_latin = [ord(sign) < 0x250 for sign in text if sign.isalpha()]
-        return 2 * sum(is_latin) >= len(is_latin)
+    @cached_property
+    def is_default(self) -> bool:
+        return self.encoder.identity == OnnxEncoder().identity
 
     def rescaled(self, cosines: Floats) -> Floats:
         if shift := self._shift:
@@ -55,7 +52,7 @@ class Meanings:
     @cached_property
     def _shift(self) -> float:
         """How much higher than the default this encoder puts unrelated texts. For e5 it is 0.7."""
-        if self.encoder.identity == OnnxEncoder().identity:
+        if self.is_default:
             return 0
         vectors = self.encoder.encode(_UNRELATED)
         pairs = (vectors @ vectors.T)[np.triu_indices(len(vectors), 1)]

@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 
 from keepwell.domain.turn import Role
 from keepwell.recall.matching import Wanted
+from keepwell.recall.pool import Pool
 from keepwell.recall.ranker import Ranking
 from keepwell.recall.terms import index_terms
 
@@ -29,6 +30,10 @@ _SMALL_TALK = frozenset(
         oui ja si да хорошо спасибо ладно 好的 谢谢 はい"""
     )
 )
+# Words like those can be a subject too: "Where do I work?", "What about Go?"
+_ASKS_ABOUT_SELF = re.compile(r"\b(?:who|where|when|which)\b[^.?!]{0,40}\b(?:I|we|my|our)\b", re.I)
+_TELLS_ABOUT_SELF = re.compile(r"\b(?:I|we|my|our)\b", re.IGNORECASE)
+_NAME = re.compile(r"(?<=[a-z] )[A-Z][a-z]")
 # An order about something on the screen, which no memory can be about.
 _POINTS = re.compile(
     r"\W*(?:(?:ok|okay|now|please|and|then|can you|could you)\W+)*"
@@ -40,9 +45,17 @@ _POINTS = re.compile(
 _LONGEST_POINTER = 100
 
 
-def says_something(terms: list[str]) -> bool:
-    """Whether a prompt with these terms has any subject."""
-    return not _SMALL_TALK.issuperset(terms)
+def says_something(prompt: Wanted) -> bool:
+    """Whether a prompt has any subject."""
+    if set(prompt.terms) - _SMALL_TALK - prompt.grammar:
+        return True
+    return bool(prompt.names or _ASKS_ABOUT_SELF.search(prompt.text) or _NAME.search(prompt.text))
+
+
+def beyond_english(pool: Pool, prompt: Wanted) -> NDArray[np.bool_]:
+    """The passages whose cosine, under an English encoder, only tells languages apart."""
+    is_judged = np.append(pool.rows["is_latin"], False) & prompt.is_english
+    return np.asarray(~is_judged[pool.row_of_passage])
 
 
 def relevant(ranking: Ranking) -> NDArray[np.bool_]:
@@ -79,6 +92,7 @@ def adds_something(passage: str, prompt: Wanted) -> bool:
     """Whether a turn says more than small talk and the prompt itself."""
     if passage.strip() in prompt.text:
         return False
-    return len(passage) > 200 or not _SMALL_TALK.union(prompt.terms).issuperset(
-        index_terms(passage)
-    )
+    if len(passage) > 200:
+        return True
+    added = set(index_terms(passage)).difference(prompt.terms)
+    return bool(added if _TELLS_ABOUT_SELF.search(passage) else added - _SMALL_TALK)

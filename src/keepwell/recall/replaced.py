@@ -49,7 +49,13 @@ class Replacements:
             return []
         said = set(hashed(index_terms(text)))
         ended = [value for value in self._replaced if value.ended_at <= at] + self._reworded
-        mentioned = (v for v in ended if said_at <= v.ended_at and v.is_in(said))
+        mentioned = (
+            value
+            for value in ended
+            if said_at <= value.ended_at
+            and value.is_in(said)
+            and not self._holds_elsewhere(value, said, at)
+        )
         current = ((value, self._current(value.record_id, at)) for value in mentioned)
         # A value that has come back is not an old one.
         return list(
@@ -65,6 +71,19 @@ class Replacements:
         earlier = [value for value in self._revoked if said_at <= value.ended_at]
         said = set(hashed(index_terms(text))) if earlier else set()
         return any(value.is_in(said) and not self._holds_again(value) for value in earlier)
+
+    def _holds_elsewhere(self, value: _Value, said: set[int], at: float) -> bool:
+        """Whether `said` is nearer to a record in force that has the same value, of its own."""
+        in_common = len(said & (self._statements[value.record_id].wording.terms | value.terms))
+        successor = self._current(value.record_id, at)
+        return any(
+            value.terms & said <= other.wording.terms
+            and len(said & other.wording.terms) > in_common
+            and other.standing.ends_at > at
+            and not other.standing.is_withdrawn
+            and id != successor
+            for id, other in self._statements.items()
+        )
 
     def _holds_again(self, value: _Value) -> bool:
         return any(

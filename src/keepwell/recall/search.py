@@ -19,7 +19,7 @@ from keepwell.recall.cache import IndexCache, View
 from keepwell.recall.matching import Wanted, match_words
 from keepwell.recall.query import Found, Query
 from keepwell.recall.ranker import rank
-from keepwell.recall.relevance import says_something
+from keepwell.recall.relevance import beyond_english, says_something
 from keepwell.recall.selection import Selection
 
 __all__ = ["Query", "Search", "search"]
@@ -46,7 +46,7 @@ class Search:
         """Encode `text` now, so that no transaction is open while a model loads or answers."""
         view = self._cache.last_seen_by(self._access)
         wanted = Wanted.of(text, view.pool if view else None)
-        if says_something(wanted.terms):
+        if says_something(wanted):
             self._vector(wanted.topic)
 
     def within(self, tx: Transaction, query: Query) -> Found:
@@ -81,8 +81,7 @@ class Search:
     ) -> Found:
         found, pool = Found(view.scopes), view.pool
         wanted = Wanted.of(query.text, pool)
-        has_subject = wanted.names or says_something(wanted.terms)
-        if pool is None or (query.unasked and not has_subject):
+        if pool is None or (query.unasked and not says_something(wanted)):
             return found
         vector = self._vector(wanted.topic) if query.vector is None else query.vector
         if isinstance(vector, Unavailable):
@@ -90,9 +89,9 @@ class Search:
             cosines = np.full(len(pool.passages), np.nan, np.float32)
         else:
             cosines = self._cache.meanings.cosines(view.indexes, vector, tx)
-            if query.unasked and not self._cache.meanings.can_judge(wanted.topic):
-                cosines[:] = np.nan
-        words = match_words(pool, list(view.indexes.values()), wanted.terms)
+            if query.unasked and self._cache.meanings.is_default:
+                cosines[beyond_english(pool, wanted)] = np.nan
+        words = match_words(pool, list(view.indexes.values()), wanted)
         now = query.as_of.timestamp() if query.as_of else time.time()
         ranking = rank(pool, wanted, words, cosines, now)
         selection = Selection(ranking, query, view, self._access, read)

@@ -10,7 +10,7 @@ _WORD = re.compile(r"[^\W_]+")
 _UNSPACED = re.compile(r"[\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af]+")
 _ACCENTS = re.compile(r"[\u0300-\u036f]")
 _STROKED = {ord(a): b for a, b in zip("łøđðıæœ", [*"loddi", "ae", "oe"], strict=True)}
-_STOP_WORDS = frozenset(
+STOP_WORDS = frozenset(
     re.findall(
         r"\w+",
         """a about am an and any are as at be been but by can could d did do does for from had has
@@ -55,7 +55,7 @@ def terms(text: str) -> list[str]:
         text = _UNSPACED.sub(" ", text)
     if not hasattr(_per_thread, "stemmer"):
         _per_thread.stemmer = Stemmer.Stemmer("english")
-    words = [word for word in _WORD.findall(text) if word not in _STOP_WORDS]
+    words = [word for word in _WORD.findall(text) if word not in STOP_WORDS]
     return found + list(_per_thread.stemmer.stemWords(words))
 
 
