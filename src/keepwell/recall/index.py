@@ -4,6 +4,8 @@ import re
 from array import array
 from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
+from functools import lru_cache
+from itertools import chain
 from typing import Any
 
 import numpy as np
@@ -44,8 +46,12 @@ PASSAGE = np.dtype([("row", "i4"), ("start", "i4"), ("end", "i4"), ("length", "f
 
 _BLOCK_PASSAGES = 4096
 _BLOCK_POSTINGS = 1_000_000
+_KNOWN_WORDS = 50_000
 _SHARE_OF_CACHE = 0.75  # The rest is for its pool, and for the scopes that are seen with it.
 _NAME_OR_NUMBER = re.compile(r"(?<=[\w,:] )[A-Z]\w*|\b\w*\d\w*")
+_TIMES, _NUMBERS, _RULES = (
+    frozenset(hashed(terms)) for terms in (cues.TIME_TERMS, cues.NUMBER_TERMS, cues.RULE_TERMS)
+)
 
 
 @dataclass(frozen=True, slots=True)
@@ -141,6 +147,8 @@ class _Growth:
         copied = ("rows", "postings", "vectors", "encoders", "sessions", "speakers", "statements")
         self._index = replace(index, **{name: getattr(index, name).copy() for name in copied})
         self._max_bytes = max_bytes
+        # Most words recur, so this saves most of the work. It is dropped with the words it holds.
+        self._hashes_of = lru_cache(_KNOWN_WORDS)(lambda word: tuple(hashed(index_terms(word))))
         self._changed: list[str] = []
         self._old_rows = len(index.rows)
         self._start_block()
@@ -175,11 +183,10 @@ class _Growth:
         index, text = self._index, entry.text
         row, first = len(index.rows) + len(self._rows), len(index.passages) + len(self._passages)
         spans = [(0, len(text))] if entry.standing else split_passages(text)
-        terms_before, opening = len(self._hashes), set[str]()
+        terms_before, opening = len(self._hashes), set[int]()
         for start, end in spans:
-            terms = index_terms(text[start:end])
-            opening = opening or set(terms)
-            hashes = hashed(terms)
+            hashes = list(chain.from_iterable(map(self._hashes_of, text[start:end].split())))
+            opening = opening or set(hashes)
             self._hashes.extend(hashes)
             self._passages.append((row, start, end, len(hashes)))
         if index.holds_vectors and len(index.encoders) == 1:
@@ -199,9 +206,9 @@ class _Growth:
                 len(spans),
                 "?" in text[-300:] or "？" in text[-300:],
                 text[-20:].rstrip().endswith(("?", "？")),
-                not opening.isdisjoint(cues.TIME_TERMS),
-                bool(opening & cues.NUMBER_TERMS or cues.DIGIT.search(text, 0, spans[0][1])),
-                not opening.isdisjoint(cues.RULE_TERMS),
+                not opening.isdisjoint(_TIMES),
+                bool(opening & _NUMBERS or cues.DIGIT.search(text, 0, spans[0][1])),
+                not opening.isdisjoint(_RULES),
                 language.is_latin(text),
             )
         )
