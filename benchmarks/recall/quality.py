@@ -1,10 +1,8 @@
 """Evidence recall beside the peers', and what `context` shows and keeps quiet about."""
 
-import json
 import tomllib
 from collections.abc import Iterator
 from contextlib import contextmanager
-from itertools import product
 from pathlib import Path
 from statistics import mean
 from unittest import mock
@@ -13,6 +11,7 @@ import fit
 from caching import CachingEncoder
 from conversations import Conversation, evidence_recall
 from page import table
+from peers import Bm25, Remote
 
 import keepwell
 from keepwell.recall.ranker import WEIGHTS
@@ -52,18 +51,14 @@ def keepwells_answers(
     return answers
 
 
-def peers_answers(peers: list, talks: list[Conversation], kept: Path | None) -> dict[str, Answers]:
-    """The peers are slow, so with `kept` each is asked about a conversation only once."""
-    systems = json.loads(kept.read_text()) if kept and kept.exists() else {}
-    for peer, talk in product(peers, talks):
-        if talk.name not in (answers := systems.setdefault(peer.name, {})):
-            peer.reset()
-            for messages in talk.sessions.values():
-                peer.add(messages)
-            answers[talk.name] = [peer.search(question.text)[0] for question in talk.questions]
-            if kept:
-                kept.write_text(json.dumps(systems))
-    return systems
+def peers_answers(peer: Bm25 | Remote, conversations: list[Conversation]) -> Answers:
+    answers = {}
+    for talk in conversations:
+        peer.reset()
+        for messages in talk.sessions.values():
+            peer.add(messages)
+        answers[talk.name] = [peer.search(question.text)[0] for question in talk.questions]
+    return answers
 
 
 def recall_report(
@@ -71,8 +66,7 @@ def recall_report(
 ) -> tuple[str, dict]:
     columns: dict[str, dict[str, list[float]]] = {}
     for name, answers in systems.items():
-        unfinished = {talk.corpus for talk in conversations if talk.name not in answers}
-        for talk in (talk for talk in conversations if talk.corpus not in unfinished):
+        for talk in conversations:
             by_assistant = {m["id"] for m in talk.messages if m["role"] == "assistant"}
             for question, returned in zip(talk.questions, answers[talk.name], strict=True):
                 groups = [talk.corpus]
@@ -83,10 +77,7 @@ def recall_report(
                     scores.append(100 * evidence_recall(question, returned))
     means = {group: {name: mean(s) for name, s in own.items()} for group, own in columns.items()}
     heading = [f"{group} ({len(own['Keepwell'])} questions)" for group, own in columns.items()]
-    rows = [
-        [name, *(f"{own[name]:.1f}" if name in own else "not run" for own in means.values())]
-        for name in systems
-    ]
+    rows = [[name, *(f"{own[name]:.1f}" for own in means.values())] for name in systems]
     panels = {f"{group}: evidence recall@10": m for group, m in means.items() if "," not in group}
     return table(["System", *heading], *rows), panels
 

@@ -50,7 +50,7 @@ class Benchmark:
     def quality(self) -> tuple[str, dict]:
         systems = {"Keepwell": quality.keepwells_answers(self._store, self._talks, self._weights)}
         with peers(self._options.peers_python) as others:
-            systems |= quality.peers_answers(others, self._talks, self._options.peer_answers)
+            systems |= {peer.name: quality.peers_answers(peer, self._talks) for peer in others}
         return quality.recall_report(self._talks, systems)
 
     def context(self) -> tuple[str, dict]:
@@ -82,7 +82,6 @@ def main() -> None:
     parser.add_argument("data", type=Path, help="holds locomo*.json and beam/N/")
     parser.add_argument("parts", nargs="*", help=f"of {', '.join(PARTS)}; all unless named")
     parser.add_argument("--peers-python", type=Path, help="a Python with the `peers` group")
-    parser.add_argument("--peer-answers", type=Path, help="keep the peers' answers here for reuse")
     parser.add_argument("--cache", type=Path, default=DEFAULT_CACHE, help="the file of vectors")
     parser.add_argument("--turns", type=int, default=100_000, help="the largest scope")
     parser.add_argument("--users", type=int, default=10_000, help="how many other users")

@@ -142,6 +142,14 @@ def test_a_model_in_a_folder_is_named_by_the_environment(mem, reopened, monkeypa
         mem.recall("midday meal")
 
 
+def test_another_model_is_fetched_by_its_name(mem, reopened):
+    named = reopened(f"{DEFAULT_MODEL}:onnx/model.onnx")
+    named.session("s").append(user_says("Lunch is at noon", "The logo is green"))
+    assert named.recall("midday meal")[0].text == "Lunch is at noon"
+    with pytest.raises(keepwell.InvalidInput, match=r"onnx/model\.onnx"):
+        mem.recall("midday meal")
+
+
 @pytest.mark.parametrize("encoder", ["", 7, "http://127.0.0.1/v1"])
 def test_a_bad_encoder_is_refused(reopened, encoder):
     with pytest.raises(keepwell.InvalidInput, match="encoder"):
