@@ -11,15 +11,12 @@ import argparse
 import csv
 import json
 import re
-import tempfile
 from collections import Counter, defaultdict
 from itertools import combinations
 from pathlib import Path
 from uuid import uuid4
 
-import keepwell
-from keepwell.db.embedded.home import Home
-from keepwell.db.embedded.server import EmbeddedServer
+from scratch import scratch_store
 
 PAIRS = Path(__file__).parent / "data"
 SINGLE_VALUED = {
@@ -119,17 +116,11 @@ def main():
     options = parser.parse_args()
     lines = (options.data / "personas.jsonl").read_text(encoding="utf-8").splitlines()
     tuning, held_out = halves([json.loads(line) for line in lines])
-    with tempfile.TemporaryDirectory(prefix="kw-", dir="/tmp") as folder:
-        Path(folder).chmod(0o711)  # Under root, the server runs as another account.
-        home = Path(folder) / "home"
-        try:
-            with keepwell.connect(home=home) as store:
-                measure_personas(store, tuning if options.tuning else held_out, options.tuning)
-                if not options.tuning:
-                    measure_pairs(store, "technical")
-                    measure_pairs(store, "casual")
-        finally:
-            EmbeddedServer(Home(home)).stop()
+    with scratch_store() as store:
+        measure_personas(store, tuning if options.tuning else held_out, options.tuning)
+        if not options.tuning:
+            measure_pairs(store, "technical")
+            measure_pairs(store, "casual")
 
 
 if __name__ == "__main__":

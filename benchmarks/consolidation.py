@@ -14,13 +14,12 @@ import resource
 import tempfile
 import time
 from collections.abc import Iterator
-from contextlib import contextmanager
 from datetime import UTC, datetime, timedelta
 from pathlib import Path
 
+from scratch import scratch_store
+
 import keepwell
-from keepwell.db.embedded.home import Home
-from keepwell.db.embedded.server import EmbeddedServer
 from keepwell.inference.onnx import OnnxEncoder
 from keepwell.inference.passages import embed_passages
 from keepwell.ingest import ingest
@@ -175,18 +174,6 @@ def measure_speed(store: keepwell.Store, data: Path, days: int, size: int) -> No
     print(f"One day: {seconds[0] / bare:.2f} times the bare encoding ({bare:.1f} s)")
     print(f"{days} days: {sum(seconds) / seconds[0]:.1f} times one day")
     print(f"Peak memory: {peak:.0f} MB, without PostgreSQL")
-
-
-@contextmanager
-def scratch_store() -> Iterator[keepwell.Store]:
-    with tempfile.TemporaryDirectory(prefix="kw-") as folder:
-        Path(folder).chmod(0o711)  # Under root, PostgreSQL runs as another account.
-        home = Path(folder, "home")
-        try:
-            with keepwell.connect(home=home) as store:
-                yield store
-        finally:
-            EmbeddedServer(Home(home)).stop()
 
 
 def main() -> None:

@@ -4,14 +4,11 @@ Run: python benchmarks/precedents.py [--verbose]
 """
 
 import sys
-import tempfile
 import tomllib
 from collections import Counter
 from pathlib import Path
 
-import keepwell
-from keepwell.db.embedded.home import Home
-from keepwell.db.embedded.server import EmbeddedServer
+from scratch import scratch_store
 
 CASES = tomllib.loads(Path(__file__).with_suffix(".toml").read_text(encoding="utf-8"))
 
@@ -46,14 +43,8 @@ def outcomes(store):
 
 
 def main():
-    with tempfile.TemporaryDirectory(dir="/tmp") as folder:
-        Path(folder).chmod(0o711)
-        home = Home(Path(folder, "home"))
-        try:
-            with keepwell.connect(home=home.path) as store:
-                results = list(outcomes(store))
-        finally:
-            EmbeddedServer(home).stop()
+    with scratch_store() as store:
+        results = list(outcomes(store))
 
     counts = Counter()
     for group, action, outcome in results:
