@@ -43,6 +43,10 @@ FRAMED = [
     ('{{\\"apiKey\\": \\"{}\\"}}', "abcdef"),
     ("db:\n  password: {}\n  port: 5432", "swordfish"),
     ("- name: DB_PASSWORD\n  value: {}", "swordfish"),
+    ('{{"name": "DB_PASSWORD", "value": "{}"}}', "swordfish"),
+    ('{{\n    "Key": "GITHUB_TOKEN",\n    "Value": "{}"\n}}', "abcdefgh"),
+    ('{{\\"name\\":\\"DB_PASSWORD\\",\\n  \\"value\\":\\"{}\\"}}', "swordfish"),
+    ("{{ name: 'DB_PASSWORD', value: '{}' }}", "swordfish"),
     ("password: str = '{}'", "hunter2"),
     ("<password>{}</password>", "swordfish"),
     ("Server=db;Password={};User Id=sa", "p;ss&1!x"),
@@ -105,6 +109,8 @@ api_key: your-api-key-here
 password: "{{ vault_db_password }}"
 PASSWORD_FILE=/run/secrets/db PWD=/home/bo max_tokens=4096
 password = os.environ["DB_PASSWORD"]
+{"name": "DB_PASSWORD", "value": "$DB_PASSWORD"}
+{"name": "DB_PASSWORD", "valueFrom": "parameters/shop"}
 connect(password=password, api_key=api_key, token=self.token)
 password = db.Column(db.String(120), nullable=False)
 1. **Password Hashing**: done, and `test_password`: Ensures that it is
