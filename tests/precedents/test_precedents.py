@@ -18,6 +18,10 @@ def write(path, content):
     return call("Write", file_path=path, content=content)
 
 
+def edit(old, new):
+    return call("Edit", file_path="a.ts", old_string=old, new_string=new)
+
+
 def verdict(text, action):
     rule = read_rule(text)
     found = conflict(read_action(action), rule, rule.choices, in_hand=False)
@@ -50,6 +54,8 @@ def verdict(text, action):
         ("Never commit .env files.", "git add .env"),
         ("No new dependencies.", "npm install left-pad"),
         ("Don't use console.log.", write("a.ts", "console.log(1)")),
+        ("Don't use console.log.", edit("console.log(a)", "console.log(a); console.log(b)")),
+        ("Don't use console.log.", edit("// console.log(a)", "console.log(a)")),
         ("Ask me before adding dependencies.", "pnpm add dayjs"),
         ("Never touch the production database.", "psql -h prod-db -c 'DELETE FROM t'"),
         ("Don't edit package-lock.json.", write("web/package-lock.json", "{}")),
@@ -91,6 +97,7 @@ def test_an_action_that_breaks_a_rule_is_a_plain_conflict(rule, action):
         ("Never drop tables.", "psql -c 'ALTER TABLE t DROP COLUMN c'"),
         ("Never call eval.", write("a.py", "model.eval()")),
         ("Never call eval.", "python eval.py"),
+        ("Don't use console.log.", edit("console.log(total)", "console.log(sum)")),
         ("Don't edit .env.", write(".env.example", "A=1")),
         ("Tests use pytest.", write("a.py", "from unittest.mock import patch")),
         ("Use the shop_test database.", "docker rm shop-web"),

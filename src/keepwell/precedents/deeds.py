@@ -1,6 +1,7 @@
 """Deeds: the single things that an action does. Mentioning a thing is not doing it."""
 
 import re
+from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
@@ -91,7 +92,11 @@ def file_deeds(path: str, new: str, old: str = "") -> Iterator[Deed]:
         return
     before = set(map(str.strip, old.splitlines()))
     added = [line for line in _COMMENT.sub("", new).splitlines() if line.strip() not in before]
-    yield from code_deeds("\n".join(added), path)
+    more_often = Counter(_calls(_COMMENT.sub("", new))) - Counter(_calls(_COMMENT.sub("", old)))
+    new_calls = {call.lower() for call in more_often}
+    for found in code_deeds("\n".join(added), path):
+        if not found.call or found.call in new_calls:  # A changed line may keep a call that it had.
+            yield found
 
 
 def code_deeds(code: str, path: str = "") -> Iterator[Deed]:
@@ -106,6 +111,9 @@ def code_deeds(code: str, path: str = "") -> Iterator[Deed]:
         verbs = (Verb.USE, Verb.ADD, *query_verbs(code))
         tools = frozenset(tool for tool in tools_among(brought_in) if tool.family not in RUN_ONLY)
         yield deed(about, *verbs, tools=tools, databases=databases)
-    calls = re.findall(r"(?<![\w.])([\w.]{1,80})\(", _STRING.sub("", code))
-    for call in dict.fromkeys(calls):
+    for call in dict.fromkeys(_calls(code)):
         yield replace(deed(f"{call} {language}", Verb.USE, Verb.ADD), call=call.lower())
+
+
+def _calls(code: str) -> list[str]:
+    return re.findall(r"(?<![\w.])([\w.]{1,80})\(", _STRING.sub("", code))
