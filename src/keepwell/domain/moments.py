@@ -8,6 +8,8 @@ from dateutil import parser
 from keepwell.domain.errors import InvalidInput
 
 _MILLISECONDS_FROM = 1e11  # As seconds this would be the year 5138.
+_EPOCH_FROM = 1e8  # Less is a year, a count or a spreadsheet's day, not a time before 1973.
+_DATE_NUMBER = re.compile(r"((?:19|20)\d\d[01]\d[0-3]\d)(\d{4}|\d{6})?(?:\.0)?")
 _EPOCH_NUMBER = re.compile(r"\d{9,13}(\.\d+)?")
 # dateutil reads GMT+0100 as POSIX does, with the sign reversed. JavaScript does not.
 _GMT_OFFSET = re.compile(r"(?:GMT|UTC)([+-][\d:]+)(?: \(.*\))?")
@@ -31,7 +33,9 @@ def _parse(value: object) -> datetime:
             return value
         case date():
             return datetime.combine(value, time())
-        case int() | float() if not isinstance(value, bool):
+        case int() | float() | str() if digits := _DATE_NUMBER.fullmatch(str(value).strip()):
+            return datetime.fromisoformat(f"{digits[1]}T{digits[2] or '00'}")
+        case int() | float() if not isinstance(value, bool) and not 0 < value < _EPOCH_FROM:
             return datetime.fromtimestamp(value / (1000 if value > _MILLISECONDS_FROM else 1), UTC)
         case str() if _EPOCH_NUMBER.fullmatch(value.strip()):
             return _parse(float(value))
