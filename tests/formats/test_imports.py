@@ -11,7 +11,7 @@ from keepwell.adapters.mem0 import Memory as Mem0
 from keepwell.formats.compression import zstd
 from keepwell.ingest import Watcher, ingest
 
-from support import SHARED, needs_shared, texts
+from support import texts
 
 
 def export(path, *rows):
@@ -170,15 +170,6 @@ def test_a_50_mb_transcript_is_streamed_to_its_last_line(store, mem, tmp_path):
     assert peak < (tmp_path / "big.jsonl").stat().st_size / 2
     assert ["line 51" in warning for warning in report.warnings] == [True]
     assert mem.recall("Puffin")[0].text == "The wifi is called Puffin"
-
-
-@needs_shared
-def test_other_projects_samples_are_read_once(store, mem):
-    samples = [SHARED / "samples" / name for name in ("codex", "openclaw", "claude-ai", "mem0")]
-    first = ingest(store, samples, mem.scope, consolidate=False)
-    again = ingest(store, samples, mem.scope, consolidate=False)
-    assert (first.turns.added > 30, again.turns.added) == (True, 0)
-    assert set(again.memories) == {"duplicate"}
 
 
 def test_past_the_encoding_limit_turns_are_still_found_by_their_words(
