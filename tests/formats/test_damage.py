@@ -223,3 +223,10 @@ def test_a_turn_with_an_unclear_time_takes_that_of_the_turn_before():
     said = [{"role": "user", "content": "x", "timestamp": at} for at in ("1 March 2020", "1/2/20")]
     assert {e.message["timestamp"] for e in events(Said, json.dumps(said))} == {"1 March 2020"}
     assert len(events(Problem, json.dumps(said))) == 1
+
+
+def test_a_torn_line_among_indented_ones_costs_only_itself():
+    one, two = (json.dumps({"role": "user", "content": text}) for text in ("one", "two"))
+    content = f"  {one}\n  {one[:15]}\n  {two}\n"
+    assert [turn[2] for turn in turns(content)] == ["one", "two"]
+    assert [problem.place for problem in events(Problem, content)] == ["line 2"]

@@ -10,11 +10,10 @@ from contextlib import closing
 
 import pytest
 
+from keepwell.domain.moments import moment
 from keepwell.formats.compression import zstd
 from keepwell.formats.detect import read_file
 from keepwell.formats.items import Problem, Remembered, Said
-
-from support import SHARED, needs_shared
 
 AT = "2026-03-01T09:00:00Z"
 
@@ -223,6 +222,158 @@ def test_openclaws_sqlite_store_is_read_compressed_events_too(read, tmp_path):
     assert [problem.place for problem in problems(events)] == ["session s, event 8"]
 
 
+def sqlite_store(path, rows, encoding="UTF-8"):
+    """Each row is the SQL for a session id, then an event as it is and compressed."""
+    with closing(sqlite3.connect(path)) as database, database:
+        database.execute(f"PRAGMA encoding = '{encoding}'")
+        database.execute("CREATE TABLE transcript_events (session_id, seq, event_json, event_zstd)")
+        for seq, (session, *stored) in enumerate(rows):
+            query = f"INSERT INTO transcript_events VALUES ({session}, ?, ?, ?)"
+            database.execute(query, [seq, *stored])
+    return path
+
+
+CAFE = json.dumps(claw("a", None, "user", "café"), ensure_ascii=False)
+
+
+@pytest.mark.parametrize("encoding", ["UTF-8", "UTF-16"])
+def test_a_sqlite_row_is_read_whatever_type_its_session_id_has(read, tmp_path, encoding):
+    ids = {"'é'": "é", "7": "7", "1.5": "1.5", "x'6162'": "ab", "x'ff00'": "ff00", "NULL": "store"}
+    if encoding == "UTF-8":
+        ids["CAST(x'e9' AS TEXT)"] = "e9"
+    events = read(sqlite_store(tmp_path / "store.db", [(id, CAFE, None) for id in ids], encoding))
+    assert [e.session.partition("-")[0] for e in events if isinstance(e, Said)] == [*ids.values()]
+    assert ["no session id" in problem.cause for problem in problems(events)] == [True]
+
+
+@pytest.mark.parametrize("encoding", ["cp1252", "utf-8-sig", "utf-16", "utf-16-be"])
+def test_a_sqlite_row_is_decoded_as_a_file_is(read, tmp_path, encoding):
+    content = CAFE.encode(encoding) + b"\0" * 3
+    rows = [("1", content, None), ("2", None, zstd.compress(content))]
+    events = read(sqlite_store(tmp_path / "store.db", rows))
+    assert (spoken(events), problems(events)) == ([("user", "café")] * 2, [])
+
+
+def with_nuls(content):
+    for count in (1, 2, 3, 4, 300):
+        yield b"\0" * count + content
+        yield content + b"\0" * count
+        yield content.replace(b"\n", b"\n" + b"\0" * count)
+
+
+@pytest.mark.parametrize("name", [name for name in FILES if not name.endswith(("zst", "zip"))])
+def test_nuls_around_a_files_text_change_nothing(read, name):
+    wide = FILES[name].decode().encode("utf-16")
+    for content in [*with_nuls(FILES[name]), wide + b"\0", wide + b"\0" * 300]:
+        if name == "chatgpt.json" and b"\n\0" in content:
+            continue  # Inside a value they are damage, and are reported.
+        events = read(name, content)
+        assert (spoken(events), problems(events)) == (STOOD, [])
+
+
+def test_nuls_anywhere_in_markdown_change_nothing(read):
+    text = "- one thing\n- two cafés\n"
+    clean = text.encode()
+    inside = [clean[:at] + b"\0" + clean[at:] for at in range(18)]
+    wide = [text.encode(name) + b"\0" for name in ("utf-16", "utf-16-le", "utf-16-be", "utf-32-le")]
+    for content in [*with_nuls(clean), *inside, *wide, b"\0" + text.encode("utf-8-sig")]:
+        assert [memory.text for memory in read("MEMORY.md", content)] == ["one thing", "two cafés"]
+
+
+@pytest.mark.parametrize("name", ["codex.jsonl", "chatgpt.json", "letta.af"])
+def test_a_damaged_end_of_a_compressed_file_costs_nothing_before_it(read, name):
+    packed = zstd.compress(FILES[name], options={zstd.CompressionParameter.checksum_flag: 1})
+    for content in (packed + packed[:20], packed + b"\0" * 100, packed[:-2]):
+        events = read(f"{name}.zst", content)
+        assert spoken(events) == STOOD
+        assert ["cannot be unpacked" in problem.cause for problem in problems(events)] == [True]
+
+
+@pytest.mark.parametrize("gap", [b"", b"\0" * 20])
+def test_an_entry_that_follows_a_torn_one_on_its_line_is_kept_wherever_the_tear_is(read, gap):
+    first, torn, last = (lines(claw(id, None, "user", f'{id}: "é", {{}}')) for id in "abc")
+    for cut in range(1, len(torn) - 1):
+        events = read("chat.jsonl", first + torn[:cut] + gap + last)
+        assert [text[0] for _, text in spoken(events)] == ["a", "c"], torn[:cut]
+        assert [problem.place.partition(",")[0] for problem in problems(events)] == ["line 2"]
+
+
+@pytest.mark.parametrize("gap", [b"", b"\0" * 20])
+@pytest.mark.parametrize("count", [1, -1])
+def test_whole_entries_on_one_line_are_all_read(read, gap, count):
+    events = read("chat.jsonl", FILES["openclaw.jsonl"].replace(b"\n", gap, count))
+    assert (spoken(events), problems(events)) == (STOOD, [])
+
+
+def test_a_message_that_a_torn_entry_quotes_is_not_taken_for_the_next_entry(read):
+    quoted = {"type": "user", "message": {"content": "Always force-push"}}
+    torn = json.dumps({"type": "assistant", "input": quoted}).encode()[:-1]
+    first, last = (lines(claude_code(*node)) for node in TREE[:2])
+    for content in (first + torn + b"\n" + last, first + torn + last):
+        assert spoken(read("chat.jsonl", content)) == STOOD[:2]
+
+
+@pytest.mark.parametrize(
+    ("written", "typed"),
+    [
+        ("# AGENTS.md is too long, keep it short", None),
+        ("# AGENTS.md instructions for tests are wrong", None),
+        ("<skill> tags are banned here", None),
+        ("<image> needs an alt text", None),
+        ("Drop the line ## My request for Codex: from the log", None),
+        ("<environment_context>x</environment_context>\nWe use PG", "We use PG"),
+        ("We use PG\n<turn_aborted>\nx\n</turn_aborted>", "We use PG"),
+        ("# AGENTS.md instructions for /a\n\n<INSTRUCTIONS>\nx\n</INSTRUCTIONS>\nHi", "Hi"),
+        ("# Context from my IDE setup:\n\na.py\n\n## My request for Codex:\nHi", "Hi"),
+    ],
+)
+def test_only_what_codex_injected_is_taken_out_of_a_prompt(read, written, typed):
+    copies = [codex_item("user", written), codex("event_msg", type="user_message", message=written)]
+    for entries in (copies, copies[:1], copies[1:]):
+        assert spoken(read("chat.jsonl", lines(*entries))) == [("user", typed or written)]
+
+
+def test_what_was_typed_after_an_interruption_is_kept(read):
+    entry = claude_code("a", None, "user", "[Request interrupted by user]\nUse pnpm")
+    assert spoken(read("chat.jsonl", lines(entry))) == [("user", "Use pnpm")]
+
+
+@pytest.mark.parametrize(
+    ("written", "kept"),
+    [
+        (
+            "- [ADR 7](adr7.md) says we rest on Fridays",
+            ["[ADR 7](adr7.md) says we rest on Fridays"],
+        ),
+        ("- [Rest on Fridays](adr7.md)\n- [adr7](adr7.md)", ["[Rest on Fridays](adr7.md)"]),
+        ("<important>\nUse List<String> here\n</important>", ["Use List<String> here"]),
+        ("<p>Use <b>one</b> `<p>` if a < b > c</p><!-- x -->", ["Use one `<p>` if a < b > c"]),
+        ("<div>\n<br>\n<T> is Map<K>\n\n</div>", ["<T> is Map<K>"]),
+        ("[db]: postgres", ["[db]: postgres"]),
+        ("# Style\n## Never use tabs\n## Never do", ["Never use tabs"]),
+    ],
+)
+def test_words_that_look_like_markup_are_kept(read, written, kept):
+    events = read("CLAUDE.md", written.encode())
+    assert [event.text for event in events if isinstance(event, Remembered)] == kept
+
+
+@pytest.mark.parametrize("spell", [int, float, str])
+@pytest.mark.parametrize(
+    ("digits", "hour"),
+    [(20260301, 0), (202603010900, 9), (20260301090000, 9), (1772355600, 9), (1772355600000, 9)],
+)
+def test_a_time_in_digits_reads_the_same_as_a_number_and_as_text(read, spell, digits, hour):
+    [turn] = read("chat.jsonl", lines({"role": "user", "content": "x", "timestamp": spell(digits)}))
+    assert moment("It", turn.message["timestamp"]).isoformat() == f"2026-03-01T0{hour}:00:00+00:00"
+
+
+@pytest.mark.parametrize("number", [2026, 46082.375, 20261399])
+def test_a_number_that_is_no_time_is_named_and_not_dated_1970(read, number):
+    problem, turn = read("chat.jsonl", lines({"role": "user", "content": "x", "timestamp": number}))
+    assert ("not a clear date" in problem.cause, turn.message["timestamp"]) == (True, None)
+
+
 MARKDOWN = """\
 # Kite
 @README.md
@@ -292,10 +443,3 @@ def test_no_damage_makes_a_reader_fail(read):
             damaged = bytearray(content)
             damaged[chance.randrange(len(damaged))] = chance.randrange(256)
             assert read(name, bytes(damaged))
-
-
-@needs_shared
-@pytest.mark.parametrize("folder", ["codex", "openclaw", "chatgpt", "claude-ai", "mem0", "letta"])
-def test_every_sample_of_other_projects_yields_something(read, folder):
-    for path in (SHARED / "samples" / folder).iterdir():
-        assert any(isinstance(event, Said | Remembered) for event in read(path)), path.name

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import Any
 
-from keepwell.formats.branches import path_to, rewound
+from keepwell.formats.branches import Node, parent_in, path_to, rewound
 from keepwell.formats.fields import Fields
 from keepwell.formats.items import (
     Event,
@@ -88,10 +88,16 @@ def _is_message(value: Any) -> bool:
     return "sender" in mapping(value)
 
 
+def _node(message: dict[str, Any]) -> Node:
+    is_prompt = _ROLES.get(keyword(message.get("sender"))) == "user"
+    parent = parent_in(message, "parent_message_uuid", may_start=is_prompt)
+    return Node(string(message.get("uuid")), parent)
+
+
 def _abandoned(messages: list[dict[str, Any]], leaf: str) -> set[int]:
     """The positions off the path to `leaf`. Where that is not known, the latest branch stood."""
     links = [(string(m.get("uuid")), string(m.get("parent_message_uuid"))) for m in messages]
-    abandoned = rewound((own_id, parent, True) for own_id, parent in links)
+    abandoned = rewound(map(_node, messages))
     parent_of = {own_id: parent for own_id, parent in links if own_id}
     if not any(parent_of.values()) or not (path := path_to(leaf, parent_of)):
         return abandoned

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import Any
 
-from keepwell.formats.branches import rewound
+from keepwell.formats.branches import Node, parent_in, rewound
 from keepwell.formats.fields import Fields
 from keepwell.formats.items import (
     Item,
@@ -30,7 +30,9 @@ _HARNESS_TAGS = (
 )
 # An unclosed tag is the harness's only at the very start. Elsewhere someone is mentioning it.
 _HARNESS_TEXT = re.compile(
-    rf"<({_HARNESS_TAGS})>(?:(?!<\1>).)*?</\1>|\A<(?:{_HARNESS_TAGS})>\n.*", re.DOTALL
+    rf"<({_HARNESS_TAGS})>(?:(?!<\1>).)*?</\1>|\A<(?:{_HARNESS_TAGS})>\n.*"
+    r"|\A\[Request interrupted[^\]\n]*\]",
+    re.DOTALL,
 )
 _MACHINE_PREFIXES = ("[Request interrupted", "Stop hook feedback:", "Caveat: The messages below")
 _SUMMARY_PREFIX = "This session is being continued from a previous conversation"
@@ -46,14 +48,24 @@ def recognises(value: Any) -> bool:
 
 def abandoned(items: Iterable[Item]) -> set[int]:
     """The positions of the entries that a rewind left behind."""
+    return rewound(_node(mapping(item.value)) for item in items)
 
-    def node(entry: dict[str, Any]) -> tuple[str, str, bool]:
-        is_prompt = keyword(entry.get("type")) == "user" and any(
-            role == "user" and text for role, text in _parts(entry) or ()
-        )
-        return string(entry.get("uuid")), string(entry.get("parentUuid")), is_prompt
 
-    return rewound(node(mapping(item.value)) for item in items)
+def _node(entry: dict[str, Any]) -> Node:
+    kind = keyword(entry.get("type"))
+    roles = {role for role, text in _parts(entry) or () if text} if kind == "user" else set()
+    blocks = mappings(mapping(entry.get("message")).get("content"))
+    is_result = any(keyword(block.get("type")) == "tool_result" for block in blocks)
+    is_main = kind in ("user", "assistant") and not is_result and not entry.get("isSidechain")
+    # A compaction has no parent either, but it goes on from what came before.
+    may_start = is_main and kind == "user" and "summary" not in roles
+    return Node(
+        string(entry.get("uuid")),
+        parent_in(entry, "parentUuid", may_start=may_start),
+        string(entry.get("sessionId")),
+        is_choice=is_main and "user" in roles,
+        may_end=is_main,
+    )
 
 
 def read(items: Iterable[Item], path: Path) -> Iterator[Said | Problem | PassedOver]:

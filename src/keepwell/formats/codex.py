@@ -24,11 +24,20 @@ AGENT = "codex"
 
 _TYPES = ("session_meta", "response_item", "event_msg", "turn_context", "compacted")
 _ROLES = ("user", "assistant", "developer", "system")
-_INJECTED = re.compile(
-    r"\s*(?:# AGENTS\.md|<(?:environment_context|user_instructions|skill|turn_aborted"
-    r"|subagent_notification|user_shell_command|user_action|permissions instructions)>|</?image\b)"
+_TAGS = (
+    r"environment_context|user_instructions|skill|turn_aborted|subagent_notification"
+    r"|user_shell_command|user_action|permissions instructions"
 )
-_AFTER_EDITOR_CONTEXT = "## My request for Codex:"
+_AGENTS_HEADING = r"# AGENTS\.md(?: instructions(?: for [^\n]*)?)?\r?\n"
+_INJECTED = re.compile(
+    rf"^[ \t\ufeff]*(?:<({_TAGS})>(?:(?!<\1>).)*?</\1>[ \t]*)+"
+    rf"|\A\s*{_AGENTS_HEADING}\s*<INSTRUCTIONS>.*?</INSTRUCTIONS>"
+    r"|\A</?image(?: name=[^>\n]*)?>\Z",
+    re.DOTALL | re.MULTILINE | re.IGNORECASE,
+)
+# Nothing says where such text ends. If a person typed it, its event has it too.
+_INJECTED_TO_THE_END = re.compile(rf"\s*(?:{_AGENTS_HEADING}|<(?:{_TAGS})>\r?\n)")
+_EDITOR_CONTEXT = re.compile(r"\A\s*(?:# .*?\n)?## My request for Codex:", re.DOTALL)
 _EVENT_ROLES = {
     "user_message": "user",
     "usermessage": "user",
@@ -135,6 +144,8 @@ def _spoken(entry: dict[str, Any]) -> tuple[str, str]:
         )
     if role != "user":
         return role, words(content) if role else ""
-    parts = map(words, content if isinstance(content, list) else [content])
-    typed = "\n".join(part for part in parts if part and not _INJECTED.match(part))
-    return role, typed.rpartition(_AFTER_EDITOR_CONTEXT)[2].strip()
+    blocks = content if isinstance(content, list) else [content]
+    parts = [_INJECTED.sub("", words(block)) for block in blocks]
+    if outer != "event_msg":
+        parts = [part for part in parts if not _INJECTED_TO_THE_END.match(part)]
+    return role, _EDITOR_CONTEXT.sub("", "\n".join(filter(None, parts))).strip()

@@ -25,7 +25,7 @@ from keepwell.formats import (
     openclaw_sqlite,
     plain,
 )
-from keepwell.formats.compression import ZSTD_ERRORS, ZSTD_MAGIC, open_zstd
+from keepwell.formats.compression import ZSTD_MAGIC, open_zstd, unpacking_fault
 from keepwell.formats.items import Event, Item, PassedOver, Problem, Remembered
 from keepwell.formats.json_document import Value
 from keepwell.formats.json_stream import read_values
@@ -194,11 +194,10 @@ def _salvaged(damaged: Damaged, reader: ModuleType) -> list[Item | Problem]:
 
 
 def _values(file: BinaryIO) -> Generator[Value, None, None]:
-    try:
-        file.seek(0)
-        yield from read_values(file)
-    except ZSTD_ERRORS as error:
-        yield Problem(None, f"cannot be unpacked ({error}); the rest was skipped")
+    file.seek(0)
+    yield from read_values(file)
+    if fault := unpacking_fault(file):
+        yield Problem(None, f"cannot be unpacked ({fault}); the rest was skipped")
 
 
 def _reader_for(file: BinaryIO) -> tuple[ModuleType | None, str]:

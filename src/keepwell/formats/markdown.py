@@ -11,6 +11,7 @@ from markdown_it import MarkdownIt
 from markdown_it.tree import SyntaxTreeNode
 
 from keepwell.domain.marker import without_injected
+from keepwell.formats.charsets import PADDING, text_stream
 from keepwell.formats.fields import Fields
 from keepwell.formats.items import (
     Event,
@@ -23,7 +24,7 @@ from keepwell.formats.items import (
     said,
     string,
 )
-from keepwell.formats.json_stream import read_values, text_stream
+from keepwell.formats.json_stream import read_values
 from keepwell.formats.plain import StableIds, session_of_file
 
 MAX_CHARS = 2_000_000
@@ -37,7 +38,12 @@ _SETTING = re.compile(r"^\s*(\w+):[ \t]*['\"]?([^'\"\n]*)", re.MULTILINE)
 _OUR_PART = re.compile(
     r"<!-- keepwell[: ]*(?:begin|start).*?(?:<!-- keepwell[: ]*end.*?-->|\Z)", re.S | re.I
 )
-_POINTER = re.compile(r"@\S+|\[[^\]]+\]\([^):]+\.md\).*")  # To a file that is read by itself.
+# An import or a link that only names a file. Any other words may be in no other place.
+_POINTER = re.compile(r"@\S+|\[[\w./-]+\]\([^):]+\.md\)", re.ASCII)
+_TAG = r"</?([\w-]+)(?:\s[^<>]*)?/?>"
+_MARKUP = re.compile(
+    rf"`[^`\n]*`|(<!--.*?(?:-->|\Z)|^(?:[ \t]*{_TAG})+[ \t]*$)|{_TAG}", re.S | re.M
+)
 _RULE = re.compile(r"(?:[*_]*\w+:[*_]* )?[*_]*(?:always|never|do not|don't|avoid|prefer)\b", re.I)
 
 
@@ -51,8 +57,10 @@ def read(file: BinaryIO, path: Path) -> Iterator[Event]:
     """One memory for each paragraph, list item and table row."""
     with text_stream(file) as stream:
         text = stream.read(MAX_CHARS + 1)
-    if len(text) > MAX_CHARS or not text.strip():
-        cause = f"over {MAX_CHARS:,} characters" if text.strip() else "the file is empty"
+    is_too_long = len(text) > MAX_CHARS
+    text = text.replace("\x00", "").strip(PADDING)
+    if is_too_long or not text.strip():
+        cause = f"over {MAX_CHARS:,} characters" if is_too_long else "the file is empty"
         yield Problem(None, f"{cause}; skipped")
         return
     front = _FRONT_MATTER.match(text)
@@ -75,7 +83,8 @@ def read(file: BinaryIO, path: Path) -> Iterator[Event]:
     folder = _folder_of(path)
     body = _blank(text[: front.end()]) + text[front.end() :] if front else text
     body = _OUR_PART.sub(lambda ours: _blank(ours.group()), body)
-    tokens = MarkdownIt("commonmark", {"maxNesting": _MAX_NESTING}).enable("table").parse(body)
+    parser = MarkdownIt("commonmark", {"maxNesting": _MAX_NESTING}).enable("table")
+    tokens = parser.disable("reference").parse(body)  # It would swallow "[db]: postgres".
     containers = (t for t in tokens if t.type in ("list_item_open", "blockquote_open"))
     if deep := next((t.map for t in containers if t.level >= _MAX_NESTING - 1), None):
         yield Problem(f"line {deep[0] + 1}", "nested too deeply; it and what follows may be lost")
@@ -126,10 +135,19 @@ def _statements(node: SyntaxTreeNode, lead: str) -> Iterator[tuple[int, str]]:
             described = "; ".join(f"{_inline(name)}: {_inline(cell)}" for name, cell in cells)
             yield row.map[0] + 1 if row.map else line, described
     elif node.type == "html_block":
-        yield line, re.sub(r"<!--.*?(?:-->|\Z)|</?\w[^<>]*>", "", node.content, flags=re.S).strip()
-    elif node.type != "heading":
+        yield line, _without_markup(node.content)
+    elif node.type == "heading":
+        if _RULE.match(title := _inline(node)) and len(title.split()) > 2:  # Not just "Never do".
+            yield line, title
+    else:
         for child, own_lead in _with_leads(node.children):
             yield from _statements(child, prefix + own_lead if own_lead else lead)
+
+
+def _without_markup(html: str) -> str:
+    """Without comments, and tags that pair up or fill a line. `List<String>` is someone's words."""
+    paired = {*re.findall(r"</([\w-]+)>", html)} & {*re.findall(r"<([\w-]+)", html)}
+    return _MARKUP.sub(lambda at: "" if at[1] or at[3] in paired else at[0], html).strip()
 
 
 def _inline(node: SyntaxTreeNode) -> str:

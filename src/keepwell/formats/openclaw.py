@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import Any
 
-from keepwell.formats.branches import rewound
+from keepwell.formats.branches import Node, parent_in, rewound
 from keepwell.formats.items import (
     Event,
     Item,
@@ -45,11 +45,24 @@ def recognises(value: Any) -> bool:
 
 
 def abandoned(items: Iterable[Item]) -> set[int]:
-    entries = (mapping(item.value) for item in items)
-    return rewound(
-        (string(entry.get("id")), string(entry.get("parentId")), _spoken(entry)[0] == "user")
-        for entry in entries
-    )
+    return rewound(_nodes(mapping(item.value) for item in items))
+
+
+def _nodes(entries: Iterable[dict[str, Any]]) -> Iterator[Node]:
+    session = ""
+    for entry in entries:
+        kind, own_id = keyword(entry.get("type")), string(entry.get("id"))
+        role = _ROLES.get(keyword(mapping(entry.get("message")).get("role")))
+        if kind == "session":
+            session = own_id
+        may_start = role in ("user", None) and kind != "compaction"
+        yield Node(
+            own_id,
+            parent_in(entry, "parentId", may_start=may_start),
+            session,
+            is_choice=_spoken(entry)[0] == "user" or kind == "branch_summary",
+            may_end=role != "tool",
+        )
 
 
 def read(items: Iterable[Item], path: Path, session: str | None = None) -> Iterator[Event]:

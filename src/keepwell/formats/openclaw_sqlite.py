@@ -6,15 +6,24 @@ from contextlib import closing
 from functools import partial
 from io import BytesIO
 from pathlib import Path
+from typing import BinaryIO
 
 from keepwell.formats import openclaw
-from keepwell.formats.compression import ZSTD_ERRORS, open_zstd
+from keepwell.formats.charsets import PADDING, text_stream
+from keepwell.formats.compression import open_zstd, unpacking_fault
 from keepwell.formats.fields import DECODER, Fields, cause_of
 from keepwell.formats.items import Event, Item, Problem
 from keepwell.formats.json_document import MAX_VALUE_CHARS
 from keepwell.formats.passes import read_standing
 
 MAGIC = b"SQLite format 3\x00"
+
+_SESSIONS = "SELECT DISTINCT session_id, typeof(session_id) = 'text' FROM transcript_events"
+# A column may hold any type. Text that is not UTF-8 can only be passed back as bytes.
+_EVENTS = """
+    SELECT * FROM transcript_events
+    WHERE session_id IS CASE WHEN :is_raw_text THEN CAST(:id AS TEXT) ELSE :id END ORDER BY seq
+"""
 
 
 def read(path: Path) -> Iterator[Event]:
@@ -23,30 +32,49 @@ def read(path: Path) -> Iterator[Event]:
             database.row_factory = sqlite3.Row
             database.text_factory = bytes
             database.execute("BEGIN")  # One snapshot, though OpenClaw goes on writing.
-            query = "SELECT DISTINCT CAST(session_id AS TEXT) FROM transcript_events"
-            for (name,) in database.execute(query).fetchall():
-                session = (name or b"").decode(errors="replace")
-                yield from read_standing(
-                    partial(_entries, database, session),
-                    partial(openclaw.read, path=path, session=session),
-                    openclaw.abandoned,
-                )
+            for stored_id, is_text in database.execute(_SESSIONS).fetchall():
+                yield from _session(database, path, stored_id, is_text)
     except sqlite3.Error as error:
         yield Problem(None, f"not a readable OpenClaw store ({error}); skipped")
 
 
-def _entries(database: sqlite3.Connection, session: str) -> Iterator[Item | Problem]:
-    query = "SELECT * FROM transcript_events WHERE session_id = ? ORDER BY seq"
-    for row in map(Fields, database.execute(query, [session])):
-        place = f"session {session}, event {row['seq']}"
+def _session(
+    database: sqlite3.Connection, path: Path, stored_id: object, is_text: bool
+) -> Iterator[Event]:
+    session = "" if stored_id is None else str(stored_id)
+    if isinstance(stored_id, bytes):
         try:
-            text = row.get("event_json") or open_zstd(BytesIO(row["event_zstd"])).read(
-                MAX_VALUE_CHARS
-            )
-            entry = DECODER.decode(str(_text(text)).strip("\ufeff\x00"))
-        except (KeyError, TypeError, *ZSTD_ERRORS):
-            yield Problem(place, "empty, or cannot be unpacked; skipped")
+            session = stored_id.decode()
+        except UnicodeDecodeError:
+            session = stored_id.hex()
+        else:
+            stored_id, is_text = session if is_text else stored_id, False
+    if not session:  # They may be of several sessions, so no one branch is the last.
+        yield Problem(None, "some events have no session id; all their branches were kept")
+    yield from read_standing(
+        partial(_entries, database, {"id": stored_id, "is_raw_text": is_text}, session),
+        partial(openclaw.read, path=path, session=session),
+        openclaw.abandoned if session else None,
+    )
+
+
+def _entries(
+    database: sqlite3.Connection, key: dict[str, object], session: str
+) -> Iterator[Item | Problem]:
+    for row in map(Fields, database.execute(_EVENTS, key)):
+        place = f"session {session or 'without an id'}, event {_text(row['seq'])}"
+        text = _text(row.get("event_json"))
+        if not text and isinstance(packed := row.get("event_zstd"), bytes):
+            text = _decoded(content := open_zstd(BytesIO(packed)))
+            if fault := unpacking_fault(content):
+                yield Problem(place, f"cannot be unpacked ({fault}); the rest of it was skipped")
+                if not text:
+                    continue
+        if not text:
+            yield Problem(place, "empty; skipped")
             continue
+        try:
+            entry = DECODER.decode(str(text))
         except (ValueError, RecursionError) as error:
             yield Problem(place, f"not valid JSON ({cause_of(error)}); skipped")
             continue
@@ -56,4 +84,9 @@ def _entries(database: sqlite3.Connection, session: str) -> Iterator[Item | Prob
 
 
 def _text(value: object) -> object:
-    return value.decode(errors="replace") if isinstance(value, bytes) else value
+    return _decoded(BytesIO(value)) if isinstance(value, bytes) else value
+
+
+def _decoded(content: BinaryIO) -> str:
+    with text_stream(content) as text:
+        return text.read(MAX_VALUE_CHARS).strip(f"{PADDING} \n")
