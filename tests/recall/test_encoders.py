@@ -52,24 +52,24 @@ def reopened(server, api_key, mem):
 
 @pytest.fixture
 def endpoint():
-    asked = []
+    asked, widths = [], [1536]
 
     class Handler(BaseHTTPRequestHandler):
         def do_POST(self):
             given = json.loads(self.rfile.read(int(self.headers["Content-Length"])))["input"]
             asked.extend(given)
             rows = [
-                {"index": number, "embedding": word_counts(text, 1536).tolist()}
+                {"index": number, "embedding": word_counts(text, widths[-1]).tolist()}
                 for number, text in enumerate(given)
             ]
-            self.send_response(200)
+            self.send_response(200 if all(map(str.strip, given)) else 400)
             self.send_header("Content-Type", "application/json")
             self.end_headers()
             self.wfile.write(json.dumps({"data": rows[::-1]}).encode())
 
     with HTTPServer(("127.0.0.1", 0), Handler) as server:
         threading.Thread(target=server.serve_forever, args=[0.01]).start()
-        yield f"http://127.0.0.1:{server.server_port}/v1#wide", asked
+        yield f"http://127.0.0.1:{server.server_port}/v1#wide", asked, widths
         server.shutdown()
 
 
@@ -116,12 +116,13 @@ def test_without_a_model_writes_are_kept_and_recall_says_that_it_is_lexical(
     assert texts(context.hits) == ["We release on Tuesdays"]
     assert "lexical" in context.notices[0]
     assert caplog.text.count("lexical") == 1
+    assert mem.context("lunch").notices[0].startswith("2 turns or records have no vector")
     assert cli("reindex", "--json").json == {"encoded": 2}
     assert mem.recall("midday meal")[0].text == "Lunch is at noon"
 
 
 def test_an_endpoint_with_1536_dimensions_works_and_is_sent_no_secret(reopened, endpoint):
-    url, asked = endpoint
+    url, asked, _ = endpoint
     mem = reopened(url)
     mem.session("s").append(user_says("lunch is at noon", "the logo is green"))
     mem.remember("we release on tuesdays")
@@ -129,6 +130,25 @@ def test_an_endpoint_with_1536_dimensions_works_and_is_sent_no_secret(reopened, 
     assert hit.text == "the logo is green"
     assert hit.why["meaning"] > 1
     assert "hunter2" not in " ".join(asked)
+
+
+def test_an_endpoint_that_changes_its_width_is_refused_until_a_reindex(reopened, endpoint):
+    url, _, widths = endpoint
+    mem = reopened(url)
+    mem.session("s").append(user_says("lunch is at noon"))
+    mem.remember("the logo is green")
+    widths.append(768)
+    for write in (mem.remember, lambda text: mem.session("s").append(user_says(text))):
+        with pytest.raises(keepwell.InvalidInput, match=r"1536 wide.*768 wide.*reindex"):
+            write("the logo is round")
+    assert mem.reindex() == 2
+    assert mem.recall("green logo")[0].text == "the logo is green"
+
+
+def test_a_blank_passage_does_not_cost_a_turn_its_vectors(reopened, endpoint):
+    mem = reopened(endpoint[0])
+    mem.session("s").append(user_says(f"lunch is at noon{' ' * 2000}and tea at five"))
+    assert mem.context("lunch").notices == ()
 
 
 def test_a_model_in_a_folder_is_named_by_the_environment(mem, reopened, monkeypatch):

@@ -118,7 +118,41 @@ def test_a_turn_without_a_vector_is_not_taken_for_dissimilar(mem, query):
     assert "zebra" in mem.context(query).text
 
 
-def test_a_decision_on_another_point_stays_below_the_answer(mem):
-    mem.remember("The API rate limit is 100 requests per minute.")
-    mem.remember("We decided to write the API in Rust.", kind="decision")
-    assert mem.recall("What is the API rate limit?")[0].record.kind == "fact"
+@pytest.mark.parametrize(
+    ("query", "answer", "decided"),
+    [
+        (
+            "What is the API rate limit?",
+            "The API rate limit is 100 a minute",
+            "write the API in Rust",
+        ),
+        (
+            "who owns the billing service?",
+            "Marta owns the billing service",
+            "rewrite the billing service in Go",
+        ),
+        ("what is Ana's email?", "Ana's email is ana@example.com", "send email through Postmark"),
+        ("When do we release?", "We release on Tuesdays", "sign every release"),
+    ],
+)
+def test_a_decision_on_another_point_stays_below_the_answer(mem, query, answer, decided):
+    mem.remember(answer)
+    mem.remember(f"We decided to {decided}", kind="decision")
+    assert mem.recall(query)[0].text == answer
+
+
+def test_a_decision_that_changes_an_earlier_one_comes_first(mem):
+    mem.remember("We host the frontend on Netlify", kind="decision", valid_from=LAST_YEAR)
+    mem.remember("We decided to move the frontend to Vercel", kind="decision")
+    assert "Vercel" in mem.recall("where do we host the frontend?")[0].text
+
+
+def test_what_is_said_of_a_speaker_counts_and_what_is_said_to_them_does_not(mem):
+    of_bob, to_bob = "Bob works at the library", "Thanks, Bob! I work at the harbour"
+    mem.session("a").append(user_says("I like pizza", "It is raining", "See you", name="Bob"))
+    mem.session("b").append(user_says(of_bob, "My job is tiring", to_bob, name="Ana"))
+    hits = mem.recall("What is Bob's job?")
+    assert [hit.text for hit in hits if "speaker" in hit.why and "work" in hit.text] == [of_bob]
+    assert of_bob in texts(hits[:2])
+    assert of_bob in texts(mem.context("What is Bob's job?").hits)
+    assert mem.recall("What did Ana say about Bob?")[0].text == of_bob

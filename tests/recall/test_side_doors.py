@@ -1,8 +1,8 @@
-from datetime import UTC, datetime
+from datetime import UTC, datetime, timedelta
 
 import pytest
 
-from support import texts, user_says
+from support import texts, user_says, wait_until
 
 TWO_THINGS = "We release on Tuesdays. The staging server lives in Frankfurt."
 
@@ -47,15 +47,16 @@ def test_an_echo_of_a_revoked_record_stays_out(mem):
     assert mem.recall("Lisbon") == []
 
 
-def test_an_old_value_comes_only_after_the_current_one(mem):
+def test_an_old_value_comes_only_with_the_current_one(mem):
     old = "Heron needs a brighter logo"
     mem.session("s").append(user_says(old))
     mem.remember("The project is called Heron", key="name")
     before = datetime.now(UTC)
     mem.remember("The project is called Osprey", key="name")
     current = mem.remember("The project is called Kite", key="name").record
-    first, second = mem.recall("brighter logo")
+    first, second = mem.recall("what is the project called?")
     assert (first.id, second.text, second.outdated_by) == (current.id, old, (current.id,))
+    assert texts(mem.recall("brighter logo")) == [old, current.text]
     assert texts(mem.recall("brighter logo", limit=1)) == [current.text]
     assert mem.recall("brighter logo", layers=["episodic"]) == []
     assert texts(mem.recall("brighter logo", limit=1, as_of=before)) == [old]
@@ -101,3 +102,26 @@ def test_a_revoked_value_stays_out_in_other_words(mem):
     mem.session("s").append(user_says("btw the staging db lives on orion-7, port 5433"))
     mem.revoke(mem.remember("The staging database is hosted on orion-7.").record.id)
     assert mem.recall("where is the staging database?") == []
+
+
+def test_a_revoked_fact_of_one_word_stays_out_but_the_word_does_not(mem):
+    other = "The smoke test fails on Windows"
+    mem.session("s").append(user_says("Since you ask, I smoke, so suggest a patch", other))
+    mem.revoke(mem.remember("I smoke").record.id)
+    assert texts(mem.recall("smoke")) == [other]
+
+
+def test_a_revoked_use_of_a_name_leaves_its_other_uses(mem):
+    mem.session("s").append(user_says("We use Redis for caching", "Redis runs the queue"))
+    mem.revoke(mem.remember("We use Redis for the job queue").record.id)
+    assert texts(mem.recall("Redis")) == ["We use Redis for caching"]
+
+
+def test_a_turn_that_repeats_a_record_expires_with_it(mem):
+    said = "The demo is in room 12, as I said"
+    mem.session("s").append(user_says(said))
+    record = mem.remember("The demo is in room 12", ttl=timedelta(seconds=1)).record
+    wait_until(lambda: not mem.recall("where is the demo?"))
+    assert said in texts(mem.recall("where is the demo?", as_of=record.created_at))
+    mem.remember("The demo is in room 12")
+    assert said in texts(mem.recall("where is the demo?"))

@@ -23,9 +23,13 @@ def test_nothing_relevant_gives_nothing(mem):
     assert (context.text, context.tokens, context.hits) == ("", 0, [])
 
 
-@pytest.mark.parametrize("prompt", ["ok", "Thanks, go ahead!", "rename this variable", "👍"])
+@pytest.mark.parametrize(
+    "prompt", ["ok", "Thanks, go ahead!", "rename this variable", "👍", "what do you think?"]
+)
 def test_small_talk_brings_nothing_even_if_it_was_said_before(mem, prompt):
-    mem.session("s").append(user_says(prompt, "I renamed the variable in the parser yesterday"))
+    mem.session("s").append(
+        user_says(prompt, "I think so", "I renamed the variable in the parser yesterday")
+    )
     mem.remember("The staging server is in Frankfurt")
     assert mem.context(prompt).text == ""
 

@@ -1,5 +1,6 @@
 """Turning the driver's errors into Keepwell's."""
 
+import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any
@@ -24,6 +25,7 @@ _BY_STATE: dict[str, type[KeepwellError]] = {
     "KW004": NotFound,
     "42501": AccessDenied,
 }
+_TWO_WIDTHS = re.compile(r"different \w+ dimensions (\d+) and (\d+)")  # pgvector's words
 _OUTAGES = (
     psycopg.OperationalError,
     psycopg.InterfaceError,
@@ -53,6 +55,11 @@ def _translate(error: psycopg.Error) -> KeepwellError:
     cause = " ".join((error.diag.message_primary or str(error)).split())
     if error.sqlstate in _BY_STATE:
         return _BY_STATE[error.sqlstate](cause)
+    if widths := _TWO_WIDTHS.fullmatch(cause):
+        return InvalidInput(
+            f"The encoder's width has changed: there are vectors {widths[1]} wide and"
+            f" {widths[2]} wide. Run `keepwell reindex`."
+        )
     if isinstance(error, psycopg.DataError | psycopg.errors.ProgramLimitExceeded):
         return InvalidInput(f"PostgreSQL cannot hold this value: {cause}.")
     if isinstance(error, _OUTAGES):

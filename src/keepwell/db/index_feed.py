@@ -56,6 +56,7 @@ class Standing:
     authority: int
     confidence: float
     labels: int
+    is_for_one_session: bool
     was_durable: bool
     is_withdrawn: bool
     is_flagged: bool
@@ -86,13 +87,13 @@ class Entry:
 def changes(tx: Transaction, scope_id: int, after: int, upto: int) -> Iterator[Entry]:
     """The rows of a scope that were last changed between two readings of its counter."""
     window = {"scope_id": scope_id, "after": after, "upto": upto}
-    labels = len(tx.labels_of(scope_id))
+    labels = tx.labels_of(scope_id)
     for row in tx.stream(_CHANGED_TURNS, **window):
         row["role"], row["vectors"] = Role(row["role"]), list(map(vectors.unpack, row["vectors"]))
         yield Entry(**row)
     # A record that changes again meanwhile must not drop out of the window, so this has no end.
     for row in tx.stream(_CHANGED_RECORDS, **window | {"upto": 2**62}):
-        row["labels"] = labels
+        row["labels"], row["is_for_one_session"] = len(labels), "session" in labels
         yield Entry(
             id=row["id"],
             text=row["text"],

@@ -54,7 +54,8 @@ class EndpointEncoder:
         try:
             reply = self._client.embeddings.create(
                 model=self._model,
-                input=[text[:_MAX_CHARS] for text in texts],
+                # A blank text, such as a passage of spaces, would have the whole batch refused.
+                input=[text.strip()[:_MAX_CHARS] or "." for text in texts],
                 encoding_format="float",
             )
             rows = sorted(reply.data, key=lambda row: row.index or 0)

@@ -33,6 +33,10 @@ NUMBER_TERMS = frozenset(terms("two three four five six seven eight nine ten twi
 RULE_TERMS = frozenset(terms("always never prefer"))
 DIGIT = re.compile(r"\d")
 
+# "Thanks, Bo!", "Congrats Bo!" or "Bo, ...": a name that is spoken to, and not spoken of.
+_ADDRESS = re.compile(r"(?:, |\b(?i:hi|hey|hello|thanks|bye) )([A-Z]\w+)(?=[,.!?]| -|$)")
+_OPENING_ADDRESS = re.compile(r"(?:\w+,? ){0,2}([A-Z]\w+)[,!]")
+
 ASKS_TIME = _cue(
     r"when|how long|(?:what|which) (?:year|month|day|date|time|week)"
     r"|how many (?:days|weeks|months|years)"
@@ -58,6 +62,12 @@ _DATE = re.compile(
 _DAYS_AGO = {"today": (0, 1), "yesterday": (1, 1), "last week": (13, 10), "last month": (55, 45)}
 _RELATIVE = _cue("|".join(_DAYS_AGO))
 _MOST_DATES = 4
+
+
+def addressed(turn: str) -> str:
+    """The name by which a turn addresses someone, if it has one."""
+    found = _ADDRESS.search(turn, 0, 400) or _OPENING_ADDRESS.match(turn)
+    return found[1] if found else ""
 
 
 def periods(query: str, years: Iterable[int], now: float) -> list[tuple[float, float]]:

@@ -40,6 +40,7 @@ ROW = np.dtype(
         ("tells_number", "?"),
         ("tells_rule", "?"),
         ("is_latin", "?"),
+        ("addressed", "i8"),
     ]
 )
 PASSAGE = np.dtype([("row", "i4"), ("start", "i4"), ("end", "i4"), ("length", "f4")])
@@ -77,6 +78,9 @@ class Statement:
     wording: Wording
     earlier_wordings: tuple[tuple[Wording, float], ...]
     vector: Floats | None
+
+    def holds_at(self, moment: float) -> bool:
+        return self.standing.ends_at > moment and not self.standing.is_withdrawn
 
 
 @dataclass(frozen=True, slots=True)
@@ -210,6 +214,7 @@ class _Growth:
                 bool(opening & _NUMBERS or cues.DIGIT.search(text, 0, spans[0][1])),
                 not opening.isdisjoint(_RULES),
                 language.is_latin(text),
+                next(iter(self._hashes_of(cues.addressed(text))), -1),
             )
         )
 

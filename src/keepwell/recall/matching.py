@@ -65,7 +65,8 @@ class Wanted:
 class WordMatch:
     """BM25, and for each row the share of the query's weight in terms that it holds: at all
     (`coverage`), before any other turn of its session, or only through the two turns before it.
-    `phrases` counts the terms that closely follow another."""
+    `phrases` counts the terms that closely follow another, and `speaks_of` is 1 for a row that
+    speaks of someone whom the query names."""
 
     passage: Floats
     row: Floats
@@ -75,6 +76,7 @@ class WordMatch:
     first_mention: Floats
     carried_over: Floats
     exact: Floats
+    speaks_of: Floats
 
 
 def match_words(pool: Pool, indexes: Sequence[ScopeIndex], wanted: Wanted) -> WordMatch:
@@ -105,6 +107,7 @@ def match_words(pool: Pool, indexes: Sequence[ScopeIndex], wanted: Wanted) -> Wo
         first_mention=_sums(pair_row, share * is_first_in_session, size),
         carried_over=_carried_over(pool, pairs, pair_row, share),
         exact=_sums(pair_row, exact, size),
+        speaks_of=_speaking_of(pool, indexes, wanted.names),
     )
 
 
@@ -138,6 +141,15 @@ def _occurrences(
         rarest_first = np.where(holders, holders, np.inf).argsort(kind="stable")
         kept &= rarest_first.argsort()[term] < _MOST_TERMS
     return term[kept], passage[kept], uses[kept]
+
+
+def _speaking_of(pool: Pool, indexes: Sequence[ScopeIndex], names: list[str]) -> Floats:
+    found = np.zeros(pool.size, np.float32)
+    if terms := sorted({term for name in names for term in index_terms(name)[:1]}):
+        term, passage, _ = _occurrences(pool, indexes, terms)
+        row = pool.row_of_passage[passage]
+        found[row[pool.rows["addressed"][row] != np.array(hashed(terms))[term]]] = 1
+    return found
 
 
 def _in_windows(

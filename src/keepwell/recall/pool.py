@@ -71,6 +71,11 @@ class Pool:
         padded: Floats = np.concatenate([values, np.zeros(1, values.dtype)])
         return padded[self.near[step]]
 
+    def count_unencoded(self, cosines: Floats) -> int:
+        """How many rows lack a vector, apart from tool output, which never has one."""
+        is_unknown = np.isnan(cosines[self.rows["first_passage"]])
+        return int(np.count_nonzero(is_unknown & ~self.has_role(Role.TOOL)))
+
     def best_of_passages(self, values: Floats) -> Floats:
         """For each row, the highest value among its passages that is not NaN."""
         best: Floats = values[self.rows["first_passage"]]

@@ -10,19 +10,16 @@ from numpy.typing import NDArray
 
 from keepwell.domain.embedding import Floats
 from keepwell.domain.text import Span
-from keepwell.recall.index import Statement
 from keepwell.recall.matching import Wanted, WordMatch, match_meaning
 from keepwell.recall.pool import Pool
 from keepwell.recall.postings import hashed
+from keepwell.recall.precedence import Contender
 from keepwell.recall.signals import signals
 
 _FILE = tomllib.loads(files(__package__).joinpath("weights.toml").read_text(encoding="utf-8"))
 WEIGHTS: dict[str, float] = _FILE["fitted"] | _FILE["judged"]
 
 _CONTENDERS = 8
-_SAME_SUBJECT = 0.3
-_SAME_POINT = 0.55
-_NEARLY_AS_CLOSE = 0.33
 _LEAD = 0.01
 
 
@@ -37,6 +34,7 @@ class Ranking:
     similarity: Floats
     signals: dict[str, Floats]
     scores: Floats
+    now: float
 
     def why(self, row: int) -> dict[str, float]:
         shares = ((name, WEIGHTS[name] * values.item(row)) for name, values in self.signals.items())
@@ -71,50 +69,27 @@ def rank(pool: Pool, wanted: Wanted, words: WordMatch, cosines: Floats, now: flo
     scores = np.zeros(pool.size, np.float32)
     for name, values in found.items():
         scores += np.float32(WEIGHTS[name]) * values
-    ranking = Ranking(pool, wanted, words, cosines, similarity, found, scores)
+    ranking = Ranking(pool, wanted, words, cosines, similarity, found, scores, now)
     if len(pool.record_rows) > 1:
-        _give_precedence(ranking, now)
+        _give_precedence(ranking)
     return ranking
 
 
-def _give_precedence(ranking: Ranking, now: float) -> None:
+def _give_precedence(ranking: Ranking) -> None:
     """Lift a record just above one that it overrules, however close that one's wording is."""
     pool, scores = ranking.pool, ranking.scores
     closeness = np.where(np.isnan(ranking.similarity), ranking.words.coverage, ranking.similarity)
-    asked = set(hashed(ranking.wanted.terms))
-    contenders: dict[int, Statement] = {}
+    asked = frozenset(hashed(ranking.wanted.terms))
+    contenders: dict[int, Contender] = {}
     for row in next(ranking.best_first(pool.is_record, 4 * _CONTENDERS)):
         statement = pool.statements[pool.id_of(row)]
-        if statement.standing.ends_at > now and len(contenders) < _CONTENDERS:
-            contenders[row] = statement
+        if statement.holds_at(ranking.now) and len(contenders) < _CONTENDERS:
+            exact, matched = ranking.words.exact.item(row), asked & statement.wording.terms
+            contenders[row] = Contender(statement, closeness.item(row), exact, matched)
     lifts = ranking.signals["precedence"] = np.zeros_like(scores)
-    for row, statement in contenders.items():
+    for row, contender in contenders.items():
         for other, rival in contenders.items():
-            if (
-                closeness[other] >= _NEARLY_AS_CLOSE * closeness[row] > 0
-                and ranking.words.exact[other] >= ranking.words.exact[row]
-                and _overrules(rival, statement, asked)
-                and _share_a_subject(rival, statement, asked)
-            ):
+            if rival.overrules(contender):
                 lifts[other] = max(lifts[other], scores[row] - scores[other] + _LEAD)
                 break
     scores[:] += WEIGHTS["precedence"] * lifts
-
-
-def _overrules(one: Statement, other: Statement, asked: set[int]) -> bool:
-    a, b = one.standing, other.standing
-    if "hypothesis" in (a.kind, b.kind):
-        return a.kind != "hypothesis"
-    if a.authority > b.authority and set() < asked & other.wording.terms <= one.wording.terms:
-        return True
-    is_later = a.valid_from > b.valid_from and a.authority >= b.authority
-    return is_later and a.kind == "decision" != b.kind
-
-
-def _share_a_subject(one: Statement, other: Statement, asked: set[int]) -> bool:
-    if one.vector is not None and other.vector is not None:
-        # One noun in common raises a cosine by itself, so then it has to be higher.
-        matched = asked & other.wording.terms
-        is_glancing = 0 < len(matched & one.wording.terms) < len(matched) / 2
-        return float(one.vector @ other.vector) >= (_SAME_POINT if is_glancing else _SAME_SUBJECT)
-    return len(one.wording.terms & other.wording.terms) >= 2

@@ -19,17 +19,18 @@ def reindex(
     on_progress: Callable[[int], None],
 ) -> int:
     """Encode what lacks this encoder's vectors, and say how many rows that was."""
-    encoder.encode(["ready"])  # An encoder that does not work must not take over.
+    width = encoder.encode(["ready"]).shape[1]  # One that does not work must not take over.
+    name = encoder.identity
     with begin() as tx:
         tx.require("write", tx.scope)
-        scope_ids = reencoding.adopt(tx, encoder.identity)
+        scope_ids = reencoding.adopt(tx, name, width)
     done = 0
     for scope_id, records in product(scope_ids, (True, False)):
         after = reencoding.FIRST_ID
         while True:
             with begin() as tx:
                 rows = reencoding.following(
-                    tx, scope_id, encoder.identity, after, records=records, chars=_ENOUGH_CHARS
+                    tx, scope_id, name, width, after, records=records, chars=_ENOUGH_CHARS
                 )
             if not rows:
                 break

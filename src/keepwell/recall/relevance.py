@@ -17,6 +17,7 @@ _RECORD_SIMILARITY = 0.3
 _TURN_SIMILARITY = 0.36
 _BONUS_FOR_WORDS = 0.2
 _ENOUGH_WORDS = 0.6
+_MOST_BY_WORDS = 8  # If more rows have the words, they are everyday ones.
 _POINTING_SIMILARITY = 0.55
 _POINTING_WITH_A_WORD = 0.4
 
@@ -27,6 +28,9 @@ _SMALL_TALK = frozenset(
         carry keep going again try retry done stop wait hmm hm oh ah lol haha got sounds looks lgtm
         works worked now next just one more much very well makes sense never mind sorry let morning
         night see later too same undo up don didn doesn gracias vale merci danke obrigado grazie
+        think help wow amazing agree wrong understand mean know really interesting weird exactly
+        correct true maybe idea thoughts explain elaborate repeat helpful appreciate totally indeed
+        definitely absolutely oops whoa huh ugh damn brilliant excellent wonderful still actually
         oui ja si да хорошо спасибо ладно 好的 谢谢 はい"""
     )
 )
@@ -61,7 +65,8 @@ def beyond_english(pool: Pool, prompt: Wanted) -> NDArray[np.bool_]:
 def relevant(ranking: Ranking) -> NDArray[np.bool_]:
     """The rows that are worth putting before a model unasked."""
     pool, words, wanted = ranking.pool, ranking.words, ranking.wanted
-    closeness = np.nan_to_num(ranking.similarity) + _BONUS_FOR_WORDS * words.coverage
+    in_common = np.maximum(words.coverage, words.speaks_of / 2)
+    closeness = np.nan_to_num(ranking.similarity) + _BONUS_FOR_WORDS * in_common
     is_named = words.exact >= 0.5
     if len(wanted.text) < _LONGEST_POINTER and _POINTS.fullmatch(wanted.text):
         bar = np.where(words.coverage > 0, _POINTING_WITH_A_WORD, _POINTING_SIMILARITY)
@@ -73,8 +78,11 @@ def relevant(ranking: Ranking) -> NDArray[np.bool_]:
                 best = np.where(layer, closeness, -1).argmax()
                 bears[best] |= closeness[best] >= _bar_for_the_best(count)
         # Without a vector, words are all there is to go by.
-        enough = np.where(np.isnan(ranking.similarity), _ENOUGH_WORDS / 3, _ENOUGH_WORDS)
-        bears |= words.coverage >= enough
+        bears |= np.isnan(ranking.similarity) & (words.coverage >= _ENOUGH_WORDS / 3)
+        has_the_words, has_the_name = words.coverage >= _ENOUGH_WORDS, words.speaks_of > 0
+        bears |= has_the_words & pool.is_record
+        for holders in (has_the_words, has_the_name):
+            bears |= holders & (holders.sum() <= _MOST_BY_WORDS)
         if "precedence" in ranking.signals and (bears & pool.is_record).any():
             bears |= ranking.signals["precedence"] > 0  # A note must not come without its ruling.
         # An answer often shares nothing with the query but the question before it.

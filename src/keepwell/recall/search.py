@@ -89,6 +89,11 @@ class Search:
             cosines = np.full(len(pool.passages), np.nan, np.float32)
         else:
             cosines = self._cache.meanings.cosines(view.indexes, vector, tx)
+            if unencoded := pool.count_unencoded(cosines):
+                found.notices.append(
+                    f"{unencoded} turns or records have no vector, and are found by their words"
+                    " alone. `keepwell reindex` adds their meaning."
+                )
             if query.unasked and self._cache.meanings.is_default:
                 cosines[beyond_english(pool, wanted)] = np.nan
         words = match_words(pool, list(view.indexes.values()), wanted)
@@ -96,7 +101,7 @@ class Search:
         ranking = rank(pool, wanted, words, cosines, now)
         selection = Selection(ranking, query, view, self._access, read)
         found.hits, found.left_out = selection.choose()
-        if found.notices:
+        if isinstance(vector, Unavailable):
             found.hits = [_as_lexical(hit) for hit in found.hits]
         return found
 

@@ -1,9 +1,9 @@
 """Walking down a ranking and taking what may be shown, until there are enough hits."""
 
-import time
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
+from functools import cached_property
 from itertools import pairwise
 
 import numpy as np
@@ -22,6 +22,7 @@ from keepwell.recall.relevance import adds_something, relevant
 from keepwell.recall.terms import index_terms
 
 _SPARE_NOMINEES = 2
+_JUST_BELOW = 0.01
 _CLOCK_SKEW = 60  # The database's clock may be ahead of this machine's.
 # Nobody said that the turn behind such a record was wrong.
 _HARMLESS_LAPSES = ("observed", "proposed", "approved", "lapsed unreviewed", "not yet valid")
@@ -66,6 +67,10 @@ class Selection:
         left_out = (item for item in self._left_out.items() if item[0] not in self._hits)
         return hits, [LeftOut(*item) for item in left_out]
 
+    @cached_property
+    def _is_relevant(self) -> NDArray[np.bool_]:
+        return relevant(self._ranking)
+
     def _eligible(self) -> NDArray[np.bool_]:
         pool, query = self._pool, self._query
         eligible = np.where(
@@ -73,7 +78,7 @@ class Selection:
         )
         if query.as_of:
             eligible &= pool.is_record | (pool.rows["said_at"] <= query.as_of.timestamp())
-        return eligible & relevant(self._ranking) if query.unasked else eligible
+        return eligible & self._is_relevant if query.unasked else eligible
 
     def _read(self, wanted: Iterable[tuple[int, str]]) -> None:
         turns, records = {}, []
@@ -145,7 +150,7 @@ class Selection:
         text = turn.text[passage[0] - read.span[0] : passage[1] - read.span[0]]
         if self._query.unasked and not adds_something(text, self._ranking.wanted):
             return
-        at = self._query.as_of.timestamp() if self._query.as_of else time.time() + _CLOCK_SKEW
+        at = self._ranking.now + (0 if self._query.as_of else _CLOCK_SKEW)
         newer = self._pool.replacements.outdating(text, self._pool.rows["said_at"][row], at)
         if newer and not self._bring_along(newer, turn.id, score):
             self._left_out[turn.id] = "it mentions a value that has been replaced"
@@ -170,8 +175,11 @@ class Selection:
             is_over = cited.lapse == "expired" and "session" in cited.record.scope
             if cited.lapse and cited.lapse not in _HARMLESS_LAPSES and not is_over:
                 return f"its record is {cited.lapse}"
-        if self._pool.replacements.restates_revoked(turn.text, turn.said_at.timestamp()):
+        said_at, at = turn.said_at.timestamp(), self._ranking.now
+        if self._pool.replacements.restates_revoked(turn.text, said_at):
             return "it repeats a record that was revoked"
+        if self._pool.replacements.restates_expired(turn.text, said_at, at):
+            return "it repeats a record that has expired"
         if self._query.unasked and read.is_reversed:
             return "a later turn took it back"
         if self._query.unasked and turn.role is Role.SUMMARY and turn.session_id == self._session:
@@ -213,12 +221,15 @@ class Selection:
         return len(set(self._ranking.wanted.terms).intersection(index_terms(text))), len(text)
 
     def _bring_along(self, ids: list[str], turn_id: str, score: float) -> bool:
-        """Put the current records before a turn, and say whether the turn may follow them."""
+        """Take the current records with a turn, and say whether the turn may come too."""
         current = self._in_force(ids) if Layer.SEMANTIC in self._query.layers else []
         if len(current) < len(ids):
             return False
         for read in current:
-            self._take_record(read, ("replaces_old_value", score))
+            # `context` needs the record first. Elsewhere one that was not asked about can follow.
+            row = self._pool.record_rows[read.record.id]
+            leads = self._query.unasked or self._is_relevant[row]
+            self._take_record(read, ("replaces_old_value", score if leads else score - _JUST_BELOW))
         is_quoted = any(id in self._hits for id in self._citing[turn_id])
         return len(self._hits) < self._query.limit and not is_quoted
 

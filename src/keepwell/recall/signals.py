@@ -8,8 +8,6 @@ from keepwell.domain.turn import Role
 from keepwell.recall import cues
 from keepwell.recall.matching import Wanted, WordMatch
 from keepwell.recall.pool import Pool
-from keepwell.recall.postings import hashed
-from keepwell.recall.terms import index_terms
 
 # The best match of words counts as this many deviations, which is about what the best cosine has.
 _BEST_WORDS = np.float32(5)
@@ -51,20 +49,22 @@ def signals(
     for name in _STANDING:
         if name in priors:
             priors[name] = priors[name] * match  # Standing tells only among records that match.
-    return found | priors | _cued(pool, wanted, by_model, now)
+    return found | priors | _cued(pool, wanted, words, by_model, now)
 
 
-def _cued(pool: Pool, wanted: Wanted, by_model: Floats, now: float) -> dict[str, Floats]:
+def _cued(
+    pool: Pool, wanted: Wanted, words: WordMatch, by_model: Floats, now: float
+) -> dict[str, Floats]:
     """The signals that the wording of the query calls for."""
     found, text = {}, wanted.text
     is_persons = ~(pool.has_role(Role.ASSISTANT) | pool.has_role(Role.TOOL))
     asks_summary = cues.ASKS_SUMMARY.search(text)
     if wanted.names:
-        spoke = _named(pool, wanted.names[0])
+        spoke = _said_by(pool, wanted.names[0]) + words.speaks_of
         is_alone = len({name.lower() for name in wanted.names}) == 1
         found["speaker" if is_alone else "first_speaker"] = spoke
         for name in wanted.names:
-            by_model = by_model * (1 - _named(pool, name))
+            by_model = by_model * (1 - _said_by(pool, name))
     if cues.ASKS_ASSISTANT.search(text) and not wanted.names:
         found["asked_of_assistant"] = pool.has_role(Role.ASSISTANT).astype(np.float32)
     elif not asks_summary:
@@ -139,15 +139,10 @@ def _meaning(similarity: Floats, words: Floats) -> Floats:
     return np.where(is_unknown, words * np.float32(0.8), standard)
 
 
-def _named(pool: Pool, name: str) -> Floats:
-    """1 for what that speaker said, and for the records that name them."""
+def _said_by(pool: Pool, name: str) -> Floats:
     found = np.zeros(pool.size, np.float32)
     for code in pool.speakers_by_name.get(name.lower(), ()):
         found[pool.rows["speaker"] == code] = 1
-    if pool.record_rows and (terms := set(hashed(index_terms(name)))):
-        found[pool.turns :] = [
-            terms <= pool.statements[id].wording.terms for id in pool.record_rows
-        ]
     return found
 
 

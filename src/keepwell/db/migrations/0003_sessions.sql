@@ -7,6 +7,8 @@ DO $$ BEGIN
         CREATE DOMAIN embedding AS %1$s;
         CREATE FUNCTION packed(value embedding) RETURNS bytea LANGUAGE sql IMMUTABLE STRICT
         RETURN %1$s_send(value);
+        CREATE FUNCTION width(value embedding) RETURNS integer LANGUAGE sql IMMUTABLE STRICT
+        RETURN vector_dims(value::%1$s);
         CREATE FUNCTION similarity(a embedding, b embedding) RETURNS float8
         LANGUAGE sql IMMUTABLE STRICT RETURN inner_product(a::%1$s, b::%1$s);
     $sql$, CASE WHEN to_regtype('halfvec') IS NULL THEN 'vector' ELSE 'halfvec' END);
@@ -95,4 +97,4 @@ WITH CHECK (scope_id = ANY ((SELECT scopes_with('record'))::bigint[]));
 
 GRANT SELECT, INSERT, UPDATE (last_position) ON sessions TO keepwell_runtime;
 GRANT SELECT, INSERT ON turns TO keepwell_runtime;
-GRANT EXECUTE ON FUNCTION packed, similarity, buried TO keepwell_runtime;
+GRANT EXECUTE ON FUNCTION packed, width(embedding), similarity, buried TO keepwell_runtime;
