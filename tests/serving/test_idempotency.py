@@ -6,6 +6,7 @@ import pytest
 
 import keepwell
 from keepwell.handles.serving import Reply, all_or_nothing
+from keepwell.inference.onnx import OnnxEncoder
 
 from support import tables_holding, user_says, wait_until
 
@@ -134,6 +135,20 @@ def test_a_server_that_falls_silent_loses_its_hold_on_the_key(append, mem, serve
         assert append(once="a").status_code == 503
     assert append(once="a").status_code == 200
     assert len(mem.session("s").messages()) == 1
+
+
+def test_turns_are_encoded_once_and_before_the_transaction_opens(append, server, monkeypatch):
+    encode, open_meanwhile = OnnxEncoder.encode, []
+
+    def look_then_encode(encoder, texts):
+        with psycopg.connect(server.owner_url()) as owner:
+            query = "SELECT FROM pg_stat_activity WHERE state = 'idle in transaction'"
+            open_meanwhile.append(owner.execute(f"{query} AND query LIKE 'RELEASE%'").rowcount)
+        return encode(encoder, texts)
+
+    monkeypatch.setattr(OnnxEncoder, "encode", look_then_encode)
+    assert append(once="a").json()["added"] == 1
+    assert open_meanwhile == [0]
 
 
 def test_a_refused_write_keeps_its_receipt(post, mem):

@@ -2,7 +2,7 @@
 
 import hmac
 from collections.abc import Iterable, Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import replace
 from datetime import datetime
 from typing import Any, TypeVar
@@ -17,6 +17,8 @@ from keepwell.domain.messages import checked_message
 from keepwell.domain.turn import Appended
 from keepwell.handles.base import KeyHandle, ScopedHandle
 from keepwell.handles.session import Session
+from keepwell.inference.memo import MemoEncoder
+from keepwell.sessions.append import prepare
 
 _Keyed = TypeVar("_Keyed", bound=KeyHandle)
 _Scoped = TypeVar("_Scoped", bound=ScopedHandle)
@@ -55,6 +57,15 @@ def append(
         return session.append(messages, encode=encode)
     path = text_argument("read_from", read_from, limit=10_000)
     return session.append([checked_message(message, path) for message in messages], encode=encode)
+
+
+def encoded_ahead(store: _Keyed, session: Session, messages: Iterable[Mapping[str, Any]]) -> _Keyed:
+    """`store` with the vectors that appending will need. They are too slow for `all_or_nothing`."""
+    encoder = MemoEncoder(store._resources.encoder)
+    with suppress(InvalidInput, PolicyError):  # The append itself meets these, and reports them.
+        checked = [checked_message(message) for message in messages]
+        prepare(session._begin, encoder, session.id, session._temporary, checked)
+    return type(store)(replace(store._resources, encoder=encoder), store._caller)
 
 
 def key_for_token(store: KeyHandle, token: str, role: str) -> str:

@@ -12,7 +12,7 @@ from fastapi import FastAPI, Request, Response
 from pydantic import ValidationError
 
 from keepwell.domain.errors import InvalidInput, ScopeError
-from keepwell.handles.serving import all_or_nothing, in_run
+from keepwell.handles.serving import all_or_nothing, append, encoded_ahead, in_run
 from keepwell.handles.session import Session
 from keepwell.http.credentials import Credential, Doorkeeper, bearer_in
 from keepwell.http.idempotency import Once
@@ -57,8 +57,11 @@ def _answer(call: Call, credential: Credential, content: bytes, key: str | None)
         answer = _made(call, _handle_for(call, credential.store, body), body)
         return Response(answer, headers=headers, media_type="application/json")
     request = json.dumps([call.path, given], sort_keys=True).encode()
+    store = credential.store
+    if call.function is append and body.get("encode", True):
+        store = encoded_ahead(store, _handle_for(call, store, body), body["messages"])
     # One that resumes can take minutes, and would hold up its user's other writes all that time.
-    with (nullcontext if call.resumes else all_or_nothing)(credential.store) as store:
+    with (nullcontext if call.resumes else all_or_nothing)(store) as store:
         handle = _handle_for(call, store, body)
         answer, is_replay = Once(handle, credential.secret, key).answer(
             request, lambda: _made(call, handle, body), keep=not call.gives_secret

@@ -30,13 +30,8 @@ def append(
     It takes two transactions, so that only new text is encoded and no lock is held meanwhile.
     Turns that get no vectors are found by their words until `reindex` adds them.
     """
-    by_digest = {digest(session, m.id, m.role, m.text): m for m in messages}
-    with begin() as tx:
-        scope_id = tx.open_scope("record", tx.scope)
-        temporary = _stays(sessions.is_temporary(tx, session), temporary, session)
-        new, deleted = _unseen(tx, scope_id, list(by_digest))
-    if new:
-        turns = _prepare({key: by_digest[key] for key in new}, None if temporary else encoder)
+    turns, deleted, temporary = prepare(begin, encoder, session, temporary, messages)
+    if new := list(turns):
         with begin() as tx:
             scope_id = tx.open_scope("record", tx.scope)
             temporary = _stays(sessions.lock(tx, scope_id, session, temporary), temporary, session)
@@ -46,6 +41,23 @@ def append(
             expires_at = tx.now() + lifetime if temporary else None
             sessions.insert_turns(tx, scope_id, session, [turns[key] for key in new], expires_at)
     return Appended(added=len(new), known=len(messages) - len(new) - deleted, deleted=deleted)
+
+
+def prepare(
+    begin: Callable[[], AbstractContextManager[Transaction]],
+    encoder: Encoder | None,
+    session: str,
+    temporary: bool,
+    messages: Sequence[Message],
+) -> tuple[dict[bytes, NewTurn], int, bool]:
+    """The new turns by digest, how many messages were deleted before, and if it is temporary."""
+    by_digest = {digest(session, m.id, m.role, m.text): m for m in messages}
+    with begin() as tx:
+        scope_id = tx.open_scope("record", tx.scope)
+        temporary = _stays(sessions.is_temporary(tx, session), temporary, session)
+        new, deleted = _unseen(tx, scope_id, list(by_digest))
+    turns = _as_turns({key: by_digest[key] for key in new}, None if temporary else encoder)
+    return turns, deleted, temporary
 
 
 def _stays(stored: bool | None, asked: bool, session: str) -> bool:
@@ -64,7 +76,7 @@ def _unseen(tx: Transaction, scope_id: int, digests: list[bytes]) -> tuple[list[
     return [key for key in digests if key not in stored and key not in buried], len(buried)
 
 
-def _prepare(messages: dict[bytes, Message], encoder: Encoder | None) -> dict[bytes, NewTurn]:
+def _as_turns(messages: dict[bytes, Message], encoder: Encoder | None) -> dict[bytes, NewTurn]:
     texts = {key: m.text for key, m in messages.items() if m.text and m.role not in _NOT_ENCODED}
     embeddings = {}
     if encoder is not None:
