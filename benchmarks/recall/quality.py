@@ -1,9 +1,7 @@
-"""Evidence recall beside the peers', and what `context` shows and keeps quiet about."""
+"""Evidence recall beside the peers'."""
 
-import tomllib
 from collections.abc import Iterator
 from contextlib import contextmanager
-from pathlib import Path
 from statistics import mean
 from unittest import mock
 
@@ -15,15 +13,12 @@ from peers import Bm25, Remote
 
 import keepwell
 from keepwell.recall.ranker import WEIGHTS
-from keepwell.recall.terms import terms
 
 Answers = dict[str, list[list[str]]]  # By conversation, the ids returned for each question.
 
-SILENCE = Path(__file__).parents[1] / "data" / "silence.toml"
-
 
 @contextmanager
-def _filled(
+def filled(
     store: keepwell.Store, conversation: Conversation, weights: dict[str, float]
 ) -> Iterator[keepwell.Memory]:
     memory = store.scope(user=conversation.name)
@@ -33,7 +28,7 @@ def _filled(
         yield memory
 
 
-def _messages(hits: list[keepwell.Hit]) -> list[str]:
+def message_ids(hits: list[keepwell.Hit]) -> list[str]:
     return [source.message_id for hit in hits for source in hit.sources]
 
 
@@ -46,8 +41,8 @@ def keepwells_answers(
 ) -> Answers:
     answers = {}
     for talk in conversations:
-        with _filled(store, talk, weights[talk.name]) as memory:
-            answers[talk.name] = [_messages(memory.recall(q.text)) for q in talk.questions]
+        with filled(store, talk, weights[talk.name]) as memory:
+            answers[talk.name] = [message_ids(memory.recall(q.text)) for q in talk.questions]
     return answers
 
 
@@ -80,38 +75,3 @@ def recall_report(
     rows = [[name, *(f"{own[name]:.1f}" for own in means.values())] for name in systems]
     panels = {f"{group}: evidence recall@10": m for group, m in means.items() if "," not in group}
     return table(["System", *heading], *rows), panels
-
-
-def context_report(
-    store: keepwell.Store, conversations: list[Conversation], weights: dict[str, dict], part: str
-) -> str:
-    cases = tomllib.loads(SILENCE.read_text())[part]
-    outdated, neither, unanswered, no_evidence, noisy_turns = [], [], [], [], []
-    for talk in conversations:
-        with _filled(store, talk, weights[talk.name]) as memory:
-            for question in talk.questions:
-                shown = set(_messages(memory.context(question.text).hits))
-                unanswered.append(not shown)
-                no_evidence.append(not shown & question.evidence)
-                if question.old and question.new:
-                    neither.append(not shown & (question.old | question.new))
-                    outdated.append(bool(shown & question.old) and not shown & question.new)
-            if talk.corpus == "LoCoMo":  # BEAM's chats are about code, so some prompts do bear.
-                noisy_turns += [bool(memory.context(prompt).hits) for prompt in cases["idle"]]
-    memory, missed = store.scope(user=f"silence-{part}"), []
-    ids = [memory.remember(statement).record.id for statement, _ in cases["paraphrases"]]
-    for id, (statement, prompt) in zip(ids, cases["paraphrases"], strict=True):
-        if not set(terms(statement)) & set(terms(prompt)):
-            missed.append(id not in {hit.id for hit in memory.context(prompt).hits})
-    noisy_records = [bool(memory.context(prompt).hits) for prompt in cases["idle"]]
-    errors = {
-        "Shows an old value without the new one (BEAM `knowledge_update`)": outdated,
-        "Shows neither value": neither,
-        f"Adds something to an idle prompt, among {len(ids)} records": noisy_records,
-        "Adds something to an idle prompt, among a LoCoMo conversation's turns": noisy_turns,
-        "Misses the record behind a paraphrase with no shared word": missed,
-        "Adds nothing to a LoCoMo or BEAM question": unanswered,
-        "Shows none of such a question's evidence": no_evidence,
-    }
-    rows = ([name, f"{sum(e)} of {len(e)}", f"{mean(e):.1%}"] for name, e in errors.items() if e)
-    return table(["Error", "Cases", "Rate"], *rows)

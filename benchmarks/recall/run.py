@@ -13,6 +13,7 @@ from pathlib import Path
 
 import page
 import quality
+import relevance
 import speed
 from caching import DEFAULT_CACHE, CachingEncoder
 from conversations import load
@@ -55,7 +56,7 @@ class Benchmark:
 
     def context(self) -> tuple[str, dict]:
         cases = "tuning" if self._options.tuning else "reported"
-        return quality.context_report(self._store, self._talks, self._weights, cases), {}
+        return relevance.relevance_report(self._store, self._talks, self._weights, cases), {}
 
     def speed(self) -> tuple[str, dict]:
         with peers(self._options.peers_python) as others:
@@ -85,7 +86,7 @@ def main() -> None:
     parser.add_argument("--cache", type=Path, default=DEFAULT_CACHE, help="the file of vectors")
     parser.add_argument("--turns", type=int, default=100_000, help="the largest scope")
     parser.add_argument("--users", type=int, default=10_000, help="how many other users")
-    parser.add_argument("--tuning", action="store_true", help="score silence on the tuning cases")
+    parser.add_argument("--tuning", action="store_true", help="score the tuning cases instead")
     parser.add_argument("--write", action="store_true", help="rewrite docs/benchmarks.md")
     options = parser.parse_intermixed_args()
     if unknown := set(options.parts) - set(PARTS):
