@@ -15,6 +15,7 @@ from keepwell.recall.terms import index_terms
 # A record is one deliberate statement. Turns are many and loosely worded, so chance matches more.
 _RECORD_SIMILARITY = 0.3
 _TURN_SIMILARITY = 0.36
+_CLOSEST = 3
 _BONUS_FOR_WORDS = 0.2
 _ENOUGH_WORDS = 0.6
 _MOST_BY_WORDS = 8  # If more rows have the words, they are everyday ones.
@@ -72,23 +73,35 @@ def relevant(ranking: Ranking) -> NDArray[np.bool_]:
         bar = np.where(words.coverage > 0, _POINTING_WITH_A_WORD, _POINTING_SIMILARITY)
         bears = pool.is_record & (closeness >= bar)
     else:
-        bears = closeness >= np.where(pool.is_record, _RECORD_SIMILARITY, _TURN_SIMILARITY)
-        for layer in (pool.is_record, ~pool.is_record):
-            if count := int(layer.sum()):
-                best = np.where(layer, closeness, -1).argmax()
-                bears[best] |= closeness[best] >= _bar_for_the_best(count)
-        # Without a vector, words are all there is to go by.
-        bears |= np.isnan(ranking.similarity) & (words.coverage >= _ENOUGH_WORDS / 3)
-        has_the_words, has_the_name = words.coverage >= _ENOUGH_WORDS, words.speaks_of > 0
-        bears |= has_the_words & pool.is_record
-        for holders in (has_the_words, has_the_name):
-            bears |= holders & (holders.sum() <= _MOST_BY_WORDS)
+        bears = _close_in_meaning(pool, closeness, "?" in wanted.text) | _close_in_words(ranking)
         if "precedence" in ranking.signals and (bears & pool.is_record).any():
             bears |= ranking.signals["precedence"] > 0  # A note must not come without its ruling.
         # An answer often shares nothing with the query but the question before it.
         is_asked = pool.beside((bears & pool.rows["has_question"]).astype(np.float32), -1) > 0
         bears |= is_asked & (pool.brevity > 0.5)
     return np.asarray((bears | is_named) & ~pool.has_role(Role.TOOL))
+
+
+def _close_in_meaning(pool: Pool, closeness: np.ndarray, is_question: bool) -> NDArray[np.bool_]:
+    is_close = closeness >= np.where(pool.is_record, _RECORD_SIMILARITY, _TURN_SIMILARITY)
+    for layer in (pool.is_record, ~pool.is_record):
+        if count := int(layer.sum()):
+            best = np.where(layer, closeness, -1).argmax()
+            is_close[best] |= closeness[best] >= _bar_for_the_best(count)
+    if is_question:  # It needs memory more often than an order does.
+        closest = np.argpartition(-closeness, min(_CLOSEST, pool.size) - 1)[:_CLOSEST]
+        is_close[closest] |= closeness[closest] >= _RECORD_SIMILARITY
+    return np.asarray(is_close)
+
+
+def _close_in_words(ranking: Ranking) -> NDArray[np.bool_]:
+    coverage = ranking.words.coverage
+    has_the_words, has_the_name = coverage >= _ENOUGH_WORDS, ranking.words.speaks_of > 0
+    is_close = has_the_words & ranking.pool.is_record
+    for holders in (has_the_words, has_the_name):
+        is_close |= holders & (holders.sum() <= _MOST_BY_WORDS)
+    # Without a vector, words are all there is to go by.
+    return np.asarray(is_close | np.isnan(ranking.similarity) & (coverage >= _ENOUGH_WORDS / 3))
 
 
 def _bar_for_the_best(among: int) -> float:

@@ -73,6 +73,7 @@ def index_terms(text: str) -> list[str]:
 
 def exact_terms(text: str) -> list[str]:
     """Each identifier as one term, the same in snake_case and camelCase; a path's parts too."""
+    text = text if text.isascii() else _UNSPACED.sub(" ", text)
     found = [word.casefold() for word in _MIXED.findall(text)]
     for joined in _JOINED.findall(text):
         if joined.replace("-", "").isalpha() and joined.count("-") == 1:
