@@ -39,6 +39,16 @@ def test_statements_get_their_kinds(chat):
     assert {record.text: record.kind for record in chat(*kinds).promoted} == kinds
 
 
+def test_what_the_user_asks_to_have_remembered_is_kept_however_slight(chat):
+    report = chat(
+        "Remember that my locker is number 4417.",
+        "ok, please remember: the gate opens at six",
+        "Remember that bug we had last week.",
+        "Do you remember that the build was slow?",
+    )
+    assert texts(report.promoted) == ["my locker is number 4417.", "the gate opens at six"]
+
+
 def test_noise_never_comes_into_force(mem, chat):
     report = chat(
         "don't touch the public pages",

@@ -1,7 +1,8 @@
 """The default extractor, which needs no LLM: vetoes, then the classifier, then the tiers."""
 
+import re
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from keepwell.consolidation import classifier, clauses, dialogue, vetoes
 from keepwell.consolidation.choices import settles_the_database
@@ -21,6 +22,8 @@ TASK_STATE = 0.55
 # Past this a turn is a brief or a paste, whose plain statements describe the task in hand.
 _LONG_TURN_SENTENCES = 12
 _MAX_SENTENCES = 60
+_REMEMBER_THAT = re.compile(r"\bremember(?: that|:) +$", re.IGNORECASE)
+_OWN_SUBJECT = re.compile(r"(?:i|we|my|our|the|you)\b|[A-Z]")  # Not "remember that bug we had".
 
 
 @dataclass(frozen=True, slots=True)
@@ -35,6 +38,13 @@ class Clause:
     def text(self) -> str:
         return self.turn.text[slice(*self.span)]
 
+    @property
+    def is_asked_for(self) -> bool:
+        """Whether the user asked outright to have it remembered."""
+        start = self.span[0]
+        before = self.turn.text[max(start - 40, 0) : start]
+        return bool(_REMEMBER_THAT.search(before) and _OWN_SUBJECT.match(self.text))
+
 
 def read(
     turns: Sequence[Turn], first_new: int, stored: Mapping[str, Floats], encoder: Encoder
@@ -46,7 +56,9 @@ def read(
         clause
         for turn in turns[first_new:]
         for clause in clauses_of(turn)
-        if model.may_matter(clause.text) >= WORTH_ENCODING or settles_the_database(clause.text)
+        if clause.is_asked_for
+        or model.may_matter(clause.text) >= WORTH_ENCODING
+        or settles_the_database(clause.text)
     ]
     judges = model.encoder_beside(encoder)
     vectors = _vectors(worthwhile, stored if judges is encoder else {}, judges)
@@ -56,6 +68,8 @@ def read(
     for clause in worthwhile:
         text, turn = clause.text, clause.turn
         judgement = model.judge(text, vectors[text])
+        if clause.is_asked_for:
+            judgement = replace(judgement, keep=1.0)
         is_guest = several_people and not _is_the_user(turn)
         embedding = Embedding(judges.identity, [(0, len(text))], vectors[text][None])
         reading.findings += [
@@ -115,7 +129,7 @@ def _tiers(clause: Clause, judgement: Judgement, is_guest: bool) -> Iterator[tup
         if judgement.task + keep * is_order >= TASK_STATE and not is_guest:
             yield Tier.TASK, "the user said it of the task in hand"
         return
-    is_lasting = vetoes.is_meant_to_last(text)
+    is_lasting = clause.is_asked_for or vetoes.is_meant_to_last(text)
     is_long = len(clause.turn.own_spans) > _LONG_TURN_SENTENCES
     if settles_the_database(text) and not (is_guest or is_long):
         yield Tier.TASK, "the user chose it in this session"
