@@ -62,6 +62,16 @@ def test_a_turn_inherits_the_subject_of_the_turns_before_it_in_its_session(mem):
     assert carried == {"It leaks at the stern."}
 
 
+@pytest.mark.parametrize("keywords", ["invoice", "invoice printer"])
+def test_keywords_give_the_turns_that_have_them_before_their_neighbours(mem, keywords):
+    for number in range(4):
+        asked = f"Shall I move invoice printer {number}?"
+        mem.session(f"s{number}").append(
+            [{"role": "assistant", "content": asked}, *user_says(f"Leave it until week {number}")]
+        )
+    assert [hit.role for hit in mem.recall(keywords, limit=4)] == ["assistant"] * 4
+
+
 def test_the_speaker_and_the_date_in_a_query_count(mem):
     for name, day in [("Ana", "03-02"), ("Bo", "03-02"), ("Ana", "07-09"), ("Bo", "07-09")]:
         said = user_says("I went hiking", name=name, timestamp=f"2025-{day}T09:00:00Z")

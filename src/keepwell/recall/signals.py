@@ -17,6 +17,7 @@ _UNRELATED_ROWS, _UNRELATED_MEAN, _UNRELATED_SPREAD = 30, 0.1, 0.1
 _CLEARLY_CLOSE, _EXCESS_SHARE = np.float32(2.5), np.float32(0.3)
 _HALF_LIFE = 180 * cues.DAY
 _FULL_TERMS = 30
+_MOST_KEYWORDS = 3
 
 
 def signals(
@@ -29,14 +30,18 @@ def signals(
     window = _scaled(words.window)
     window[pool.turns :] = own[pool.turns :]
     is_whole = words.coverage > 0.999
+    # Whoever gives just keywords wants every turn that has them, before the turns around those.
+    are_keywords = len(wanted.terms) == 1 or len(wanted.text.split()) <= _MOST_KEYWORDS
+    # Inherited words complete a match, so the shorter the query, the less they count.
+    inherited = words.carried_over * np.float32(1 - 1 / max(len(wanted.terms), 1))
     found = {
         "words": own,
         "meaning": np.minimum(meaning, _CLEARLY_CLOSE + _EXCESS_SHARE * (meaning - _CLEARLY_CLOSE)),
         "phrase": np.log1p(words.phrases),
         "exact": words.exact,
-        "all_words": is_whole / np.float32(is_whole.sum() or 1),
+        "all_words": is_whole / np.float32(1 if are_keywords else is_whole.sum() or 1),
         "first_mention": words.first_mention / (words.coverage.max() or np.float32(1)),
-        "carried_over": words.carried_over * pool.brevity,
+        "carried_over": inherited * pool.brevity,
         "words_nearby": (window - own) * pool.brevity,
         "session_best": np.maximum.reduceat(match, pool.session_starts)[pool.session],
         "answers_question": pool.beside(match * pool.rows["has_question"], -1) * pool.brevity,
