@@ -333,6 +333,13 @@ def test_only_what_codex_injected_is_taken_out_of_a_prompt(read, written, typed)
         assert spoken(read("chat.jsonl", lines(*entries))) == [("user", typed or written)]
 
 
+def test_codex_prompts_count_once_when_their_copies_are_interleaved(read):
+    events = [codex("event_msg", type="user_message", message=text) for text in ("a  b", "c", "c")]
+    items = [codex_item("user", text) for text in ("a\nb", "c", "c")]
+    said = spoken(read("chat.jsonl", lines(*events, *items)))
+    assert said == [("user", "a  b"), ("user", "c"), ("user", "c")]
+
+
 def test_what_was_typed_after_an_interruption_is_kept(read):
     entry = claude_code("a", None, "user", "[Request interrupted by user]\nUse pnpm")
     assert spoken(read("chat.jsonl", lines(entry))) == [("user", "Use pnpm")]

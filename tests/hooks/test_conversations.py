@@ -207,3 +207,11 @@ def test_what_is_over_the_limit_comes_on_a_later_page():
         pages.append(page.text)
     assert all(len(text.encode("utf-16-le")) // 2 <= 10_000 for text in pages)
     assert [sum(item[:50] in text for text in pages) for item in items] == [1] * len(items)
+
+
+def test_a_torn_line_does_not_cost_the_entry_that_was_written_after_it(tmp_path):
+    whole = '{"type": "user", "uuid": "b", "message": {"content": "We use pnpm"}}'
+    (path := tmp_path / "chat.jsonl").write_text(f"{whole[:45]}{whole}\n\n")
+    batch = read_batch(path, "s", 0, "")
+    assert [said.message["content"] for said in batch.said] == ["We use pnpm"]
+    assert len(batch.problems) == 1

@@ -1,6 +1,7 @@
 """Codex CLI rollouts, which write most messages twice: as an event and as a response item."""
 
 import re
+from collections import deque
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import Any
@@ -99,18 +100,19 @@ def read(items: Iterable[Item], path: Path) -> Iterator[Event]:
 
 def _once_each(items: Iterable[Item]) -> Iterator[tuple[Item, str, str]]:
     """Each item with its role and text, which are blank for the second copy of a message."""
-    unmatched: tuple[str, str] | None = None
-    written_as: object = None
+    # Prompts that were queued put a few messages between the two copies of one.
+    unmatched: deque[tuple[str, str, bool]] = deque(maxlen=4)
     for item in items:
         entry = mapping(item.value)
         role, text = _spoken(entry)
-        if not text.strip():
+        letters, is_event = "".join(text.split()), keyword(entry.get("type")) == "event_msg"
+        if not letters:
             role = text = ""
-        elif (role, text.strip()) == unmatched and entry.get("type") != written_as:
+        elif (other_copy := (role, letters, not is_event)) in unmatched:
             role = text = ""
-            unmatched = None
+            unmatched.remove(other_copy)
         elif role in ("user", "assistant"):
-            unmatched, written_as = (role, text.strip()), entry.get("type")
+            unmatched.append((role, letters, is_event))
         yield item, role, text
 
 

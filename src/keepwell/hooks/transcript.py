@@ -9,6 +9,7 @@ from typing import BinaryIO
 from keepwell.domain.text import digest
 from keepwell.formats import claude_code
 from keepwell.formats.items import Item, Problem, Said
+from keepwell.formats.joined_lines import entries_in
 
 _BATCH_LINES = 100
 _BATCH_BYTES = 2_000_000
@@ -39,16 +40,17 @@ def read_batch(path: Path, session: str, offset: int, tail: str) -> Batch | None
         start = end = offset if _tail(file, offset) == tail else 0
         file.seek(start)
         for line in file:
+            text, place = line.decode("utf-8-sig", "replace"), f"byte {end}"
             try:
-                entry = json.loads(line.decode("utf-8-sig", "replace"), strict=False)
-                if isinstance(entry, dict):
-                    entry = {**entry, "sessionId": entry.get("sessionId") or session}
-                items.append(Item(f"byte {end}", entry))
+                items.append(_item(place, text, session))
             except (ValueError, RecursionError):
                 if not line.endswith(b"\n"):
                     break  # It is still being written.
-                if line.strip():
-                    problems.append(Problem(f"byte {end}", "not valid JSON; skipped"))
+                for _, part in entries_in(text.strip()):
+                    try:
+                        items.append(_item(place, part, session))
+                    except (ValueError, RecursionError):
+                        problems.append(Problem(place, "not valid JSON; skipped"))
             end += len(line)
             if len(items) + len(problems) >= _BATCH_LINES or end - start >= _BATCH_BYTES:
                 break
@@ -67,6 +69,13 @@ def as_turn(prompt: str, session: str, id: str) -> Said | None:
     entry = {"type": "user", "uuid": id, "sessionId": session, "message": {"content": prompt}}
     found = next(claude_code.read([Item("the prompt", entry)], Path()))
     return found if isinstance(found, Said) and found.message["role"] == "user" else None
+
+
+def _item(place: str, text: str, session: str) -> Item:
+    entry = json.loads(text, strict=False)
+    if isinstance(entry, dict):
+        entry = {**entry, "sessionId": entry.get("sessionId") or session}
+    return Item(place, entry)
 
 
 def _tail(file: BinaryIO, offset: int) -> str:
