@@ -80,6 +80,20 @@ def test_the_speaker_and_the_date_in_a_query_count(mem):
     assert mem.recall("Bo's hike on 9 July 2025")[0].sources[0].session_id == "Bo07-09"
 
 
+@pytest.mark.parametrize(("speaker", "asked"), [("Zoë", "Zoe"), ("Dr. Jones", "Jones")])
+def test_a_speaker_is_known_without_their_accents_or_title(mem, speaker, asked):
+    for name in (speaker, "Bo", "Cy"):
+        mem.session(name).append(user_says("I adopted a cat", name=name))
+    assert mem.recall(f"What did {asked} adopt?")[0].sources[0].speaker == speaker
+
+
+def test_an_identifier_counts_among_the_many_of_a_traceback(mem):
+    known = "We patched load_user_profile last spring"
+    mem.session("s").append(user_says(known, "Lunch is at noon"))
+    frames = "".join(f'File "mod{n}.py", line {n}, in step_{n}\n' for n in range(30))
+    assert texts(mem.context(f"{frames}load_user_profile failed").hits) == [known]
+
+
 def test_asking_what_the_assistant_recommended_finds_its_turn(mem):
     advice = "For a queue I would pick RabbitMQ. " + "It is mature and simple to operate. " * 9
     mem.session("s").append(

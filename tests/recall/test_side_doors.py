@@ -117,6 +117,28 @@ def test_a_revoked_use_of_a_name_leaves_its_other_uses(mem):
     assert texts(mem.recall("Redis")) == ["We use Redis for caching"]
 
 
+def test_revoking_one_thing_about_a_person_leaves_the_others(mem):
+    kept = "My sister Maria is allergic to shellfish"
+    mem.session("s").append(user_says(kept, "Guess what, my sister Maria is visiting us soon"))
+    mem.revoke(mem.remember("My sister Maria is visiting").record.id)
+    assert texts(mem.recall("Maria")) == [kept]
+
+
+@pytest.mark.parametrize("who", ["User", "Ana"])
+def test_a_revoked_record_about_the_user_takes_their_own_words_along(mem, who):
+    echo = {"role": "assistant", "content": "So you are allergic to peanuts."}
+    mem.session("s").append([*user_says("I am allergic to peanuts"), echo])
+    mem.revoke(mem.remember(f"{who} is allergic to peanuts").record.id)
+    assert mem.recall("what am I allergic to?") == []
+
+
+def test_a_replaced_name_is_known_at_the_start_of_a_sentence(mem):
+    mem.session("s").append(user_says("Our ticket tracker is Jira"))
+    mem.remember("Jira is our ticket tracker, since 2024", key="tracker")
+    mem.remember("Linear is our ticket tracker", key="tracker")
+    assert "Linear" in mem.context("Do we use Jira?").text
+
+
 def test_a_turn_that_repeats_a_record_expires_with_it(mem):
     said = "The demo is in room 12, as I said"
     mem.session("s").append(user_says(said))

@@ -54,6 +54,12 @@ def test_an_abbreviation_or_a_foreign_ok_bears_on_nothing(mem, prompt, remembere
     assert mem.context(prompt).hits == []
 
 
+def test_a_chinese_word_that_two_records_share_still_counts(mem):
+    mem.remember("我住在上海")
+    mem.remember("我妈妈住在北京")
+    assert "上海" in mem.context("我住在哪里").text
+
+
 def test_a_shared_language_or_its_grammar_is_no_shared_subject(mem):
     for statement in ASKED_IN_OTHER_LANGUAGES.values():
         mem.remember(statement)

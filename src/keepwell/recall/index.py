@@ -55,6 +55,10 @@ _TIMES, _NUMBERS, _RULES = (
 )
 
 
+def term_hashes(text: str) -> frozenset[int]:
+    return frozenset(hashed(index_terms(text)))
+
+
 @dataclass(frozen=True, slots=True)
 class Wording:
     """The terms of a statement. Its `names` are capitalised, or `numbers`, such as 30 or Friday."""

@@ -17,7 +17,7 @@ _GRAMMAR_TERMS = frozenset(index_terms(f"{_LATIN_GRAMMAR} {_RUSSIAN_GRAMMAR}"))
 _FOREIGN_WORDS = frozenset(_LATIN_GRAMMAR.split())
 # Pronouns, particles, question words and endings in Chinese, Japanese and Korean.
 _GRAMMAR_SIGNS = frozenset(
-    "我你他她们的了吗呢吧是在有这那个什么哪怎谁候"
+    "我你他她们的了吗呢吧是在有这那个什么哪里儿怎谁候"
     "私何はがをにのでともかすまたいてしんこれそど"
     "은는이가을를에의합니다해요습입까"
 )

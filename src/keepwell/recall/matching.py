@@ -95,7 +95,9 @@ def match_words(pool: Pool, indexes: Sequence[ScopeIndex], wanted: Wanted) -> Wo
     is_first = np.diff(pair_term, prepend=-1) > 0
     is_first_in_session = is_first | (np.diff(pool.session[pair_row], prepend=-1) != 0)
     is_exact = np.array([term[0] == "=" or _is_code(term) for term in terms], bool)
-    exact = (is_exact * weight / (weight[is_exact].sum() or 1))[pair_term]
+    # One rare identifier still counts for half among the many of a pasted traceback.
+    identifiers = min(weight[is_exact].sum(), 2 * _rarity(np.ones(1, np.intp), size).item())
+    exact = (is_exact * weight / (identifiers or 1))[pair_term]
     # Numbered anew, so that the tables below have no line for a term that no row holds.
     line, held = is_first.cumsum() - 1, weight[pair_term[is_first]]
     return WordMatch(
@@ -106,7 +108,7 @@ def match_words(pool: Pool, indexes: Sequence[ScopeIndex], wanted: Wanted) -> Wo
         coverage=_sums(pair_row, share, size),
         first_mention=_sums(pair_row, share * is_first_in_session, size),
         carried_over=_carried_over(pool, pairs, pair_row, share),
-        exact=_sums(pair_row, exact, size),
+        exact=_sums(pair_row, exact, size).clip(max=1),
         speaks_of=_speaking_of(pool, indexes, wanted.names),
     )
 

@@ -16,10 +16,13 @@ from keepwell.domain.turn import Role
 from keepwell.recall.index import ROLE_CODES, ScopeIndex, Statement
 from keepwell.recall.postings import Ints
 from keepwell.recall.replaced import Replacements
+from keepwell.recall.terms import unaccented
+from keepwell.recall.withdrawn import Withdrawals
 
 # Where turns average this many terms, each stands half on its own and half on its neighbours.
 _SELF_CONTAINED_TERMS = 40
 _MOST_YEARS = 10
+_TITLE = re.compile(r"^(?:dr|mr|mrs|ms|prof)\.? ")
 
 
 class Pool:
@@ -94,6 +97,10 @@ class Pool:
         return Replacements(self.statements)
 
     @cached_property
+    def withdrawals(self) -> Withdrawals:
+        return Withdrawals(self.statements.values())
+
+    @cached_property
     def years(self) -> list[int]:
         """The latest years in which something was said."""
         if not self.size:
@@ -104,7 +111,7 @@ class Pool:
 
     @cached_property
     def speaker_pattern(self) -> re.Pattern[str] | None:
-        """Matches a speaker's name, or the first word of it."""
+        """Matches a speaker's name, or the first word of it after any title."""
         names = sorted(self.speakers_by_name, key=lambda name: (-len(name), name))
         either = "|".join(map(re.escape, names))
         return re.compile(rf"(?<![\w/.-])({either})(?:['’]s)?(?![\w/-])", re.I) if names else None
@@ -113,7 +120,8 @@ class Pool:
     def speakers_by_name(self) -> dict[str, list[int]]:
         named: dict[str, list[int]] = {}
         for name, code in self.speakers.items():
-            for form in {name.lower(), *name.lower().split()[:1]}:
+            forms = {name.lower(), *_TITLE.sub("", name.lower()).split()[:1]}
+            for form in forms.union(map(unaccented, forms)):
                 if len(form) > 1 and Role.named(form) is Role.OTHER:
                     named.setdefault(form, []).append(code)
         return named

@@ -3,9 +3,7 @@
 import math
 from dataclasses import dataclass
 
-from keepwell.recall.index import Statement
-from keepwell.recall.postings import hashed
-from keepwell.recall.terms import index_terms
+from keepwell.recall.index import Statement, term_hashes
 
 _NEARLY_AS_CLOSE = 0.2
 _SAME_SUBJECT = 0.3
@@ -13,17 +11,12 @@ _SAME_SUBJECT_IF_REPLACED = 0.25
 _SAME_POINT = 0.55
 _SAME_KIND_OF_ANSWER = 0.22
 
-
-def _terms(words: str) -> frozenset[int]:
-    return frozenset(hashed(index_terms(words)))
-
-
-_CHANGING = _terms(
+_CHANGING = term_hashes(
     "move switch migrate change replace instead now forward longer over upgrade relocate rename"
     " raise lower postpone"
 )
-_CHOOSING = _CHANGING | _terms("use choose pick adopt go standardise standardize because")
-_NO_POINT = _terms("decide decision agree final should use run get make put")
+_CHOOSING = _CHANGING | term_hashes("use choose pick adopt go standardise standardize because")
+_NO_POINT = term_hashes("decide decision agree final should use run get make put")
 
 
 @dataclass(frozen=True, slots=True)

@@ -175,10 +175,9 @@ class Selection:
             is_over = cited.lapse == "expired" and "session" in cited.record.scope
             if cited.lapse and cited.lapse not in _HARMLESS_LAPSES and not is_over:
                 return f"its record is {cited.lapse}"
-        said_at, at = turn.said_at.timestamp(), self._ranking.now
-        if self._pool.replacements.restates_revoked(turn.text, said_at):
+        if self._pool.withdrawals.repeats_revoked(turn):
             return "it repeats a record that was revoked"
-        if self._pool.replacements.restates_expired(turn.text, said_at, at):
+        if self._pool.withdrawals.repeats_expired(turn, self._ranking.now):
             return "it repeats a record that has expired"
         if self._query.unasked and read.is_reversed:
             return "a later turn took it back"

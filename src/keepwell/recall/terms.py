@@ -43,13 +43,17 @@ _IRREGULAR = dict(
 _per_thread = threading.local()  # A stemmer is not thread-safe.
 
 
+def unaccented(text: str) -> str:
+    bare = _ACCENTS.sub("", unicodedata.normalize("NFKD", text))
+    return unicodedata.normalize("NFC", bare).translate(_STROKED)
+
+
 def terms(text: str) -> list[str]:
     """Stemmed words without case or accents; characters and their pairs for Chinese or Japanese."""
     text = text.casefold()
     found: list[str] = []
     if not text.isascii():
-        text = unicodedata.normalize("NFC", _ACCENTS.sub("", unicodedata.normalize("NFKD", text)))
-        text = text.translate(_STROKED)
+        text = unaccented(text)
         for run in _UNSPACED.findall(text):
             found += [*run, *(run[at : at + 2] for at in range(len(run) - 1))]
         text = _UNSPACED.sub(" ", text)
