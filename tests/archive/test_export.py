@@ -129,6 +129,17 @@ def test_an_erased_user_stays_erased_unless_revived(origin, whole, new_site):
     assert shown(site.store, "ana") == shown(origin.store, "ana")
 
 
+def test_an_import_says_what_the_files_store_has_erased_since(whole, new_site, tmp_path):
+    source, target = new_site(), new_site()
+    for site in (source, target):
+        site.take(whole)
+    source.store.erase(user="ana")
+    notes = " ".join(target.take(source.export(tmp_path / "later")).notes)
+    assert "has erased 'ana'" in notes
+    assert "turns that the file's store deleted" in notes
+    assert target.store.users() == ["ana", "ben"]
+
+
 def test_a_deleted_turn_stays_out_with_what_was_drawn_from_it(whole, here, mem):
     mem.session("s1").append([said("m1", "We use PostgreSQL as the database.")])
     mem.session("s1").delete()

@@ -51,7 +51,7 @@ def stood(values):
 START = "prompt a -, reply b a, prompt c b, reply d c"
 DIALOGUES = {
     "a rewind": (f"{START}, prompt e b", "abe"),
-    "a rewind of the first prompt": (f"{START}, prompt e -, reply f e", "ef"),
+    "a rewind of the first prompt": ("prompt a -, reply b a, prompt e -, reply f e", "ef"),
     "back to the earlier branch": (f"{START}, prompt e b, reply f e, prompt g d", "abcdg"),
     "a last reply on the earlier branch": (f"{START}, prompt e b, reply f d", "abcdf"),
     "a lost line": (f"{START}, prompt f e, reply g f", "abcdfg"),
@@ -65,10 +65,15 @@ DIALOGUES = {
 TRANSCRIPTS = {
     **DIALOGUES,
     "a note at the fork": (f"{START}, note e b, prompt f e", "abf"),
-    "a note at a new start": (f"{START}, note e -, prompt f e", "f"),
+    "a last note without a parent": (f"{START}, note e -", "abcd"),
+    "a last note under an earlier reply": (f"{START}, note e b", "abcd"),
+    "a reply to a late note": (f"{START}, note e b, reply f e, prompt g f", "abcdfg"),
+    "a prompt hung on an old note": (
+        "prompt a -, reply b a, note x b, prompt c b, reply d c, prompt e x",
+        "abcde",
+    ),
     "a note on the branch that was left": (f"{START}, note e d, prompt f e, prompt g d", "abcdg"),
     "a branch that was summed up": (f"{START}, leave e b, prompt f e", "abf"),
-    "a branch that was only left": (f"{START}, leave e b", "ab"),
     "a compaction": (f"{START}, compact e -, prompt f e", "abcdf"),
     "rewinds around a compaction": (
         f"{START}, prompt e b, compact f -, prompt g f, prompt h f",
@@ -90,6 +95,16 @@ def test_the_path_to_a_transcripts_last_entry_stands(write, case):
 def test_the_path_to_the_last_message_stands_in_an_export_without_a_leaf(case):
     tree, expected = DIALOGUES[case]
     assert stood([{"chat_messages": list(entries(claude_ai, tree))}]) == expected
+
+
+def test_only_openclaw_goes_back_without_a_prompt():
+    assert stood(entries(openclaw, f"{START}, leave e b")) == "ab"
+    assert stood(entries(openclaw, f"{START}, note e -, prompt f e")) == "f"
+
+
+def test_a_lost_link_does_not_cost_a_claude_code_session():
+    assert stood(entries(claude_code, f"{START}, note e -, prompt f e")) == "abcdf"
+    assert stood(entries(claude_code, f"{START}, prompt e -")) == "abcde"
 
 
 def test_a_subagent_or_another_session_in_the_file_is_no_rewind():

@@ -1,4 +1,5 @@
 import asyncio
+import json
 import socket
 import subprocess
 import sys
@@ -157,6 +158,17 @@ def test_ingest_through_a_server_cites_the_clients_file_and_adds_nothing_twice(s
     added = ingest(store, [path], mem.scope).turns.added
     assert ingest(store, [path], mem.scope).turns == keepwell.Appended(known=added)
     assert mem.recall("database")[0].sources[0].path == str(path)
+
+
+def test_a_message_too_large_for_the_server_costs_only_its_line(store, mem, tmp_path):
+    messages = [*user_says("first"), {"role": "tool", "content": "ab " * 3_000_000}]
+    path = tmp_path / "chat.jsonl"
+    path.write_text("\n".join(map(json.dumps, [*messages, *user_says("last")])))
+    report = ingest(store, [path], mem.scope, consolidate=False)
+    [warning] = report.warnings
+    assert "line 2" in warning
+    assert "bytes" in warning
+    assert report.turns.added == 2
 
 
 def test_the_command_line_works_through_a_server(cli, url, mem, monkeypatch):

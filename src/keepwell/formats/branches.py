@@ -1,7 +1,8 @@
 """Telling the branch of a conversation that stood from those that the user went back on."""
 
+import math
 from collections import defaultdict
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from typing import Any, NamedTuple
 
 from keepwell.formats.items import string
@@ -14,7 +15,7 @@ class Node(NamedTuple):
     parent: str | None
     session: str = ""
     is_choice: bool = True  # Off the path it was gone back on, as a parallel tool result was not.
-    may_end: bool = True  # A late tool result does not say where the conversation stands.
+    is_reply: bool = False  # Notes and late tool results do not say where a conversation stands.
 
 
 def parent_in(entry: dict[str, Any], field: str, *, may_start: bool) -> str | None:
@@ -23,7 +24,7 @@ def parent_in(entry: dict[str, Any], field: str, *, may_start: bool) -> str | No
 
 
 def rewound(entries: Iterable[Node]) -> set[int]:
-    """The positions of the choices off the path to a session's last entry, and of their sequels."""
+    """The positions of the choices that another took the place of, and of their sequels."""
     nodes = list(entries)
     choices = {node.id for node in nodes if node.is_choice}
     parent_of, ends = _linked([node for node in nodes if node.id], choices)
@@ -36,14 +37,37 @@ def rewound(entries: Iterable[Node]) -> set[int]:
     for own_id, parent in parent_of.items():
         if own_id not in standing:
             side_branches[parent].append(own_id)
+    written_at = {node.id: position for position, node in enumerate(nodes)}
+    spoken = choices | {node.id for node in nodes if node.is_reply}
     abandoned: set[str] = set()
-    pending = list(standing)
+    pending = [
+        fork
+        for choice in standing & choices
+        for fork in _forks(choice, parent_of, spoken, written_at)
+    ]
     while pending:
-        for child in side_branches[parent := pending.pop()]:
-            pending.append(child)
-            if child in choices or parent in abandoned:
+        parent, until = pending.pop()
+        for child in side_branches.pop(parent, ()):
+            pending.append((child, until))
+            if parent in abandoned or (child in choices and written_at[child] < until):
                 abandoned.add(child)
     return {position for position, node in enumerate(nodes) if node.id in abandoned}
+
+
+def _forks(
+    choice: str, parent_of: Mapping[str, str], spoken: set[str], written_at: Mapping[str, int]
+) -> Iterator[tuple[str, float]]:
+    """The entries that `choice` answers, each with the position before which it replaces others.
+
+    A harness may hang a prompt on a note of long ago. That takes back nothing said since the note.
+    """
+    entry, until, seen = parent_of[choice], math.inf, set()
+    while entry not in seen:
+        yield entry, until
+        if entry in spoken or entry not in parent_of:
+            return
+        seen.add(entry)
+        entry, until = parent_of[entry], written_at.get(entry, -1)
 
 
 def _linked(nodes: list[Node], choices: set[str]) -> tuple[dict[str, str], list[str]]:
@@ -64,7 +88,7 @@ def _linked(nodes: list[Node], choices: set[str]) -> tuple[dict[str, str], list[
                 parent_of.setdefault(node.parent, end)
         else:
             parent_of[node.id] = start if node.parent == "" and has_links else end
-        if (node.id in choices or (node.may_end and node.parent)) and node.id not in followed:
+        if (node.id in choices or (node.is_reply and node.parent)) and node.id not in followed:
             ends[node.session] = node.id
         followed.add(node.parent)
     return parent_of, list(ends.values())

@@ -1,6 +1,7 @@
 """Claude Code transcripts, where a `user` entry is often not the human."""
 
 import re
+from collections import Counter
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import Any
@@ -48,7 +49,17 @@ def recognises(value: Any) -> bool:
 
 def abandoned(items: Iterable[Item]) -> set[int]:
     """The positions of the entries that a rewind left behind."""
-    return rewound(_node(mapping(item.value)) for item in items)
+    return rewound(_nodes(items))
+
+
+def _nodes(items: Iterable[Item]) -> Iterator[Node]:
+    prompts: Counter[str] = Counter()
+    for item in items:
+        node = _node(mapping(item.value))
+        # Later on, a prompt without a parent may be a lost link, and too much would go with it.
+        is_late_start = node.parent == "" and prompts[node.session] > 1
+        yield node._replace(parent=None) if is_late_start else node
+        prompts[node.session] += node.is_choice
 
 
 def _node(entry: dict[str, Any]) -> Node:
@@ -57,14 +68,14 @@ def _node(entry: dict[str, Any]) -> Node:
     blocks = mappings(mapping(entry.get("message")).get("content"))
     is_result = any(keyword(block.get("type")) == "tool_result" for block in blocks)
     is_main = kind in ("user", "assistant") and not is_result and not entry.get("isSidechain")
-    # A compaction has no parent either, but it goes on from what came before.
-    may_start = is_main and kind == "user" and "summary" not in roles
+    # A compaction or a slash command may have no parent either, but it takes nothing back.
+    is_prompt = is_main and "user" in roles
     return Node(
         string(entry.get("uuid")),
-        parent_in(entry, "parentUuid", may_start=may_start),
+        parent_in(entry, "parentUuid", may_start=is_prompt),
         string(entry.get("sessionId")),
-        is_choice=is_main and "user" in roles,
-        may_end=is_main,
+        is_choice=is_prompt,
+        is_reply=is_main and kind == "assistant",
     )
 
 
@@ -85,7 +96,7 @@ def read(items: Iterable[Item], path: Path) -> Iterator[Said | Problem | PassedO
         parts = _parts(entry)
         if parts is None:
             yield Problem(
-                item.place, f"a {entry['type']} entry without a readable message; skipped"
+                item.place, f"this {entry['type']} entry has no readable message; skipped"
             )
             continue
         parts = [(role, text) for role, text in parts if text.strip()]

@@ -61,7 +61,7 @@ def _nodes(entries: Iterable[dict[str, Any]]) -> Iterator[Node]:
             parent_in(entry, "parentId", may_start=may_start),
             session,
             is_choice=_spoken(entry)[0] == "user" or kind == "branch_summary",
-            may_end=role != "tool",
+            is_reply=role == "assistant",
         )
 
 

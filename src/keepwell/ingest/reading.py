@@ -26,7 +26,7 @@ from keepwell.sessions.project import project_of
 from keepwell.store import Store
 
 _BATCH_MESSAGES = 200
-_BATCH_CHARS = 2_000_000
+_BATCH_CHARS = 1_000_000  # Within what a server takes by default, in any script.
 _MAX_WARNINGS_A_FILE = 1000
 _NEVER = timedelta(days=365_000)  # Exports say "never" with a date such as 9999-12-31.
 # Encoding is by far the dearest step, so a huge file gets vectors for its start and its end.
@@ -184,12 +184,18 @@ class _Reading:
         except (InvalidInput, ScopeError) as error:
             self._warn(path, Problem(said.place, f"skipped. {error}"))
             return
-        is_full = len(self._batch) >= _BATCH_MESSAGES or self._batch_chars >= _BATCH_CHARS
-        if is_full or target != self._target:
+        chars = self._batch_chars + len(message.text)
+        if len(self._batch) >= _BATCH_MESSAGES or chars > _BATCH_CHARS or target != self._target:
             self._flush()
         self._target = target
         self._batch.append(message)
         self._batch_chars += len(message.text)
+        if self._batch_chars > _BATCH_CHARS:  # It goes alone, since a server may find it too large.
+            try:
+                self._flush()
+            except InvalidInput as error:
+                self._batch, self._batch_chars = [], 0
+                self._warn(path, Problem(said.place, f"skipped. {error}"))
 
     def _import(self, memory: Remembered, path: Path) -> None:
         now = datetime.now(UTC)

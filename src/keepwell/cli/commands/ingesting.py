@@ -156,7 +156,7 @@ def _print_report(report: IngestReport) -> None:
     if turns.deleted:
         parts.append(f"{turns.deleted:,} deleted before and left out")
     if report.passed_over:
-        parts.append(f"{report.passed_over:,} entries without conversation")
+        parts.append(f"{report.passed_over:,} left out as harness text or abandoned")
     say(f"Read {count(report.files, 'file')}: {', '.join(parts)}.")
     for scope in report.scopes:
         say(f"  in {describe(scope)}", "dim")

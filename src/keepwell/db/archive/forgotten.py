@@ -1,4 +1,4 @@
-"""Keeping out of an import what this store has erased or deleted since the export was made."""
+"""What one of an import's two stores has erased or deleted, and the other still has."""
 
 from keepwell.db.archive.staging import Stage
 
@@ -23,6 +23,18 @@ WHERE NOT EXISTS (
     SELECT FROM turns WHERE (tenant_id, scope_id, id) = (n.tenant_id, n.scope_id, n.id)
 )
 """
+_USERS_ERASED_THERE = """
+SELECT DISTINCT s.user_label AS name FROM scopes s, unnest(s.lineage) AS mark, new_tombstones t
+WHERE (t.tenant_id, t.hash) = (s.tenant_id, lineage_tombstone(mark)) AND NOT EXISTS (
+    SELECT FROM tombstones WHERE (tenant_id, hash) = (t.tenant_id, t.hash)
+) ORDER BY name
+"""
+_SESSIONS_DELETED_THERE = """
+SELECT DISTINCT o.tenant_id, o.scope_id, o.session_id
+FROM turns o JOIN scopes s USING (tenant_id, scope_id) JOIN new_tombstones t
+  ON (t.tenant_id, t.hash) = (o.tenant_id, sha256(hash_of(s.user_label) || o.digest))
+WHERE NOT EXISTS (SELECT FROM tombstones WHERE (tenant_id, hash) = (t.tenant_id, t.hash))
+"""
 # The same that deleting the turns took: see forget_turns and forget_derivatives.
 _DROP_DERIVED_RECORDS = """
 DELETE FROM new_records
@@ -41,6 +53,15 @@ DELETE FROM new_sessions WHERE (scope_id, session_id) IN (
     SELECT scope_id, session_id FROM buried EXCEPT SELECT scope_id, session_id FROM new_turns
 )
 """
+
+
+def note_what_the_file_forgot(stage: Stage) -> None:
+    """An import deletes nothing, so say what is still here that the file's store has let go."""
+    if rows := stage.rows(_USERS_ERASED_THERE):
+        names = ", ".join(repr(row["name"]) for row in rows)
+        stage.notes.append(f"The file's store has erased {names}. To follow it, erase them here.")
+    if sessions := stage.run(_SESSIONS_DELETED_THERE):
+        stage.notes.append(f"Sessions here with turns that the file's store deleted: {sessions}.")
 
 
 def keep_out_erased_users(stage: Stage, *, revive: bool) -> None:

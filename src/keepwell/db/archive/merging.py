@@ -96,6 +96,7 @@ def merge(
     stage.run(_CONTINUE_SESSIONS)
     for table in stage.content:
         _merge_table(stage, table)
+    forgotten.note_what_the_file_forgot(stage)
     stage.add_missing(stage.tables["tombstones"])
     return Imported(
         tenants=names,
