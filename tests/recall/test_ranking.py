@@ -112,6 +112,29 @@ def test_a_newer_decision_beats_an_older_note_with_closer_wording(mem):
     assert sum(hits[0].why.values()) == pytest.approx(hits[0].score, abs=1e-3)
 
 
+@pytest.mark.parametrize(
+    ("query", "note", "decision"),
+    [
+        (
+            "which frontend framework?",
+            "The frontend framework might be Vue",
+            "The frontend is in React",
+        ),
+        ("which session cache?", "The session cache is Memcached", "Sessions are stored in Redis"),
+        (
+            "webhook retry policy",
+            "The webhook retry policy is three retries",
+            "Webhooks get five tries",
+        ),
+        ("who approves the budget?", "Ines approves the budget", "The budget is approved by Omar"),
+    ],
+)
+def test_a_decision_needs_no_word_of_change_to_overrule_a_note(mem, query, note, decision):
+    mem.remember(note, valid_from=LAST_YEAR)
+    mem.remember(decision, kind="decision")
+    assert mem.recall(query)[0].text == decision
+
+
 def test_a_hypothesis_ranks_below_a_settled_fact(mem):
     mem.remember("A missing index made the checkout queries slow")
     mem.remember("Maybe the checkout is slow because of DNS", kind="hypothesis")
@@ -157,6 +180,7 @@ def test_a_turn_without_a_vector_is_not_taken_for_dissimilar(mem, query):
             "rewrite the billing service in Go",
         ),
         ("what is Ana's email?", "Ana's email is ana@example.com", "send email through Postmark"),
+        ("who owns billing?", "Marta owns billing", "move billing to Kubernetes"),
         ("When do we release?", "We release on Tuesdays", "sign every release"),
     ],
 )

@@ -13,7 +13,7 @@ from keepwell.domain.text import Span
 from keepwell.recall.matching import Wanted, WordMatch, match_meaning
 from keepwell.recall.pool import Pool
 from keepwell.recall.postings import hashed
-from keepwell.recall.precedence import Contender
+from keepwell.recall.precedence import Asked, Contender
 from keepwell.recall.signals import signals
 
 _FILE = tomllib.loads(files(__package__).joinpath("weights.toml").read_text(encoding="utf-8"))
@@ -79,17 +79,17 @@ def _give_precedence(ranking: Ranking) -> None:
     """Lift a record just above one that it overrules, however close that one's wording is."""
     pool, scores = ranking.pool, ranking.scores
     closeness = np.where(np.isnan(ranking.similarity), ranking.words.coverage, ranking.similarity)
-    asked = frozenset(hashed(ranking.wanted.terms))
+    terms, asked = frozenset(hashed(ranking.wanted.terms)), Asked.by(ranking.wanted.text)
     contenders: dict[int, Contender] = {}
     for row in next(ranking.best_first(pool.is_record, 4 * _CONTENDERS)):
         statement = pool.statements[pool.id_of(row)]
         if statement.holds_at(ranking.now) and len(contenders) < _CONTENDERS:
-            exact, matched = ranking.words.exact.item(row), asked & statement.wording.terms
+            exact, matched = ranking.words.exact.item(row), terms & statement.wording.terms
             contenders[row] = Contender(statement, closeness.item(row), exact, matched)
     lifts = ranking.signals["precedence"] = np.zeros_like(scores)
     for row, contender in contenders.items():
         for other, rival in contenders.items():
-            if rival.overrules(contender):
+            if rival.overrules(contender, asked):
                 lifts[other] = max(lifts[other], scores[row] - scores[other] + _LEAD)
                 break
     scores[:] += WEIGHTS["precedence"] * lifts
