@@ -357,6 +357,7 @@ def test_what_was_typed_after_an_interruption_is_kept(read):
         ("<p>Use <b>one</b> `<p>` if a < b > c</p><!-- x -->", ["Use one `<p>` if a < b > c"]),
         ("<div>\n<br>\n<T> is Map<K>\n\n</div>", ["<T> is Map<K>"]),
         ("[db]: postgres", ["[db]: postgres"]),
+        ("-\xa0We rest on Fridays", ["We rest on Fridays"]),
         ("# Style\n## Never use tabs\n## Never do", ["Never use tabs"]),
     ],
 )

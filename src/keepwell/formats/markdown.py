@@ -58,7 +58,8 @@ def read(file: BinaryIO, path: Path) -> Iterator[Event]:
     with text_stream(file) as stream:
         text = stream.read(MAX_CHARS + 1)
     is_too_long = len(text) > MAX_CHARS
-    text = text.replace("\x00", "").strip(PADDING)
+    # Pasted text often has no-break spaces, after which a list's dash would be no dash.
+    text = text.replace("\x00", "").replace("\xa0", " ").strip(PADDING)
     if is_too_long or not text.strip():
         cause = f"over {MAX_CHARS:,} characters" if is_too_long else "the file is empty"
         yield Problem(None, f"{cause}; skipped")
