@@ -1,6 +1,5 @@
 """Whether the conversations of Codex and OpenClaw reach memory, for `keepwell doctor`."""
 
-import json
 import time
 from contextlib import suppress
 from pathlib import Path
@@ -8,7 +7,7 @@ from pathlib import Path
 from keepwell.cli.output import count
 from keepwell.domain.errors import KeepwellError
 from keepwell.formats.detect import find_files
-from keepwell.hooks.following import Followed
+from keepwell.hooks.following import load, note_of, read_until
 from keepwell.hooks.install import codex, openclaw
 from keepwell.hooks.places import LOG, home_path
 from keepwell.store import Store
@@ -20,7 +19,7 @@ _PRODUCTS = {"codex": codex.transcript_folders, "openclaw": openclaw.transcript_
 def check(store: Store) -> str:
     """Say what is followed, or raise with each fault and its fix."""
     folder = Path(home_path(), "hooks")
-    notes = [note for name in _PRODUCTS if (note := folder / "followed" / f"{name}.json").exists()]
+    notes = [note for name in _PRODUCTS if (note := note_of(folder, name)).exists()]
     if faults := [fault for note in notes if (fault := _fault(note, store, folder / LOG))]:
         raise KeepwellError(" ".join(faults))
     if not notes:
@@ -29,11 +28,11 @@ def check(store: Store) -> str:
 
 
 def _fault(note: Path, store: Store, log: Path) -> str | None:
-    product, bookmark = note.stem, note.with_suffix(".read")
+    product = note.stem
     install = f"`keepwell install {product}`"
     try:
-        followed = Followed(**json.loads(note.read_bytes()))
-        read_until = float(bookmark.read_text()) if bookmark.exists() else followed.since
+        followed = load(note)
+        unread_from = read_until(note, followed)
     except (OSError, ValueError, TypeError):
         return (
             f"What is noted of {product} in {note.parent} cannot be read."
@@ -45,7 +44,7 @@ def _fault(note: Path, store: Store, log: Path) -> str | None:
     if store.scope(**followed.scope).capture_paused():
         return None
     # Whatever has stopped the service, or kept it from starting, shows as this.
-    if unread := _changed_between(followed.folders, read_until, time.time() - _STUCK_SECONDS):
+    if unread := _changed_between(followed.folders, unread_from, time.time() - _STUCK_SECONDS):
         return (
             f"{product} has {count(unread, 'conversation')} overdue for capture. See {log}, then"
             f" run `keepwell stop` and {install}, with the settings that {product} is given."

@@ -40,11 +40,26 @@ class Followed:
     since: float
 
 
+def note_of(folder: Path, product: str) -> Path:
+    """The file that holds a product's `Followed`, if it is followed."""
+    return folder / _FOLLOWED / f"{product}.json"
+
+
+def load(note: Path) -> Followed:
+    return Followed(**json.loads(note.read_bytes()))
+
+
+def read_until(note: Path, followed: Followed) -> float:
+    """The time before which every change has been read."""
+    bookmark = _bookmark(note)
+    return float(bookmark.read_text()) if bookmark.exists() else followed.since
+
+
 def follow(folder: Path, product: str, followed: Followed) -> None:
     """Have the service follow a product. Installing again does not move `since` forward."""
-    path = folder / _FOLLOWED / f"{product}.json"
-    since = min(followed.since, _load(path).since) if path.exists() else followed.since
-    path.with_suffix(".read").unlink(missing_ok=True)
+    path = note_of(folder, product)
+    since = min(followed.since, load(path).since) if path.exists() else followed.since
+    _bookmark(path).unlink(missing_ok=True)
     write_private(path, {**asdict(followed), "since": since})
 
 
@@ -75,23 +90,22 @@ class Follower:
         return sum(map(self._poll, (self._folder / _FOLLOWED).glob("*.json"))) > 0
 
     def _poll(self, path: Path) -> bool:
-        followed = _load(path)
+        followed = load(path)
         if followed.store != self._name:
             return False
         if self._store.scope(**followed.scope).capture_paused():
             self._controls.note_gap(followed.scope["user"])
             return False
-        started, bookmark = time.time(), path.with_suffix(".read")
-        read_until = json.loads(bookmark.read_bytes()) if bookmark.exists() else followed.since
+        started, unread_from = time.time(), read_until(path, followed)
 
         def read(paths: list[Path]) -> IngestReport:
             report = IngestReport()
             for changed in paths:
-                if _changed_at(changed) > read_until - _CLOCK_SLACK_SECONDS:
+                if _changed_at(changed) > unread_from - _CLOCK_SLACK_SECONDS:
                     self._read(changed, followed, report)
             for scope in report.scopes:
                 self._store.scope(**scope).consolidate()
-            write_private(bookmark, started)
+            write_private(_bookmark(path), started)
             return report
 
         report = self._watchers.setdefault(repr(followed), Watcher(followed.folders)).poll(read)
@@ -150,5 +164,5 @@ def _changed_at(path: Path) -> float:
     return max((part.stat().st_mtime for part in parts if part.exists()), default=0)
 
 
-def _load(path: Path) -> Followed:
-    return Followed(**json.loads(path.read_bytes()))
+def _bookmark(note: Path) -> Path:
+    return note.with_suffix(".read")
