@@ -65,7 +65,7 @@ def encoded_ahead(store: _Keyed, session: Session, messages: Iterable[Mapping[st
     with suppress(InvalidInput, PolicyError):  # The append itself meets these, and reports them.
         checked = [checked_message(message) for message in messages]
         prepare(session._begin, encoder, session.id, session._temporary, checked)
-    return type(store)(replace(store._resources, encoder=encoder), store._caller)
+    return _with_resources(store, encoder=encoder)
 
 
 def key_for_token(store: KeyHandle, token: str, role: str) -> str:
@@ -89,7 +89,7 @@ def review_backlog(store: KeyHandle) -> Backlog:
 
 def without_files(store: _Keyed) -> _Keyed:
     """The same store, however it was opened, but reading no file that a record cites."""
-    return type(store)(replace(store._resources, reads_source_files=False), store._caller)
+    return _with_resources(store, reads_source_files=False)
 
 
 def load_encoder(store: KeyHandle) -> None:
@@ -103,11 +103,15 @@ def all_or_nothing(store: _Keyed) -> Iterator[_Keyed]:
     refusal = None
     with store._resources.database.joined(store._caller) as database:
         try:
-            yield type(store)(replace(store._resources, database=database), store._caller)
+            yield _with_resources(store, database=database)
         except PolicyError as error:
             refusal = error  # Its receipt has to be committed.
     if refusal:
         raise refusal
+
+
+def _with_resources(store: _Keyed, **changes: Any) -> _Keyed:
+    return type(store)(replace(store._resources, **changes), store._caller)
 
 
 class Reply:
