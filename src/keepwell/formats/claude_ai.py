@@ -97,13 +97,13 @@ def _node(message: dict[str, Any]) -> Node:
 def _abandoned(messages: list[dict[str, Any]], leaf: str) -> set[int]:
     """The positions off the path to `leaf`. Where that is not known, the latest branch stood."""
     links = [(string(m.get("uuid")), string(m.get("parent_message_uuid"))) for m in messages]
-    abandoned = rewound(map(_node, messages))
     parent_of = {own_id: parent for own_id, parent in links if own_id}
     if not any(parent_of.values()) or not (path := path_to(leaf, parent_of)):
-        return abandoned
+        return rewound(map(_node, messages))
     kept = {*path, ""}
     # A path that breaks off says nothing about the messages before it.
     known_from = links.index((path[0], parent_of[path[0]])) if parent_of[path[0]] else 0
+    abandoned = rewound(map(_node, messages)) if known_from else set()
     return {
         position
         for position, (own_id, _) in enumerate(links)

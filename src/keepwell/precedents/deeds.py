@@ -91,8 +91,9 @@ def file_deeds(path: str, new: str, old: str = "") -> Iterator[Deed]:
     if _PROSE_FILE.search(path) and "requirements" not in path:
         return
     before = set(map(str.strip, old.splitlines()))
-    added = [line for line in _COMMENT.sub("", new).splitlines() if line.strip() not in before]
-    more_often = Counter(_calls(_COMMENT.sub("", new))) - Counter(_calls(_COMMENT.sub("", old)))
+    code = _COMMENT.sub("", new)
+    added = [line for line in code.splitlines() if line.strip() not in before]
+    more_often = Counter(_calls(code)) - Counter(_calls(_COMMENT.sub("", old)))
     new_calls = {call.lower() for call in more_often}
     for found in code_deeds("\n".join(added), path):
         if not found.call or found.call in new_calls:  # A changed line may keep a call that it had.

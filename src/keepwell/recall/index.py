@@ -50,7 +50,7 @@ _BLOCK_POSTINGS = 1_000_000
 _KNOWN_WORDS = 50_000
 _SHARE_OF_CACHE = 0.75  # The rest is for its pool, and for the scopes that are seen with it.
 _NAME_OR_NUMBER = re.compile(r"(?<=[\w,:] )[A-Z]\w*|\b\w*\d\w*")
-_TIMES, _NUMBERS, _RULES = (
+TIME_HASHES, NUMBER_HASHES, _RULE_HASHES = (
     frozenset(hashed(terms)) for terms in (cues.TIME_TERMS, cues.NUMBER_TERMS, cues.RULE_TERMS)
 )
 
@@ -214,9 +214,9 @@ class _Growth:
                 len(spans),
                 "?" in text[-300:] or "？" in text[-300:],
                 text[-20:].rstrip().endswith(("?", "？")),
-                not opening.isdisjoint(_TIMES),
-                bool(opening & _NUMBERS or cues.DIGIT.search(text, 0, spans[0][1])),
-                not opening.isdisjoint(_RULES),
+                not opening.isdisjoint(TIME_HASHES),
+                bool(opening & NUMBER_HASHES or cues.DIGIT.search(text, 0, spans[0][1])),
+                not opening.isdisjoint(_RULE_HASHES),
                 language.is_latin(text),
                 next(iter(self._hashes_of(cues.addressed(text))), -1),
             )

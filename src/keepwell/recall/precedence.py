@@ -4,9 +4,7 @@ import math
 import re
 from dataclasses import dataclass
 
-from keepwell.recall import cues
-from keepwell.recall.index import Statement, term_hashes
-from keepwell.recall.postings import hashed
+from keepwell.recall.index import NUMBER_HASHES, TIME_HASHES, Statement, term_hashes
 
 _NEARLY_AS_CLOSE = 0.2
 _SAME_SUBJECT = 0.3
@@ -22,9 +20,7 @@ _CHOOSING = _CHANGING | term_hashes("use choose pick adopt go standardise standa
 _UNSETTLED = term_hashes("probably idea note option consider think look discuss now")
 _NO_POINT = term_hashes("decide decision agree final should use run get make put")
 _HANDING_OVER = term_hashes("over now instead")
-_AMOUNTS = term_hashes("second minute hour day night daily nightly") | frozenset(
-    hashed(cues.NUMBER_TERMS | cues.TIME_TERMS)
-)
+_AMOUNTS = term_hashes("second minute hour day night daily nightly") | NUMBER_HASHES | TIME_HASHES
 _WHO = re.compile(r"\W*who\b", re.IGNORECASE)
 _POSSESSIVE = re.compile(r"\b([A-Z]\w+)['’]s\b")
 
@@ -70,9 +66,11 @@ class Contender:
     def _decides_anew(self, other: "Contender", asked: Asked) -> bool:
         """When in doubt it does, since the note then still comes second."""
         wording, old = self.statement.wording, other.statement.wording
-        plain, answers_alike = wording.terms - wording.names, self._answers_like(other)
-        kind, replaces = other.statement.standing.kind, answers_alike or bool(plain & _CHANGING)
-        if self._cosine(other) < (_SAME_SUBJECT_IF_REPLACED if replaces else _SAME_SUBJECT):
+        kind, plain = other.statement.standing.kind, wording.terms - wording.names
+        cosine = self._cosine(other)
+        answers_alike = self._answers_like(other, cosine)
+        replaces = answers_alike or bool(plain & _CHANGING)
+        if cosine < (_SAME_SUBJECT_IF_REPLACED if replaces else _SAME_SUBJECT):
             return False
         if asked.is_who:  # "We moved billing to Kubernetes" does not say who owns billing.
             return answers_alike or other.matched <= self.matched or bool(plain & _HANDING_OVER)
@@ -94,9 +92,9 @@ class Contender:
         own_point = wording.terms - wording.names - self.matched - old.terms - _NO_POINT
         return not (own_point and self.matched - _NO_POINT)
 
-    def _answers_like(self, other: "Contender") -> bool:
+    def _answers_like(self, other: "Contender", cosine: float) -> bool:
         """Whether the two are still alike once what they owe to the query is taken out."""
-        beyond_query = self._cosine(other) - self.closeness * other.closeness
+        beyond_query = cosine - self.closeness * other.closeness
         spread = math.sqrt(abs((1 - self.closeness**2) * (1 - other.closeness**2)))
         return beyond_query > _SAME_KIND_OF_ANSWER * spread
 

@@ -44,27 +44,20 @@ class Replacements:
             return []
         said = term_hashes(text)
         ended = [value for value in self._replaced if value.ended_at <= at] + self._reworded
-        mentioned = (
-            value
-            for value in ended
-            if said_at <= value.ended_at
-            and value.is_in(said)
-            and not self._holds_elsewhere(value, said, at)
-        )
-        current = ((value, self._current(value.record_id, at)) for value in mentioned)
-        # A value that has come back is not an old one.
-        return list(
-            dict.fromkeys(
-                id
-                for value, id in current
-                if value.is_denied or not value.terms <= self._statements[id].wording.terms
-            )
-        )
+        successors = []
+        for value in ended:
+            if said_at <= value.ended_at and value.is_in(said):
+                id = self._current(value.record_id, at)
+                is_back = not value.is_denied and value.terms <= self._statements[id].wording.terms
+                if not is_back and not self._holds_elsewhere(value, id, said, at):
+                    successors.append(id)
+        return list(dict.fromkeys(successors))
 
-    def _holds_elsewhere(self, value: _Value, said: frozenset[int], at: float) -> bool:
+    def _holds_elsewhere(
+        self, value: _Value, successor: str, said: frozenset[int], at: float
+    ) -> bool:
         """Whether `said` is nearer to a record in force that has the same value, of its own."""
         in_common = len(said & (self._statements[value.record_id].wording.terms | value.terms))
-        successor = self._current(value.record_id, at)
         return any(
             value.terms & said <= other.wording.terms
             and len(said & other.wording.terms) > in_common
