@@ -42,9 +42,11 @@ _OUR_PART = re.compile(
 _POINTER = re.compile(r"@\S+|\[[\w./-]+\]\([^):]+\.md\)", re.ASCII)
 _TAG = r"</?([\w-]+)(?:\s[^<>]*)?/?>"
 _MARKUP = re.compile(
-    rf"`[^`\n]*`|(<!--.*?(?:-->|\Z)|^(?:[ \t]*{_TAG})+[ \t]*$)|{_TAG}", re.S | re.M
+    rf"`[^`\n]*`|(<!--.*?(?:-->|\Z)|^(?>[ \t]*{_TAG})+[ \t]*$)|{_TAG}", re.S | re.M
 )
-_RULE = re.compile(r"(?:[*_]*\w+:[*_]* )?[*_]*(?:always|never|do not|don't|avoid|prefer)\b", re.I)
+_RULE = re.compile(
+    r"(?:[*_]*+\w++:[*_]*+ )?[*_]*+(?:always|never|do not|don't|avoid|prefer)\b", re.I
+)
 
 
 def is_memory_file(path: Path) -> bool:

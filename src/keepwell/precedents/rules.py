@@ -62,10 +62,11 @@ _SOME_CODE = re.compile(r" in (?!this |the |our |my |any )\w+ code\b")
 _FOLDER = re.compile(r"([\w.-]+)`? (?:folder|directory|dir)\b")
 _FORMER = re.compile(r"\b(?:from|over|replac\w+) (\S+)")
 _PLACE = r"(?:database|db|schema|bucket|cluster|queue|index)"
+_JOINED_NAME = r"(?<!\w)(?<!\w[-.])(?=\w[^\W_]*+[-_.]\w)\w++(?:[-.]\w++)*+"
 _NAMED_PLACE = re.compile(
-    rf"\b{_PLACE} (?:is |named |called )?[`'\"]?(\w+(?:[-_.]\w+)+)|(\w+(?:[-_.]\w+)+)[`'\"]?"
+    rf"\b{_PLACE} (?:is |named |called )?[`'\"]?({_JOINED_NAME})|({_JOINED_NAME})[`'\"]?"
     rf" (?:as (?:the|our) )?{_PLACE}\b|\b{_PLACE} (?:named |called |is )?`(\w+)`|`(\w+)` {_PLACE}"
-    rf"|\b{_PLACE} (?:named|called) (\w+)|(\w+\.(?:db|sqlite3?))\b"
+    rf"|\b{_PLACE} (?:named|called) (\w+)|\b(\w++\.(?:db|sqlite3?))\b"
 )
 # Tools whose names are ordinary words count only where a tool's name would stand.
 _ORDINARY = {"requests", "black", "express", "react", "parcel", "oracle", "poetry", "yarn", "bun"}
