@@ -1,6 +1,5 @@
-"""The pool of runtime connections, and the only ways to start a transaction on it."""
+"""The only ways to start a transaction as the runtime login."""
 
-import weakref
 from collections import ChainMap
 from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, contextmanager, suppress
@@ -10,10 +9,9 @@ from typing import Any, Self
 import psycopg
 from psycopg.pq import TransactionStatus
 from psycopg.types.json import Jsonb
-from psycopg_pool import ConnectionPool, PoolTimeout
 
 from keepwell.db.errors import savepoint, translated
-from keepwell.db.login import check_runtime_login, connection_options, open_connection
+from keepwell.db.pool import Connections
 from keepwell.db.transaction import (
     Access,
     Caller,
@@ -22,14 +20,11 @@ from keepwell.db.transaction import (
     PolicyCache,
     Row,
     Transaction,
+    check_identity,
 )
-from keepwell.domain.errors import AccessDenied, KeepwellError, Unavailable
+from keepwell.domain.errors import AccessDenied, KeepwellError
 from keepwell.monitoring.calls import count_denial
 
-_POOL_SIZE = 10
-_WAIT_SECONDS = 3
-_WAITS = 20
-_CLOSED = "This store is closed. Call keepwell.connect() again."
 _IDENTIFY = "keepwell.identify(%(key)s, %(narrow_to)s)"
 _ENTER = "keepwell.enter(%(key)s, %(labels)s, %(narrow_to)s, %(look_down)s, %(run)s)"
 # A machine that loses power closes no connection, and would keep its locks for hours.
@@ -37,11 +32,7 @@ _LIMIT_SILENCE = "SET LOCAL idle_in_transaction_session_timeout = '5min'"
 
 
 class Database:
-    """Connections as the runtime login.
-
-    `locate` gives the URL before each new connection; the embedded store starts its server then.
-    `prepare` has to stay off where a pooler may sit in between.
-    """
+    """Transactions as the runtime login. The arguments are those of `Connections`."""
 
     def __init__(self, locate: Callable[[], str], *, prepare: bool = False) -> None:
         self._policies: PolicyCache = {}
@@ -49,29 +40,8 @@ class Database:
         self._is_within = False
         self._erasures: dict[int, int] = {}
         self.on_erasure: Callable[[], None] = lambda: None
-        # Not kept on `self`: the pool would then keep its own finalizer from ever running.
-        urls = self._last_url = [locate()]
-
-        def locate_and_note() -> str:
-            urls[0] = locate()
-            return urls[0]
-
-        self._locate = locate_and_note
-        with open_connection(urls[0]) as connection, translated():
-            check_runtime_login(connection)
-        self._options = connection_options(urls[0])
-        self._options["prepare_threshold"] = 1 if prepare else None
-        self._pool: ConnectionPool[Connection] = ConnectionPool(
-            self._locate,
-            kwargs=self._options,
-            min_size=0,
-            max_size=_POOL_SIZE,
-            num_workers=2,
-            reconnect_timeout=_WAIT_SECONDS,
-            open=True,
-        )
-        self._spare: list[Connection] = []
-        self.close = weakref.finalize(self, _close, self._pool, self._spare)
+        self._connections = Connections(locate, prepare=prepare)
+        self.close = self._connections.close
 
     @contextmanager
     def transaction(self, access: Access) -> Iterator[Transaction]:
@@ -90,23 +60,24 @@ class Database:
         query = f"SELECT identity, {expression} AS value FROM {_ENTER} AS identity"
 
         def run() -> tuple[Row, Any]:
-            connection = self._borrow()
+            connection = self._connections.borrow()
             try:
                 connection.autocommit = True
                 [row] = connection.execute(query, _entry(access) | values).fetchall()
+                check_identity(row["identity"], access)
                 return self._noted(row["identity"]), row["value"]
             finally:
                 if connection.info.transaction_status == TransactionStatus.IDLE:
                     connection.autocommit = False
                 else:
                     connection.close()
-                self._pool.putconn(connection)
+                self._connections.give_back(connection)
 
         with self._counting_denials(access.caller), translated():
             try:
                 return run()
             except psycopg.OperationalError:
-                self._pool.drain()
+                self._connections.renew()
                 return run()
 
     @contextmanager
@@ -116,11 +87,7 @@ class Database:
         It takes no connection from the pool, and never starts a server that has been stopped.
         """
         with translated():
-            if self._pool.closed:
-                raise Unavailable(_CLOSED)
-            if not self._spare or self._spare[0].closed:
-                self._spare[:] = [Connection.connect(self._last_url[0], **self._options)]
-            [connection] = self._spare
+            connection = self._connections.spare()
             with connection.transaction():
                 [row] = connection.execute(f"SELECT {_ENTER} AS identity", _entry(access))
                 yield Transaction(connection, row["identity"], self._policies, access)
@@ -189,7 +156,7 @@ class Database:
     def _begin_alone(self, entry: str, values: Row) -> Iterator[tuple[Connection, Row]]:
         with translated():
             for is_last_try in (False, True):
-                connection = self._borrow()
+                connection = self._connections.borrow()
                 identity = None
                 try:
                     with connection:
@@ -201,9 +168,9 @@ class Database:
                     # A connection that died while idle has done no work, so trying again is safe.
                     if identity is not None or is_last_try:
                         raise
-                    self._pool.drain()
+                    self._connections.renew()
                 finally:
-                    self._pool.putconn(connection)
+                    self._connections.give_back(connection)
 
     def _noted(self, identity: Row) -> Row:
         """Call `on_erasure` if any process has erased a user of this tenant since the last call."""
@@ -212,17 +179,6 @@ class Database:
             self._erasures[tenant] = erasures
             self.on_erasure()
         return identity
-
-    def _borrow(self) -> Connection:
-        if self._pool.closed:
-            raise Unavailable(_CLOSED)
-        for _ in range(_WAITS):
-            try:
-                return self._pool.getconn(_WAIT_SECONDS)
-            except PoolTimeout:
-                # The pool hides why it cannot connect. If this works, it is only busy.
-                open_connection(self._locate()).close()
-        raise Unavailable(f"All {_POOL_SIZE} connections are busy. Try again with fewer threads.")
 
 
 def _entry(access: Access) -> Row:
@@ -233,9 +189,3 @@ def _entry(access: Access) -> Row:
         "look_down": access.look_down,
         "run": access.run_id,
     }
-
-
-def _close(pool: ConnectionPool[Connection], spare: list[Connection]) -> None:
-    pool.close()
-    for connection in spare:
-        connection.close()

@@ -116,7 +116,7 @@ def insert_turns(
 
 def messages(tx: Transaction, session: str, last: int | None) -> list[dict[str, Any]]:
     rows = tx.rows(
-        f"SELECT t.fields, t.text {_IN_SESSION} ORDER BY t.position DESC LIMIT %(last)s",
+        f"SELECT scope_id, fields, text {_IN_SESSION} ORDER BY t.position DESC LIMIT %(last)s",
         scope=Jsonb(tx.scope),
         session=session,
         last=last,

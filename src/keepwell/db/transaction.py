@@ -10,12 +10,18 @@ import psycopg
 from psycopg.types.json import Jsonb
 
 from keepwell.db.errors import savepoint
+from keepwell.domain.errors import KeepwellError
 from keepwell.domain.policy import Policy, policy_from
 from keepwell.domain.scope import Scope
 
 Row: TypeAlias = dict[str, Any]
 Connection: TypeAlias = psycopg.Connection[Row]
 PolicyCache: TypeAlias = MutableMapping[tuple[int, int], Policy]  # By tenant and version.
+
+_CROSSED = (
+    "The database answered for a scope that this call did not ask for, so the answer was withheld."
+    " Check that no proxy shares a connection within a transaction, and run `keepwell doctor`."
+)
 
 
 @dataclass(frozen=True, slots=True)
@@ -53,6 +59,24 @@ class VisibleScope:
 
 def visible_scopes(identity: Row) -> list[VisibleScope]:
     return [VisibleScope(*scope) for scope in identity["scopes"]]
+
+
+def check_identity(identity: Row, access: Access) -> None:
+    """Raise unless this is the database's answer to `access`, and no other's."""
+    # A merged project comes back under its present name.
+    stated, asked = identity["labels"], access.scope
+    if stated.keys() != asked.keys() or any(stated[n] != asked[n] for n in asked if n != "project"):
+        raise KeepwellError(_CROSSED)
+    for _, labels, *_ in identity["scopes"]:
+        _check_reach(stated, labels, access.look_down)
+
+
+def _check_reach(asked: Scope, labels: Scope | None, look_down: bool) -> None:
+    """The second line of defence. Row-level security is the first, and cannot see a mixed reply."""
+    if labels is None or any(
+        asked.get(name, value if look_down else None) != value for name, value in labels.items()
+    ):
+        raise KeepwellError(_CROSSED)
 
 
 class KeyTransaction:
@@ -108,6 +132,7 @@ class Transaction(KeyTransaction):
     def __init__(
         self, connection: Connection, identity: Row, policies: PolicyCache, access: Access
     ) -> None:
+        check_identity(identity, access)
         super().__init__(connection, identity, policies)
         self.scope: Scope = identity["labels"]  # A merged project has its present name here.
         self.user = access.scope["user"]
@@ -117,14 +142,24 @@ class Transaction(KeyTransaction):
         self.access = access
         self._labels = {scope.id: scope.labels for scope in self.visible}
 
+    def rows(self, query: str, /, **values: object) -> list[Row]:
+        """Raises if a row's `scope_id` is that of a scope which this handle did not ask for."""
+        rows = super().rows(query, **values)
+        if rows and "scope_id" in rows[0]:
+            for scope_id in {row["scope_id"] for row in rows} - self._labels.keys():
+                self.labels_of(scope_id)
+        return rows
+
     def labels_of(self, scope_id: int) -> Scope:
         """The labels of the scope of a row that this transaction has read."""
         if scope_id not in self._labels:  # Made since the transaction began.
-            self._labels[scope_id] = self.value(
+            labels = self.value(
                 "SELECT labels FROM keepwell.scopes"
                 " WHERE tenant_id = %(tenant)s AND scope_id = %(id)s",
                 id=scope_id,
             )
+            _check_reach(self.scope, labels, self.look_down)
+            self._labels[scope_id] = labels
         return dict(self._labels[scope_id])
 
     def resolved(self, scope: Scope) -> Scope:

@@ -3,10 +3,12 @@
 from contextlib import AbstractContextManager
 from contextvars import ContextVar
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import Any, Self
 
 from keepwell.db.database import Database
 from keepwell.db.transaction import Access, Caller, KeyTransaction, Transaction
+from keepwell.domain.forking import PerProcess
 from keepwell.domain.scope import covers, handle_scope
 from keepwell.domain.tokens import TokenCounter
 from keepwell.inference.choice import EncoderChoice, choose_encoder
@@ -24,19 +26,29 @@ class Resources:
 
     database: Database
     encoder: Encoder
-    indexes: IndexCache
     count_tokens: TokenCounter
     reads_source_files: bool
-    traces: TraceWriter
+    _indexes: PerProcess[IndexCache]
+    _traces: PerProcess[TraceWriter]
 
     @classmethod
     def open(
         cls, database: Database, encoder: EncoderChoice, count: TokenCounter, reads_files: bool
     ) -> Self:
-        chosen, traces = choose_encoder(encoder), TraceWriter(database)
-        indexes = IndexCache(chosen)
-        database.on_erasure = indexes.clear
-        return cls(database, chosen, indexes, count, reads_files, traces)
+        chosen = choose_encoder(encoder)
+        indexes = PerProcess(partial(IndexCache, chosen))
+        indexes.get()  # A wrong setting raises now.
+        database.on_erasure = lambda: indexes.get().clear()
+        traces = PerProcess(partial(TraceWriter, database))
+        return cls(database, chosen, count, reads_files, indexes, traces)
+
+    @property
+    def indexes(self) -> IndexCache:
+        return self._indexes.get()
+
+    @property
+    def traces(self) -> TraceWriter:
+        return self._traces.get()
 
     def forget(self, user: str) -> None:
         """Drop all that this process holds of a user who has been erased."""

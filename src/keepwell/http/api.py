@@ -12,6 +12,7 @@ from fastapi import FastAPI, Request, Response
 from pydantic import ValidationError
 
 from keepwell.domain.errors import InvalidInput, ScopeError
+from keepwell.domain.forking import PerProcess
 from keepwell.handles.serving import all_or_nothing, append, encoded_ahead, in_run
 from keepwell.handles.session import Session
 from keepwell.http.credentials import Credential, Doorkeeper, bearer_in
@@ -30,10 +31,10 @@ _THREADS = 8  # Fewer than the store has connections, so that probes and the con
 
 def add_api(app: FastAPI, store: Store, settings: Settings) -> None:
     limits, doorkeeper = Limits(settings), Doorkeeper(store, settings.tokens)
-    threads = ThreadPoolExecutor(_THREADS, "keepwell-api")
+    threads = PerProcess(lambda: ThreadPoolExecutor(_THREADS, "keepwell-api"))
 
     def on_thread(work: Callable[..., _Result], *args: object) -> Awaitable[_Result]:
-        return asyncio.wrap_future(threads.submit(copy_context().run, work, *args))
+        return asyncio.wrap_future(threads.get().submit(copy_context().run, work, *args))
 
     def endpoint_for(call: Call) -> Callable[[Request], Awaitable[Response]]:
         async def endpoint(request: Request) -> Response:

@@ -2,13 +2,13 @@
 
 import os
 from collections.abc import Sequence
-from functools import cached_property
 from typing import TYPE_CHECKING
 
 import numpy as np
 
 from keepwell.domain.embedding import Floats, unit
 from keepwell.domain.errors import Unavailable
+from keepwell.domain.forking import PerProcess
 from keepwell.domain.secrets import mask
 
 if TYPE_CHECKING:
@@ -26,6 +26,7 @@ class EndpointEncoder:
         self._base_url = base_url.rstrip("/").removesuffix("/embeddings")
         self._model = model
         self._api_key = api_key or os.environ.get("KEEPWELL_ENCODER_API_KEY") or "none"
+        self._client = PerProcess(self._new_client)
 
     @property
     def identity(self) -> str:
@@ -40,8 +41,7 @@ class EndpointEncoder:
         vector: Floats = self._ask([mask(query[: 5 * _MAX_CHARS])])[0]
         return vector
 
-    @cached_property
-    def _client(self) -> "openai.OpenAI":
+    def _new_client(self) -> "openai.OpenAI":
         import openai
 
         return openai.OpenAI(
@@ -52,7 +52,7 @@ class EndpointEncoder:
         import openai
 
         try:
-            reply = self._client.embeddings.create(
+            reply = self._client.get().embeddings.create(
                 model=self._model,
                 # A blank text, such as a passage of spaces, would have the whole batch refused.
                 input=[text.strip()[:_MAX_CHARS] or "." for text in texts],

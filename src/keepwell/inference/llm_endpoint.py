@@ -7,6 +7,7 @@ from typing import Any
 import openai
 
 from keepwell.domain.errors import Unavailable
+from keepwell.domain.forking import PerProcess
 from keepwell.inference.llm import BadReply
 
 _MAX_TOKENS = 4096
@@ -34,14 +35,16 @@ class EndpointModel:
             "OpenAI-Organization": openai.omit,
             "OpenAI-Project": openai.omit,
         }
-        self._client = openai.OpenAI(
-            base_url=url,
-            api_key=key,
-            default_headers=headers,
-            timeout=timeout,
-            max_retries=retries,
-            # A redirect would take the turns to a host that nobody chose.
-            http_client=openai.DefaultHttpxClient(follow_redirects=False),
+        self._client = PerProcess(
+            lambda: openai.OpenAI(
+                base_url=url,
+                api_key=key,
+                default_headers=headers,
+                timeout=timeout,
+                max_retries=retries,
+                # A redirect would take the turns to a host that nobody chose.
+                http_client=openai.DefaultHttpxClient(follow_redirects=False),
+            )
         )
 
     def complete(self, instructions: str, data: str, schema: dict[str, Any]) -> str:
@@ -70,9 +73,13 @@ class EndpointModel:
         while True:
             options = {name: value for name, value in wishes.items() if name not in self._refused}
             try:
-                return self._client.chat.completions.with_raw_response.create(
-                    model=self._model, messages=messages, **options
-                ).content
+                return (
+                    self._client.get()
+                    .chat.completions.with_raw_response.create(
+                        model=self._model, messages=messages, **options
+                    )
+                    .content
+                )
             except (openai.BadRequestError, openai.UnprocessableEntityError) as error:
                 # Servers differ in what they take, and name what they refuse.
                 refusal = error.message.replace("json_schema", "response_format")

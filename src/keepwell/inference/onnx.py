@@ -9,7 +9,7 @@ import threading
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
-from functools import cache, cached_property
+from functools import cache
 from pathlib import Path
 from typing import Any
 
@@ -17,6 +17,7 @@ import numpy as np
 
 from keepwell.domain.embedding import Floats, unit
 from keepwell.domain.errors import Unavailable
+from keepwell.domain.forking import PerProcess, cached_property
 
 DEFAULT_MODEL = "Xenova/all-MiniLM-L6-v2"
 DEFAULT_WEIGHTS = "onnx/model_quantized.onnx"
@@ -25,7 +26,7 @@ _USUAL_WEIGHTS = (DEFAULT_WEIGHTS, "onnx/model.onnx", "model_quantized.onnx", "m
 _WANTS_PREFIXES = re.compile(r"\be5\b", re.IGNORECASE)
 _MAX_TOKENS = 256
 _MAX_CHARS = 20 * _MAX_TOKENS
-_loading = threading.Lock()
+_loading = PerProcess(threading.Lock)
 
 log = logging.getLogger(__name__)
 
@@ -67,7 +68,7 @@ class OnnxEncoder:
         return self._vector(self._query_prefix + query)
 
     def _vector(self, text: str) -> Floats:
-        with _loading:
+        with _loading.get():
             model = _load(self._model, self._weights, self.identity)
         ids = np.array([model.tokenizer.encode(text[:_MAX_CHARS]).ids], dtype=np.int64)
         feed = {
@@ -89,7 +90,7 @@ def _load(model: str | Path, weights: str | None, identity: str) -> _Model:
 
     onnxruntime.disable_telemetry_events()
     options = onnxruntime.SessionOptions()
-    options.intra_op_num_threads = 1
+    options.intra_op_num_threads = 1  # With no threads of its own, a session survives a fork.
     options.log_severity_level = 3
     graph = _weights_file(model, weights)
     vocabulary = _file(model, "tokenizer.json")

@@ -1,7 +1,6 @@
 """From a query to its cosine with each passage, on one scale whatever the encoder."""
 
 from collections.abc import Mapping
-from functools import cached_property
 
 import numpy as np
 
@@ -9,6 +8,7 @@ from keepwell.db import index_feed
 from keepwell.db.transaction import Transaction
 from keepwell.domain.embedding import Floats
 from keepwell.domain.errors import InvalidInput
+from keepwell.domain.forking import cached_property
 from keepwell.inference.encoder import Encoder
 from keepwell.inference.onnx import OnnxEncoder
 from keepwell.recall.index import ScopeIndex

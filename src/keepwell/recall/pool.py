@@ -7,11 +7,11 @@ so a cached index ranks as a fresh one does.
 import re
 from collections.abc import Sequence
 from datetime import UTC, datetime
-from functools import cached_property
 
 import numpy as np
 
 from keepwell.domain.embedding import Floats
+from keepwell.domain.forking import cached_property
 from keepwell.domain.turn import Role
 from keepwell.recall.index import ROLE_CODES, ScopeIndex, Statement
 from keepwell.recall.postings import Ints

@@ -3,7 +3,6 @@
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
-from functools import cached_property
 from itertools import pairwise
 
 import numpy as np
@@ -11,6 +10,7 @@ from numpy.typing import NDArray
 
 from keepwell.db.read_back import Nominees, Reading, ReadRecord, ReadTurn
 from keepwell.db.transaction import Access
+from keepwell.domain.forking import cached_property
 from keepwell.domain.hit import Hit, Layer, LeftOut
 from keepwell.domain.lifecycle import Status
 from keepwell.domain.text import Span

@@ -5,6 +5,7 @@ import threading
 import time
 import weakref
 from collections import defaultdict
+from collections.abc import Hashable
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -12,6 +13,7 @@ from keepwell.db import traces
 from keepwell.db.database import Database
 from keepwell.db.transaction import Access, VisibleScope
 from keepwell.domain.errors import KeepwellError, Unavailable
+from keepwell.domain.forking import this_process
 from keepwell.domain.secrets import mask
 from keepwell.recall.query import Found
 
@@ -47,7 +49,7 @@ class TraceWriter:
         self._lock = threading.Lock()
         self._writing = threading.Lock()
         # The latest finalizer runs first at exit, so the database is still open for this one.
-        weakref.finalize(self, _flush_if_alive, weakref.ref(self))
+        weakref.finalize(self, _flush_if_alive, weakref.ref(self), this_process())
 
     def add(self, recalled: Recalled) -> None:
         with self._lock:
@@ -107,8 +109,8 @@ class TraceWriter:
             traces.drop_old(tx)
 
 
-def _flush_if_alive(reference: weakref.ref[TraceWriter]) -> None:
-    if writer := reference():
+def _flush_if_alive(reference: weakref.ref[TraceWriter], process: Hashable) -> None:
+    if process == this_process() and (writer := reference()):
         writer.flush()
 
 

@@ -3,7 +3,6 @@
 import inspect
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
-from functools import cached_property
 from inspect import Parameter
 from types import GenericAlias
 from typing import (
@@ -21,6 +20,7 @@ from pydantic import ConfigDict, Field, StrictBool, StrictInt, StrictStr, TypeAd
 from typing_extensions import TypedDict
 
 from keepwell.domain.errors import InvalidInput
+from keepwell.domain.forking import cached_property
 from keepwell.domain.scope import LABELS
 from keepwell.handles.base import ScopedHandle
 from keepwell.handles.session import Session

@@ -12,6 +12,7 @@ from opentelemetry import propagate
 from pydantic import ValidationError
 
 from keepwell.domain.errors import AccessDenied, InvalidInput, KeepwellError, Unavailable
+from keepwell.domain.forking import PerProcess
 from keepwell.remote.call import Call
 from keepwell.remote.wire import ERRORS
 
@@ -30,10 +31,13 @@ class Link:
         if not address.host or address.userinfo or address.query:
             raise InvalidInput("Write the server's URL as https://host:port, and pass api_key.")
         self._url = str(address).rstrip("/").removesuffix("/v1")
-        self._client = httpx.Client(
-            timeout=httpx.Timeout(300, connect=5),
-            limits=httpx.Limits(max_connections=32, max_keepalive_connections=32),
-            trust_env=address.host not in ("localhost", "127.0.0.1", "::1"),
+        self._is_closed = False
+        self._client = PerProcess(
+            lambda: httpx.Client(
+                timeout=httpx.Timeout(300, connect=5),
+                limits=httpx.Limits(max_connections=32, max_keepalive_connections=32),
+                trust_env=address.host not in ("localhost", "127.0.0.1", "::1"),
+            )
         )
 
     def send(self, call: Call, api_key: str, body: Mapping[str, Any]) -> Any:
@@ -65,14 +69,16 @@ class Link:
     encoder = database
 
     def close(self) -> None:
-        self._client.close()
+        self._is_closed = True
+        if client := self._client.if_made():
+            client.close()
 
     def _post(self, url: str, headers: Mapping[str, str], content: bytes) -> httpx.Response:
         pauses = iter(_PAUSES)
-        while not self._client.is_closed:
+        while not self._is_closed:
             pause = next(pauses, None)
             try:
-                response = self._client.post(url, headers=headers, content=content)
+                response = self._client.get().post(url, headers=headers, content=content)
             except httpx.RequestError as error:
                 if pause is None or isinstance(error, httpx.TimeoutException):
                     raise Unavailable(

@@ -1,0 +1,98 @@
+"""The runtime connections of one process. A child of `fork` opens its own."""
+
+import weakref
+from collections.abc import Callable
+from functools import partial
+from typing import Any
+
+from psycopg_pool import ConnectionPool, PoolTimeout
+
+from keepwell.db.errors import translated
+from keepwell.db.login import check_runtime_login, connection_options, open_connection
+from keepwell.db.transaction import Connection
+from keepwell.domain.errors import Unavailable
+from keepwell.domain.forking import PerProcess, this_process
+
+_POOL_SIZE = 10
+_WAIT_SECONDS = 3
+_WAITS = 20
+
+
+class Connections:
+    """A pool, and one spare connection for background work.
+
+    `locate` gives the URL before each new connection; the embedded store starts its server then.
+    `prepare` has to stay off where a pooler may sit in between.
+    """
+
+    def __init__(self, locate: Callable[[], str], *, prepare: bool) -> None:
+        # Not kept on `self` alone: the pool would then keep the finalizer from ever running.
+        urls = self._last_url = [locate()]
+
+        def locate_and_note() -> str:
+            urls[0] = locate()
+            return urls[0]
+
+        self._locate = locate_and_note
+        with open_connection(urls[0]) as connection, translated():
+            check_runtime_login(connection)
+        self._options = connection_options(urls[0])
+        self._options["prepare_threshold"] = 1 if prepare else None
+        self._pools = PerProcess(partial(_ProcessPool, self._locate, self._options))
+        self.close = weakref.finalize(self, _close, self._pools)
+
+    def borrow(self) -> Connection:
+        pool = self._open_pool()
+        for _ in range(_WAITS):
+            try:
+                return pool.getconn(_WAIT_SECONDS)
+            except PoolTimeout:
+                # The pool hides why it cannot connect. If this works, it is only busy.
+                open_connection(self._locate()).close()
+        raise Unavailable(f"All {_POOL_SIZE} connections are busy. Try again with fewer threads.")
+
+    def give_back(self, connection: Connection) -> None:
+        self._pools.get().putconn(connection)
+
+    def renew(self) -> None:
+        """Replace every pooled connection, since one has turned out to be dead."""
+        self._pools.get().drain()
+
+    def spare(self) -> Connection:
+        """For one thread at a time. It never starts a server that has been stopped."""
+        pool = self._open_pool()
+        if pool.spare is None or pool.spare.closed:
+            pool.spare = Connection.connect(self._last_url[0], **self._options)
+        return pool.spare
+
+    def _open_pool(self) -> "_ProcessPool":
+        if not self.close.alive:
+            raise Unavailable("This store is closed. Call keepwell.connect() again.")
+        return self._pools.get()
+
+
+class _ProcessPool(ConnectionPool[Connection]):
+    def __init__(self, locate: Callable[[], str], options: dict[str, Any]) -> None:
+        self._process = this_process()
+        self.spare: Connection | None = None
+        super().__init__(
+            locate,
+            kwargs=options,
+            min_size=0,
+            max_size=_POOL_SIZE,
+            num_workers=2,
+            reconnect_timeout=_WAIT_SECONDS,
+            open=True,
+        )
+
+    def __del__(self) -> None:
+        # In a child the pool's threads are gone, and its locks may be held for good.
+        if self._process == this_process():
+            super().__del__()
+
+
+def _close(pools: PerProcess[_ProcessPool]) -> None:
+    if pool := pools.if_made():
+        pool.close()
+        if pool.spare:
+            pool.spare.close()
