@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from keepwell.consolidation import clauses, vetoes
-from keepwell.domain.own_words import own_sentences
+from keepwell.domain.quotations import own_sentences
 
 # The other chats are held out for benchmarks/consolidation.py.
 FITTED_CHATS = ("1", "4", "6", "8")

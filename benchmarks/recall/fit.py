@@ -20,9 +20,9 @@ from keepwell.db.index_feed import Entry
 from keepwell.domain.turn import Role
 from keepwell.inference.passages import embed_passages
 from keepwell.recall import ranker
+from keepwell.recall.candidates import CandidateSet
 from keepwell.recall.index import ScopeIndex
-from keepwell.recall.matching import Wanted, match_meaning, match_words
-from keepwell.recall.pool import Pool
+from keepwell.recall.matching import ParsedQuery, match_meaning, match_words
 from keepwell.recall.signals import signals
 
 WEIGHTS_FILE = Path(ranker.__file__).with_name("weights.toml")
@@ -43,12 +43,12 @@ class Table:
 
 def tabulate(conversation: Conversation, encoder: CachingEncoder) -> Table:
     index = ScopeIndex("").extended(_entries(conversation, encoder), 1, 2**40)
-    pool = Pool([index])
+    pool = CandidateSet([index])
     shape = (len(conversation.questions), pool.size)
     table = Table(conversation, {}, np.zeros(shape, bool))
     ids = [pool.id_of(row) for row in range(pool.size)]
     for number, question in enumerate(conversation.questions):
-        wanted = Wanted.of(question.text, pool)
+        wanted = ParsedQuery.of(question.text, pool)
         words = match_words(pool, [index], wanted)
         cosines = index.similarities(encoder.encode_query(wanted.topic))
         similarity = match_meaning(pool, words, cosines)

@@ -9,7 +9,6 @@ from keepwell.db import runs
 from keepwell.domain.arguments import text_argument
 from keepwell.domain.run import RunReceipt
 from keepwell.domain.scope import Scope, describe
-from keepwell.domain.secrets import mask
 from keepwell.handles.base import open_runs
 from keepwell.handles.blocks import Blocks
 from keepwell.handles.consolidating import ConsolidatingCalls
@@ -20,6 +19,7 @@ from keepwell.handles.recalling import RecallingCalls
 from keepwell.handles.runs import RunCalls
 from keepwell.handles.session import Session
 from keepwell.handles.writing import WritingCalls
+from keepwell.secrets import mask
 
 
 class Memory(
@@ -48,7 +48,7 @@ class Memory(
         return Session(self._resources, self._access, id, temporary)
 
     def inspect(self) -> "Memory":
-        """A handle that also sees narrower scopes, such as each agent's. It takes `inspect`."""
+        """A handle that also sees narrower scopes, such as each agent's. It requires `inspect`."""
         return self._with_access(look_down=True)
 
     @contextmanager

@@ -11,13 +11,13 @@ from keepwell.domain.access import Identity
 from keepwell.domain.arguments import text_argument
 from keepwell.domain.errors import AccessDenied
 from keepwell.domain.governance import AuditReport, Erasure
-from keepwell.domain.log_masking import mask_logs
 from keepwell.domain.scope import handle_scope
 from keepwell.domain.text import storable
 from keepwell.handles.base import KeyHandle, Resources
 from keepwell.handles.keys import Keys, Roles
 from keepwell.handles.policies import Policies
 from keepwell.memory import Memory
+from keepwell.secrets.logs import mask_logs
 
 
 class Store(KeyHandle):
@@ -66,7 +66,7 @@ class Store(KeyHandle):
         return hmac.digest(self._caller.api_key.encode(), purpose.encode(), "sha256")
 
     def users(self) -> list[str]:
-        """Everyone who has a scope. It takes a key that may inspect the whole tenant."""
+        """Everyone who has a scope. It requires a key that may inspect the whole tenant."""
         with self._begin() as tx:
             return governance.users(tx)
 
@@ -87,7 +87,7 @@ class Store(KeyHandle):
         """
         access = Access(self._caller, handle_scope({"user": user}))
         with self._resources.database.transaction(access) as tx:
-            tx.take_write_turn({})
+            tx.lock_for_write({})
             erasure = Erasure(**governance.erase_user(tx), policy_version=tx.policy_version)
         self._resources.forget(user)
         return erasure

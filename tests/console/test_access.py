@@ -4,7 +4,7 @@ import pytest
 from fastapi.testclient import TestClient
 
 import keepwell
-from keepwell.console import one_time_link, passes
+from keepwell.console import one_time_link, sessions
 from keepwell.http import create_app
 
 from support import tables_holding, texts, user_says
@@ -78,7 +78,7 @@ def test_a_sign_in_ends_on_sign_out_on_revocation_and_with_age(signed_in, store,
     store.keys.revoke(revoked.key.id)
     assert "expired or been revoked" in revoked.open("/").words
     assert idle.open("/").url.path == "/console/"
-    monkeypatch.setattr(passes, "PASS_SECONDS", -1)
+    monkeypatch.setattr(sessions, "SESSION_SECONDS", -1)
     assert idle.open("/").url.path == "/console/sign-in"
 
 
@@ -88,7 +88,7 @@ def test_a_one_time_link_works_once_and_not_for_long(app, stranger, api_key, mem
     assert api_key not in link
     assert "Tuesdays" in stranger.get(link).text
     assert TestClient(app, "http://localhost").get(link).status_code == 403
-    monkeypatch.setattr(passes, "TICKET_SECONDS", 0)
+    monkeypatch.setattr(sessions, "TICKET_SECONDS", 0)
     late = one_time_link(app, api_key, "ana")
     assert TestClient(app, "http://localhost").get(late).status_code == 403
 

@@ -7,7 +7,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import keepwell
-from keepwell.console import charts, forms, passages
+from keepwell.console import charts, forms, highlighting
 
 from support import texts, user_says
 
@@ -242,12 +242,12 @@ def test_a_bad_address_gets_a_page_that_explains(admin, path, query):
 
 @given(st.text("ab .\n", max_size=30), st.text("ab .\n", max_size=30))
 def test_a_diff_holds_both_texts_whole(before, after):
-    pieces = passages.diff(before, after)
+    pieces = highlighting.diff(before, after)
     assert "".join(text for text, tag in pieces if tag != "ins") == before
     assert "".join(text for text, tag in pieces if tag != "del") == after
 
 
 def test_a_match_deep_in_a_long_turn_is_what_gets_shown():
-    pieces = passages.marked("x" * 5000 + " (Heron) " + "y" * 5000, "(heron)", limit=90)
+    pieces = highlighting.marked("x" * 5000 + " (Heron) " + "y" * 5000, "(heron)", limit=90)
     assert [text for text, tag in pieces if tag] == ["(Heron)"]
     assert sum(len(text) for text, _ in pieces) == 92

@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 
 from keepwell.consolidation import clauses
 from keepwell.consolidation.dates import valid_from
-from keepwell.domain.own_words import own_sentences
+from keepwell.domain.quotations import own_sentences
 
 from support import texts
 

@@ -146,7 +146,7 @@ def test_a_refused_file_does_not_hold_up_the_others_that_are_watched(
 
     export(tmp_path / "a.json", ("u1", "Likes tea"), ("u2", "Likes coffee"))
     export(tmp_path / "b.json", ("u1", "Lives in Oslo"))
-    monkeypatch.setattr("keepwell.cli.commands.ingesting.time", SimpleNamespace(sleep=stop))
+    monkeypatch.setattr("keepwell.cli.commands.ingest.time", SimpleNamespace(sleep=stop))
     monkeypatch.setattr("signal.signal", lambda number, handler: None)
     assert "a.json holds 2 users" in cli("ingest", tmp_path, "--watch", "--user", "ana").err
     assert texts(store.scope(user="ana").records()) == ["Lives in Oslo"]

@@ -10,7 +10,7 @@ from contextlib import closing
 
 import pytest
 
-from keepwell.domain.moments import moment
+from keepwell.domain.timestamps import timestamp_argument
 from keepwell.formats.compression import zstd
 from keepwell.formats.detect import read_file
 from keepwell.formats.items import Problem, Remembered, Said
@@ -373,7 +373,10 @@ def test_words_that_look_like_markup_are_kept(read, written, kept):
 )
 def test_a_time_in_digits_reads_the_same_as_a_number_and_as_text(read, spell, digits, hour):
     [turn] = read("chat.jsonl", lines({"role": "user", "content": "x", "timestamp": spell(digits)}))
-    assert moment("It", turn.message["timestamp"]).isoformat() == f"2026-03-01T0{hour}:00:00+00:00"
+    assert (
+        timestamp_argument("It", turn.message["timestamp"]).isoformat()
+        == f"2026-03-01T0{hour}:00:00+00:00"
+    )
 
 
 @pytest.mark.parametrize("number", [2026, 46082.375, 20261399])

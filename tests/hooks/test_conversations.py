@@ -1,8 +1,8 @@
 import pytest
 
+from keepwell.agents.capture.transcript import read_batch
+from keepwell.agents.service.injection import Injection
 from keepwell.domain import marker
-from keepwell.hooks.page import Page
-from keepwell.hooks.transcript import read_batch
 
 from support import tables_holding, texts
 
@@ -200,7 +200,7 @@ def test_what_is_over_the_limit_comes_on_a_later_page():
     items = [f"- {number} {'🪁' * 400}" for number in range(20)] + ["- " + "x" * 20_000]
     shown, pages = [], []
     for _ in range(3):
-        page = Page(shown)
+        page = Injection(shown)
         for item in items:
             page.add("Pinned:", item)
         shown += page.added

@@ -11,10 +11,10 @@ from datetime import UTC, datetime
 
 import pytest
 
+from keepwell.agents import health
+from keepwell.agents.hook.client import EVENTS
+from keepwell.agents.install.json_text import JsonText
 from keepwell.db.embedded.companions import stop_companions
-from keepwell.hooks import health
-from keepwell.hooks.client import EVENTS
-from keepwell.hooks.install.json_text import JsonText
 
 from support import texts
 

@@ -2,7 +2,7 @@ import subprocess
 
 import pytest
 
-from keepwell.hooks.memory_md.sync import sync
+from keepwell.agents.memory_md.sync import sync
 
 from support import texts
 

@@ -1,10 +1,10 @@
 import json
 import os
 
+from keepwell.agents.hook import spool
+from keepwell.agents.hook.paths import hooks_folder
 from keepwell.db.embedded.companions import stop_companions
 from keepwell.db.embedded.home import Home
-from keepwell.hooks import spool
-from keepwell.hooks.places import hooks_folder
 
 from support import texts
 

@@ -10,8 +10,8 @@ import psutil
 import psycopg
 import pytest
 
+from keepwell.agents.hook.paths import home_path
 from keepwell.db.embedded.home import Home
-from keepwell.hooks.places import home_path
 
 from support import run_keepwell, texts
 
@@ -20,7 +20,7 @@ def services(chat):
     found = []
     for process in psutil.process_iter():
         with suppress(psutil.Error):
-            is_service = "keepwell.hooks.service" in process.cmdline()
+            is_service = "keepwell.agents.service" in process.cmdline()
             if is_service and process.cwd() == str(chat.settings["KEEPWELL_HOME"] / "hooks"):
                 found.append(process)
     # A process that is about to run git looks like its parent for a moment.
@@ -126,7 +126,7 @@ def test_bad_input_or_an_unusable_home_gives_a_warning_and_status_0(arguments, s
 def test_the_hook_imports_nothing_beyond_json_and_socket():
     script = (
         "import json, socket, sys, time; before = set(sys.modules);"
-        "import keepwell.cli, keepwell.hooks.client;"
+        "import keepwell.cli, keepwell.agents.hook.client;"
         "print([name for name in set(sys.modules) - before if not name.startswith('keepwell')])"
     )
     assert subprocess.check_output([sys.executable, "-c", script], text=True) == "[]\n"

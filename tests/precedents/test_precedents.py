@@ -2,8 +2,8 @@ import pytest
 
 import keepwell
 from keepwell.precedents.actions import read_action
-from keepwell.precedents.judge import conflict
 from keepwell.precedents.rules import read_rule
+from keepwell.precedents.violations import conflict
 
 from support import texts
 

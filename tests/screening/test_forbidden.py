@@ -5,7 +5,7 @@ import logging
 import pytest
 
 from keepwell import PolicyError
-from keepwell.domain import doubtful
+from keepwell.domain import content_flags
 
 from support import tables_holding, texts, user_says
 
@@ -112,7 +112,7 @@ def test_a_forbidden_phrase_is_refused_in_any_case_and_spacing(store, mem):
 
 
 def test_a_users_own_details_are_known_by_a_name_inside_the_label():
-    assert not doubtful.is_private_to_another("Ana is pregnant", "ana.silva@example.com")
+    assert not content_flags.is_private_to_another("Ana is pregnant", "ana.silva@example.com")
 
 
 def test_a_pasted_credential_is_in_no_table_and_no_log(server, store, mem, caplog):

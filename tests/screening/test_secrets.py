@@ -7,8 +7,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from keepwell.domain.log_masking import mask_logs
-from keepwell.domain.secrets import MASK, find_secrets, mask, masked_json
+from keepwell.secrets import MASK, find_secrets, mask, masked_json
+from keepwell.secrets.logs import mask_logs
 
 RANDOM = "q7Zk2Lp9Xw4Rt8Vb1Nm6Hs3Jd5Fg0CyAe7Ui2Oo9Kl4Mn8Pq"
 PEM = f"-----BEGIN RSA PRIVATE KEY-----\n{RANDOM}\nab==\n-----END RSA PRIVATE KEY-----"

@@ -12,7 +12,7 @@ import pytest
 import keepwell
 from keepwell import aio
 from keepwell.ingest import ingest
-from keepwell.remote.surface import CALLS
+from keepwell.remote.operations import CALLS
 from keepwell.worker import job_health
 
 from support import ROOT, tables_holding, texts, user_says
@@ -189,7 +189,7 @@ print(mem.recall("release day")[0].text, {{"onnxruntime", "tokenizers"}} & set(s
 
 
 def test_connecting_says_what_is_wrong(url, api_key, monkeypatch):
-    monkeypatch.setattr("keepwell.remote.link._PAUSES", (0,))
+    monkeypatch.setattr("keepwell.remote.transport._PAUSES", (0,))
     for bad_key in (None, "kw_1_wrong", "two\nlines", "ключ"):
         with pytest.raises(keepwell.AccessDenied, match="key"):
             keepwell.connect(url, api_key=bad_key)

@@ -5,7 +5,7 @@ import psycopg
 import pytest
 
 import keepwell
-from keepwell.handles.serving import Reply, all_or_nothing
+from keepwell.handles.server_support import StoredResponse, all_or_nothing
 from keepwell.inference.onnx import OnnxEncoder
 
 from support import tables_holding, user_says, wait_until
@@ -114,7 +114,7 @@ def test_a_write_whose_answer_cannot_be_kept_is_not_made(append, mem, monkeypatc
             tx.rows("SELECT pg_terminate_backend(pg_backend_pid())")
 
     with monkeypatch.context() as broken:
-        broken.setattr(Reply, "keep", drop_the_connection)
+        broken.setattr(StoredResponse, "keep", drop_the_connection)
         assert append(once="a").status_code == 503
     assert mem.session("s").messages() == []
     assert append(once="a").json()["added"] == 1
@@ -131,7 +131,7 @@ def test_a_server_that_falls_silent_loses_its_hold_on_the_key(append, mem, serve
             wait_until(lambda: not owner.execute(alive).rowcount)
 
     with monkeypatch.context() as broken:
-        broken.setattr(Reply, "keep", fall_silent)
+        broken.setattr(StoredResponse, "keep", fall_silent)
         assert append(once="a").status_code == 503
     assert append(once="a").status_code == 200
     assert len(mem.session("s").messages()) == 1

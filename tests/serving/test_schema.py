@@ -11,7 +11,7 @@ from schemathesis.specs.openapi.checks import (
     status_code_conformance,
 )
 
-from keepwell.remote.surface import CALLS
+from keepwell.remote.operations import CALLS
 
 # A request can fit the schema and still be refused, say for a blank text or an unknown id.
 CHECKS = [

@@ -8,8 +8,8 @@ import pytest
 
 import keepwell
 from keepwell.handles.base import KeyHandle, ScopedHandle
-from keepwell.remote.surface import CALLS
-from keepwell.remote.wire import wire_type
+from keepwell.remote.operations import CALLS
+from keepwell.remote.serialization import wire_type
 
 # These make another handle or need no server, but for `reindex`, which is an operator's long job.
 LOCAL = {
@@ -34,7 +34,7 @@ def test_every_public_call_has_a_route(direct):
     mem = direct.scope(user="ana")
     handles = (direct, mem, mem.session("s"))
     missing = [name for handle in handles for name in calls_without_a_route(handle)]
-    assert missing == [], "List these in remote/surface.py."
+    assert missing == [], "List these in remote/operations.py."
 
 
 def test_that_check_notices_a_new_call(direct, monkeypatch):

@@ -7,9 +7,9 @@ import time
 import psycopg
 import pytest
 
+from keepwell.agents.capture.watcher import TranscriptWatcher
+from keepwell.agents.hook.spool import store_name
 from keepwell.db import migrate
-from keepwell.hooks.following import Follower
-from keepwell.hooks.spool import store_name
 from keepwell.worker import run_due
 
 from support import user_says
@@ -167,7 +167,7 @@ def test_an_agent_that_is_not_being_followed_is_reported(
     monkeypatch.setenv(setting, str(tmp_path))
     monkeypatch.delenv("OPENCLAW_CONFIG_PATH", raising=False)
     # The service never starts.
-    monkeypatch.setattr("keepwell.cli.commands.installing.launch", lambda home: False)
+    monkeypatch.setattr("keepwell.cli.commands.install.launch", lambda home: False)
     path = tmp_path / transcript
     path.parent.mkdir(parents=True)
     path.write_text("{}\n")
@@ -177,7 +177,7 @@ def test_an_agent_that_is_not_being_followed_is_reported(
     os.utime(path, (time.time() - 3600,) * 2)
     assert re.search(f"1 conversation overdue.*install {product}", failures()["following"])
     name = store_name(server.url(), os.environ["KEEPWELL_API_KEY"])
-    Follower(store, name, homes / "hooks").poll()
+    TranscriptWatcher(store, name, homes / "hooks").poll()
     assert failures() == {}
 
     monkeypatch.setenv(setting, str(tmp_path / "moved"))

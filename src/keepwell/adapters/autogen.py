@@ -10,7 +10,7 @@ from keepwell.adapters.shared import metadata_of, needs_extra, warn_unless_in_fo
 from keepwell.domain import marker
 from keepwell.domain.errors import InvalidInput
 from keepwell.domain.hit import Hit
-from keepwell.domain.messages import text_of
+from keepwell.formats.messages import text_of
 from keepwell.memory import Memory
 
 with needs_extra("autogen"):

@@ -5,8 +5,8 @@ from typing import Any, cast
 
 from keepwell import aio
 from keepwell.adapters.shared import needs_extra
-from keepwell.domain.messages import text_of
 from keepwell.domain.turn import Role
+from keepwell.formats.messages import text_of
 from keepwell.memory import Memory
 
 with needs_extra("openai-agents"):

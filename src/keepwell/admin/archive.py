@@ -103,7 +103,7 @@ def backup(path: StrPath, *, home: StrPath | None = None) -> None:
 def restore_backup(
     path: StrPath, *, home: StrPath | None = None, replace: bool = False
 ) -> Restored:
-    """Put a backup in place of the embedded store. One that holds memory takes `replace`."""
+    """Put a backup in place of the embedded store. One that holds memory requires `replace`."""
     return backups.restore(_embedded(home), Path(path), replace=replace)
 
 
@@ -140,7 +140,7 @@ def _as_owner(
     with reading.as_owner(server.owner_url()) as owner:
         # Whoever was handed a weaker key is not meant to act as the owner.
         if key and not (reading.about_key(owner, key) or {}).get("is_admin"):
-            raise AccessDenied("This takes an admin key of this store. Use one, or give no key.")
+            raise AccessDenied("This requires an admin key of this store. Use one, or give no key.")
         yield owner, key or server.api_key()
 
 

@@ -10,15 +10,15 @@ from keepwell.domain.access import Grant, Right
 from keepwell.domain.embedding import Embedding
 from keepwell.domain.errors import KeepwellError
 from keepwell.domain.health import RoleCheck
-from keepwell.domain.messages import checked_message
 from keepwell.domain.record import CreatedFrom, Origin, Source
 from keepwell.domain.scope import Scope
+from keepwell.formats.messages import checked_message
 from keepwell.inference.encoder import Encoder
 from keepwell.inference.passages import embed_statement
 from keepwell.sessions.append import append
 from keepwell.writing import review
 from keepwell.writing.claim import Claim
-from keepwell.writing.path import write
+from keepwell.writing.pipeline import write
 
 _TEXT = "The canary sang at dawn."
 

@@ -43,7 +43,7 @@ def private_file(path: Path) -> Iterator[IO[bytes]]:
         finally:
             os.close(folder)
     except OSError as error:
-        raise InvalidInput(f"Cannot write {path}: {error.strerror}. Mend that.") from error
+        raise InvalidInput(f"Cannot write {path}: {error.strerror}. Fix that.") from error
 
 
 def write(path: Path, user: str | None, rows: Iterable[tuple[str, str]]) -> dict[str, int]:

@@ -5,12 +5,12 @@ from uuid import uuid4
 
 from keepwell.db import catalogue, health
 from keepwell.db.transaction import Access, Caller, KeyTransaction
-from keepwell.domain.messages import checked_message
 from keepwell.domain.record import CreatedFrom, Origin, Source
+from keepwell.formats.messages import checked_message
 from keepwell.inference.encoder import Encoder
 from keepwell.sessions.append import append
 from keepwell.writing.claim import Claim
-from keepwell.writing.path import write
+from keepwell.writing.pipeline import write
 
 _TEXT = "Only the first probe user may read this."
 

@@ -16,7 +16,7 @@ _STANDING_KINDS = ("instruction", "permission", "non-goal")
 def maintain(tx: Transaction, *, dry_run: bool, check_files: bool) -> Upkeep:
     """Expire, flag and archive as one run. With nothing to do, there is no run."""
     tx.require("approve", tx.scope)
-    tx.take_write_turn({})
+    tx.lock_for_write({})
     days = tx.policy.expiry.archive_days
     unused = governance.unused_for(tx, timedelta(days=days)) if days else []
     archived = [r for r in unused if not r.pinned and r.kind not in _STANDING_KINDS]

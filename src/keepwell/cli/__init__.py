@@ -7,7 +7,7 @@ def main() -> None:
     """Run the command line. Its imports wait until here, since they take most of a second."""
     arguments = sys.argv[1:]
     if arguments[:1] == ["hook"] and "--help" not in arguments:
-        from keepwell.hooks.client import run_hook
+        from keepwell.agents.hook.client import run_hook
 
         raise SystemExit(run_hook(arguments[1:]))
 

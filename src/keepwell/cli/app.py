@@ -14,7 +14,7 @@ import typer
 from keepwell.cli import commands
 from keepwell.cli.output import complain
 from keepwell.domain.errors import KeepwellError
-from keepwell.domain.log_masking import mask_logs
+from keepwell.secrets.logs import mask_logs
 
 
 def build_app() -> typer.Typer:
@@ -42,7 +42,7 @@ def run(arguments: Sequence[str] | None = None) -> int:
         complain(f"error: {error.format_message()} See `{command} --help`.")
         return 2
     except OSError as error:
-        complain(f"error: {error.filename or 'the system'}: {error.strerror}. Mend that and retry.")
+        complain(f"error: {error.filename or 'the system'}: {error.strerror}. Fix that and retry.")
         return 1
     return status if isinstance(status, int) else 0
 

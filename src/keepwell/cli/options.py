@@ -23,7 +23,7 @@ AsJson = Annotated[bool, typer.Option("--json", help="Print JSON.")]
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
-class Where:
+class ScopeOptions:
     """The scope options. Decorate a command with `scoped` to receive them as `where`."""
 
     user: Annotated[
@@ -85,13 +85,13 @@ def within_labels(given: list[str] | None) -> Within:
 
 
 def scoped(command: Callable[..., None]) -> Callable[..., None]:
-    """Offer the fields of `Where` as options in place of a command's `where` parameter."""
-    shared = inspect.signature(Where).parameters
+    """Offer the fields of `ScopeOptions` as options in place of a command's `where` parameter."""
+    shared = inspect.signature(ScopeOptions).parameters
     own = [p for p in inspect.signature(command).parameters.values() if p.name != "where"]
 
     @wraps(command)
     def with_where(**given: Any) -> None:
-        command(where=Where(**{name: given.pop(name) for name in shared}), **given)
+        command(where=ScopeOptions(**{name: given.pop(name) for name in shared}), **given)
 
     parameters = [*own, *shared.values()]
     with_where.__signature__ = inspect.Signature(parameters)  # type: ignore[attr-defined]

@@ -37,10 +37,6 @@ def print_json(value: object) -> None:
     print(json.dumps(to_jsonable_python(value), indent=2))
 
 
-def count(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'' if number == 1 else 's'}"
-
-
 def print_hits(hits: Sequence[Hit]) -> None:
     if not hits:
         say("Nothing is remembered in this scope. Check --user and --project.")

@@ -11,7 +11,7 @@ from fastapi.responses import RedirectResponse
 from fastapi.staticfiles import StaticFiles
 from starlette.exceptions import HTTPException
 
-from keepwell.console.forgery import refuse_forged_forms
+from keepwell.console.csrf import refuse_forged_forms
 from keepwell.console.pages import (
     account,
     activity,
@@ -23,16 +23,16 @@ from keepwell.console.pages import (
     review,
     runs,
     search,
-    signing_in,
+    sign_in,
 )
-from keepwell.console.passes import Gate
 from keepwell.console.rendering import PREFIX, address, render, status_of
-from keepwell.console.visit import Detour
+from keepwell.console.sessions import SessionManager
+from keepwell.console.visit import Redirect
 from keepwell.domain.errors import InvalidInput, KeepwellError
 from keepwell.store import Store
 
 _PAGES = (
-    signing_in,
+    sign_in,
     search,
     records,
     blocks,
@@ -68,12 +68,12 @@ def mount(app: FastAPI, store: Store) -> None:
         # FastAPI's own spans hold addresses, and ours hold user names and search words.
         telemetry={"tracing": False, "metrics": False, "logs": False},
     )
-    console.state.gate = app.state.console_gate = Gate(store, _secret(store))
+    console.state.sessions = app.state.console_gate = SessionManager(store, _secret(store))
     for page in _PAGES:
         console.include_router(page.router)
     console.mount("/static", StaticFiles(directory=Path(__file__).parent / "static"))
     console.middleware("http")(_add_headers)
-    for failure in (Detour, KeepwellError, HTTPException, RequestValidationError, Exception):
+    for failure in (Redirect, KeepwellError, HTTPException, RequestValidationError, Exception):
         console.add_exception_handler(failure, _explain)
 
     def to_console(request: Request) -> Response:
@@ -113,7 +113,7 @@ async def _add_headers(
 
 def _explain(request: Request, failure: Exception) -> Response:
     match failure:
-        case Detour():
+        case Redirect():
             return RedirectResponse(failure.address, HTTPStatus.SEE_OTHER)
         case KeepwellError():
             status, message = status_of(failure), str(failure)
@@ -123,7 +123,7 @@ def _explain(request: Request, failure: Exception) -> Response:
             status, message = failure.status_code, failure.detail
         case RequestValidationError():
             problem = failure.errors()[0]
-            status, message = 400, f"{problem['loc'][-1]}: {problem['msg']}. Go back and mend it."
+            status, message = 400, f"{problem['loc'][-1]}: {problem['msg']}. Go back and fix it."
         case _:  # The server raises it again after this, so it reaches the log.
             status, message = 500, "The console failed. The server's log has the cause."
     visit = getattr(request.state, "visit", None)

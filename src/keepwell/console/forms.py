@@ -18,18 +18,18 @@ Item = TypeVar("Item")
 
 
 @dataclass(frozen=True, slots=True)
-class Page(Generic[Item]):
+class Listing(Generic[Item]):
     items: Sequence[Item]
     number: int
     last: int
     total: int
 
 
-def page_of(items: Sequence[Item], number: int) -> Page[Item]:
+def page_of(items: Sequence[Item], number: int) -> Listing[Item]:
     """A page past the end is the last one: a queue shrinks as it is worked through."""
     last = max(1, ceil(len(items) / PAGE_SIZE))
     number = min(max(number, 1), last)
-    return Page(items[(number - 1) * PAGE_SIZE : number * PAGE_SIZE], number, last, len(items))
+    return Listing(items[(number - 1) * PAGE_SIZE : number * PAGE_SIZE], number, last, len(items))
 
 
 def labels_in_use(scopes: Iterable[Scope]) -> dict[str, list[str]]:

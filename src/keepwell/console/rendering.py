@@ -7,7 +7,7 @@ from fastapi import Request, Response
 from fastapi.responses import HTMLResponse
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
-from keepwell.console import passages, wording
+from keepwell.console import highlighting, wording
 from keepwell.domain.errors import AccessDenied, KeepwellError, NotFound, PolicyError, Unavailable
 from keepwell.domain.scope import LABELS
 
@@ -21,7 +21,7 @@ _templates = Environment(
     trim_blocks=True,
     lstrip_blocks=True,
 )
-_templates.globals.update(LABELS=LABELS, diff=passages.diff, marked=passages.marked)
+_templates.globals.update(LABELS=LABELS, diff=highlighting.diff, marked=highlighting.marked)
 _templates.filters.update(
     ago=wording.ago,
     changed_fields=wording.changed_fields,
@@ -29,7 +29,7 @@ _templates.filters.update(
     origin=wording.origin,
     run_name=wording.run_name,
     sentence=wording.sentence,
-    split_at_ids=passages.split_at_ids,
+    split_at_ids=highlighting.split_at_ids,
     state=wording.state,
     utc=wording.utc,
 )

@@ -8,8 +8,8 @@ from typing import Annotated, Any
 from fastapi import Depends, Request, Response
 from fastapi.responses import RedirectResponse
 
-from keepwell.console.passes import Notice, gate_of
 from keepwell.console.rendering import address, render
+from keepwell.console.sessions import Notice, sessions_of
 from keepwell.console.wording import sentence
 from keepwell.domain.access import Right
 from keepwell.domain.errors import AccessDenied
@@ -20,7 +20,7 @@ from keepwell.memory import Memory
 from keepwell.store import Store
 
 
-class Detour(Exception):
+class Redirect(Exception):
     """Another page has to come first."""
 
     def __init__(self, address: str) -> None:
@@ -46,7 +46,7 @@ class Visit:
     @property
     def chosen_user(self) -> str:
         if self.user is None:
-            raise Detour(self.url("/users"))
+            raise Redirect(self.url("/users"))
         return self.user
 
     @cached_property
@@ -72,8 +72,8 @@ class Visit:
         return address(self.request, path, **{"user": user, **query})
 
     def page(self, template: str, *, status: int = 200, **values: Any) -> Response:
-        gate = gate_of(self.request)
-        notice = values.pop("notice", None) or gate.notice_of(self.request)
+        sessions = sessions_of(self.request)
+        notice = values.pop("notice", None) or sessions.notice_of(self.request)
         if self.user is not None and self.may(Right.READ):
             values["to_review"] = len(self.waiting) + len(self.conflicted)
             values["is_paused"] = self.memory.capture_paused()
@@ -81,28 +81,28 @@ class Visit:
             self.request, template, status=status, visit=self, notice=notice, **values
         )
         if notice:
-            gate.clear_notice(self.request, response)
+            sessions.clear_notice(self.request, response)
         return response
 
     def done(self, notice: Notice | str, path: str, **query: object) -> Response:
         """Answer a form by sending the browser to a page, which will say what happened."""
         response = RedirectResponse(self.url(path, **query), HTTPStatus.SEE_OTHER)
         notice = Notice(notice) if isinstance(notice, str) else notice
-        gate_of(self.request).leave_notice(self.request, response, notice)
+        sessions_of(self.request).leave_notice(self.request, response, notice)
         return response
 
 
 def _visit(request: Request) -> Visit:
-    gate = gate_of(request)
-    held = gate.pass_of(request)
+    sessions = sessions_of(request)
+    held = sessions.session_of(request)
     here = f"{request.url.path}?{request.url.query}".removesuffix("?")
     back = here if request.method == "GET" and here != address(request, "/") else None
     if held is None or held.api_key is None:
-        raise Detour(address(request, "/sign-in", next=back))
+        raise Redirect(address(request, "/sign-in", next=back))
     try:
-        store = gate.store_for(held.api_key)
+        store = sessions.store_for(held.api_key)
     except AccessDenied:
-        raise Detour(address(request, "/sign-in", next=back, ended=1)) from None
+        raise Redirect(address(request, "/sign-in", next=back, ended=1)) from None
     who = store.whoami()
     asked = request.query_params.get("user") or None
     if who.user and asked not in (None, who.user):

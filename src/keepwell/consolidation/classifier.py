@@ -1,7 +1,7 @@
 """Three linear models over hashed words and a sentence vector. `training/fit.py` fits them.
 
 The gate reads words alone, and spares most clauses the encoder. The judge adds the vector and
-says whether a clause is to be passed over, is for the task in hand, or lasts. The third names
+says whether a clause is to be passed over, is for the current task, or lasts. The third names
 its kind.
 """
 
@@ -58,7 +58,7 @@ _SHAPES: dict[str, Callable[[str], object]] = {
 
 @dataclass(frozen=True, slots=True)
 class Judgement:
-    """The chances that a clause lasts or is for the task in hand, and its kind if it is kept."""
+    """The chances that a clause lasts or is for the current task, and its kind if it is kept."""
 
     keep: float
     task: float

@@ -3,7 +3,7 @@
 import re
 
 from keepwell.consolidation import clauses, vetoes
-from keepwell.consolidation.finding import Dispute, Finding, Tier
+from keepwell.consolidation.extraction import Dispute, Extracted, Tier
 from keepwell.consolidation.words import content_words, is_negated
 from keepwell.db import links, record_writes, shadows
 from keepwell.db.transaction import Transaction
@@ -61,7 +61,7 @@ def rested_on(tx: Transaction, dispute: Dispute) -> Record | None:
     return None
 
 
-def right_value(dispute: Dispute, wrong: Record, encoder: Encoder) -> Finding | None:
+def right_value(dispute: Dispute, wrong: Record, encoder: Encoder) -> Extracted | None:
     """The statement that should stand in place of `wrong`, if the user gave enough for one."""
     if dispute.remedy is None:
         return None
@@ -78,7 +78,7 @@ def right_value(dispute: Dispute, wrong: Record, encoder: Encoder) -> Finding | 
         text = _with_value(wrong.text, bare, dispute)
     if text is None or content_words(text) == content_words(wrong.text):
         return None
-    return Finding(
+    return Extracted(
         turn=dispute.turn,
         span=dispute.remedy,
         text=text,

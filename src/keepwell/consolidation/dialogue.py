@@ -4,9 +4,9 @@ import re
 from collections.abc import Iterator, Sequence
 
 from keepwell.consolidation import clauses, reversals, vetoes
-from keepwell.consolidation.finding import Dispute, Finding, Reading, Tier
+from keepwell.consolidation.extraction import Dispute, Extracted, Extraction, Tier
 from keepwell.domain.embedding import Embedding
-from keepwell.domain.own_words import own_sentences
+from keepwell.domain.quotations import own_sentences
 from keepwell.domain.record import Origin
 from keepwell.domain.text import Span
 from keepwell.domain.turn import Role, Turn
@@ -65,8 +65,8 @@ _LOOK_BACK = 8
 _READ_CHARS = 4000
 
 
-def read(turns: Sequence[Turn], first_new: int, encoder: Encoder) -> Reading:
-    reading = Reading()
+def read(turns: Sequence[Turn], first_new: int, encoder: Encoder) -> Extraction:
+    reading = Extraction()
     for at in range(first_new, len(turns)):
         turn, earlier = turns[at], turns[max(0, at - _LOOK_BACK) : at]
         if turn.role is Role.ASSISTANT:
@@ -109,7 +109,7 @@ def _is_bare_objection(turn: Turn) -> bool:
     return turn.role is Role.USER and bool(objection and objection["outright"])
 
 
-def _accepted(turn: Turn, answer: Turn) -> Iterator[Finding]:
+def _accepted(turn: Turn, answer: Turn) -> Iterator[Extracted]:
     """A suggestion of how things are to be done. A yes to "shall I run it?" is not one."""
     if len(turn.text) > 200 or not _YES.match(turn.text) or _BUT.search(turn.text):
         return
@@ -123,7 +123,7 @@ def _accepted(turn: Turn, answer: Turn) -> Iterator[Finding]:
             continue
         for_now = vetoes.is_for_now(what) or vetoes.is_for_now(turn.text)
         for tier in (Tier.TASK,) if for_now else (Tier.PROPOSED, Tier.TASK):
-            yield Finding(
+            yield Extracted(
                 turn=answer,
                 span=(start, end),
                 text=f"Agreed: {what}",
@@ -136,7 +136,7 @@ def _accepted(turn: Turn, answer: Turn) -> Iterator[Finding]:
         return
 
 
-def _lessons(turn: Turn, earlier: Sequence[Turn]) -> Iterator[Finding]:
+def _lessons(turn: Turn, earlier: Sequence[Turn]) -> Iterator[Extracted]:
     """A tutorial that mentions errors is no failure: one has to be seen, or owned up to."""
     if not _LESSON.search(turn.text, 0, _READ_CHARS):
         return
@@ -147,7 +147,7 @@ def _lessons(turn: Turn, earlier: Sequence[Turn]) -> Iterator[Finding]:
         text = turn.text[start:end]
         is_whole = len(text.split()) >= 6 and not vetoes.leans_on_context(text)
         if _LESSON.search(text) and is_whole and not vetoes.is_no_statement(text):
-            yield Finding(
+            yield Extracted(
                 turn=turn,
                 span=(start, end),
                 text=text,

@@ -8,11 +8,11 @@ from dataclasses import dataclass
 from pydantic import BaseModel, ConfigDict, ValidationError
 
 from keepwell.consolidation.extractor import Candidate
-from keepwell.domain.own_words import own_sentences
-from keepwell.domain.secrets import mask
+from keepwell.domain.quotations import own_sentences
 from keepwell.domain.text import Span
 from keepwell.domain.turn import Role, Turn
 from keepwell.inference.llm import BadReply
+from keepwell.secrets import mask
 
 INSTRUCTIONS = """\
 You pick out what an assistant should still know in later conversations with this user.
@@ -29,7 +29,7 @@ Keep only what the user states and means to last, under one of these kinds:
 - lesson: what was learned from a failure
 
 Leave out one-off requests, questions, guesses, venting, commands, logs, and suggestions that the
-user did not accept. An order for the task in hand is not a standing rule. Most turns hold nothing.
+user did not accept. An order for the current task is not a standing rule. Most turns hold nothing.
 
 Reply with one JSON object and nothing else. Its one field, "memories", is an array, which is empty
 if nothing is worth keeping. Each item has these fields:

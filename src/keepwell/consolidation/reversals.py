@@ -4,7 +4,7 @@ import re
 from collections.abc import Collection, Iterator, Sequence
 
 from keepwell.consolidation import vetoes
-from keepwell.consolidation.finding import Reversal
+from keepwell.consolidation.extraction import Reversal
 from keepwell.consolidation.words import content_words, is_negated
 from keepwell.db import consolidation
 from keepwell.db.transaction import Transaction

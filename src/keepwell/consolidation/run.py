@@ -1,16 +1,16 @@
-"""One consolidation: read what is new outside any transaction, then write it stretch by stretch."""
+"""One consolidation: read what is new outside any transaction, then write it range by range."""
 
 from collections.abc import Callable
 from contextlib import AbstractContextManager
 from dataclasses import replace
 from uuid import uuid4
 
-from keepwell.consolidation import built_in, validation
+from keepwell.consolidation import default_extractor, validation
+from keepwell.consolidation.extraction import Extraction
 from keepwell.consolidation.extractor import Extractor
-from keepwell.consolidation.finding import Reading
-from keepwell.consolidation.keeper import Keeper
+from keepwell.consolidation.writer import ExtractionWriter
 from keepwell.db import consolidation, runs
-from keepwell.db.consolidation import Stretch
+from keepwell.db.consolidation import TurnRange
 from keepwell.db.transaction import Transaction
 from keepwell.domain.consolidation import ConsolidationReport
 from keepwell.domain.embedding import Embedding
@@ -61,15 +61,17 @@ class Consolidation:
             raise failures[0]
         return self._report
 
-    def _take(self, stretch: Stretch) -> bool:
-        """Consolidate a stretch and mark it as read, in one transaction. False if another has."""
+    def _take(self, turn_range: TurnRange) -> bool:
+        """Consolidate a range and mark it as read, in one transaction. False if another has."""
         # Seen from the turn's own scope, no other project's or agent's record is a rival.
-        as_speaker = {"scope": _with_session(stretch), "look_down": False}
+        as_speaker = {"scope": _with_session(turn_range), "look_down": False}
         with self._begin(**as_speaker) as tx:
-            turns, stored = consolidation.read(tx, stretch, _LEAD_IN_TURNS, self._encoder.identity)
-        new = [turn for turn in turns if turn.position > stretch.done]
+            turns, stored = consolidation.read(
+                tx, turn_range, _LEAD_IN_TURNS, self._encoder.identity
+            )
+        new = [turn for turn in turns if turn.position > turn_range.done]
         if self._extractor is None:
-            reading = built_in.read(turns, len(turns) - len(new), stored, self._encoder)
+            reading = default_extractor.read(turns, len(turns) - len(new), stored, self._encoder)
         else:
             reading = validation.read_with(self._extractor, new)
         self._embed(reading)
@@ -79,21 +81,21 @@ class Consolidation:
             counted_writes() as outcomes,
             self._begin(**as_speaker, run_id=self._report.run_id) as tx,
         ):
-            tx.take_write_turn()
-            if not consolidation.advance(tx, stretch):
+            tx.lock_for_write()
+            if not consolidation.advance(tx, turn_range):
                 return False
             fruitful = 0
             if reading:  # Turns may have been deleted while they were read.
-                present = consolidation.still_stored(tx, stretch, [turn.id for turn in turns])
-                keeper = Keeper(tx, self._encoder, self._report)
-                fruitful = keeper.keep(reading, present)
-                outcomes += keeper.outcomes
+                present = consolidation.still_stored(tx, turn_range, [turn.id for turn in turns])
+                writer = ExtractionWriter(tx, self._encoder, self._report)
+                fruitful = writer.keep(reading, present)
+                outcomes += writer.outcomes
         self._report.turns += len(new)
         self._report.passed_over += max(0, len(new) - fruitful)
         self._report.refused += reading.refused
         return True
 
-    def _embed(self, reading: Reading) -> None:
+    def _embed(self, reading: Extraction) -> None:
         texts = list({finding.text for finding in reading.findings if not finding.embedding})
         if not texts:
             return
@@ -115,8 +117,8 @@ class Consolidation:
             self._report.run_id = run_id
 
 
-def _with_session(stretch: Stretch) -> Scope:
+def _with_session(turn_range: TurnRange) -> Scope:
     """The scope of the session's working state, if its id can be a label."""
-    if len(stretch.session_id.encode()) > MAX_LABEL_BYTES:
-        return stretch.scope
-    return {"session": stretch.session_id, **stretch.scope}
+    if len(turn_range.session_id.encode()) > MAX_LABEL_BYTES:
+        return turn_range.scope
+    return {"session": turn_range.session_id, **turn_range.scope}

@@ -2,8 +2,8 @@
 
 from collections.abc import Sequence
 
+from keepwell.consolidation.extraction import Extracted, Extraction, Tier
 from keepwell.consolidation.extractor import Candidate, Extractor
-from keepwell.consolidation.finding import Finding, Reading, Tier
 from keepwell.consolidation.vetoes import is_automated, is_for_now, is_unsure
 from keepwell.consolidation.words import content_words, is_negated
 from keepwell.domain.errors import InvalidInput
@@ -13,14 +13,14 @@ from keepwell.domain.turn import Role, Turn
 from keepwell.writing.claim import statement
 
 
-def read_with(extractor: Extractor, turns: Sequence[Turn]) -> Reading:
+def read_with(extractor: Extractor, turns: Sequence[Turn]) -> Extraction:
     """What `extractor` finds. It is never shown a summary, a tool's output or a heartbeat."""
     shown = {
         turn.id: turn
         for turn in turns
         if turn.role in (Role.USER, Role.ASSISTANT) and turn.text and not is_automated(turn.text)
     }
-    reading = Reading()
+    reading = Extraction()
     for candidate in extractor.extract(list(shown.values())) if shown else ():
         try:
             reading.findings.append(_checked(candidate, shown))
@@ -29,7 +29,7 @@ def read_with(extractor: Extractor, turns: Sequence[Turn]) -> Reading:
     return reading
 
 
-def _checked(candidate: object, shown: dict[str, Turn]) -> Finding:
+def _checked(candidate: object, shown: dict[str, Turn]) -> Extracted:
     if not isinstance(candidate, Candidate):
         raise InvalidInput(f"An extractor gives Candidates, not a {type(candidate).__name__}.")
     turn = shown.get(candidate.turn.id) if isinstance(candidate.turn, Turn) else None
@@ -39,7 +39,7 @@ def _checked(candidate: object, shown: dict[str, Turn]) -> Finding:
         raise InvalidInput("A candidate's kind is not text.")
     text, span = statement(candidate.text), _located(candidate.quote, turn)
     doubt = _doubt(text, candidate.quote, turn)
-    return Finding(
+    return Extracted(
         turn=turn,
         span=span,
         text=text,

@@ -52,7 +52,7 @@ RETURNING 1
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
-class Stretch:
+class TurnRange:
     """The turns of one session from after position `done` up to `last`."""
 
     scope_id: int
@@ -63,33 +63,33 @@ class Stretch:
     last: int
 
 
-def backlog(tx: Transaction, built_in: bool) -> list[Stretch]:
+def backlog(tx: Transaction, built_in: bool) -> list[TurnRange]:
     """What is unread in each lasting session, in the order in which it was said."""
     return [
-        Stretch(scope=tx.labels_of(row["scope_id"]), built_in=built_in, **row)
+        TurnRange(scope=tx.labels_of(row["scope_id"]), built_in=built_in, **row)
         for row in tx.rows(_BACKLOG, built_in=built_in)
     ]
 
 
 def read(
-    tx: Transaction, stretch: Stretch, lead_in: int, encoder: str
+    tx: Transaction, turn_range: TurnRange, lead_in: int, encoder: str
 ) -> tuple[list[Turn], dict[str, Floats]]:
     """The turns, with `lead_in` earlier ones, and the stored vectors of short user turns."""
-    after = stretch.done - lead_in
-    rows = tx.rows(_TURNS, **_of(stretch), after=after, last=stretch.last, encoder=encoder)
+    after = turn_range.done - lead_in
+    rows = tx.rows(_TURNS, **_of(turn_range), after=after, last=turn_range.last, encoder=encoder)
     stored = {row["id"]: vectors.unpack(row["packed"]) for row in rows if row["packed"]}
     return [to_turn(tx, row) for row in rows], stored
 
 
-def still_stored(tx: Transaction, stretch: Stretch, turn_ids: Collection[str]) -> set[str]:
+def still_stored(tx: Transaction, turn_range: TurnRange, turn_ids: Collection[str]) -> set[str]:
     query = f"SELECT id::text FROM keepwell.turns t WHERE {_IN_SESSION} AND id = ANY (%(ids)s)"
-    return {row["id"] for row in tx.rows(query, **_of(stretch), ids=list(turn_ids))}
+    return {row["id"] for row in tx.rows(query, **_of(turn_range), ids=list(turn_ids))}
 
 
-def advance(tx: Transaction, stretch: Stretch) -> bool:
-    """Mark the stretch as read. False if another run got there first, or the session is gone."""
-    values = {"built_in": stretch.built_in, "done": stretch.done, "last": stretch.last}
-    return bool(tx.rows(_ADVANCE, **_of(stretch), **values))
+def advance(tx: Transaction, turn_range: TurnRange) -> bool:
+    """Mark the range as read. False if another run got there first, or the session is gone."""
+    values = {"built_in": turn_range.built_in, "done": turn_range.done, "last": turn_range.last}
+    return bool(tx.rows(_ADVANCE, **_of(turn_range), **values))
 
 
 def records_from(tx: Transaction, turn: Turn) -> list[Record]:
@@ -158,5 +158,5 @@ def reversed_by(tx: Transaction, turn_ids: Collection[str]) -> dict[str, str | N
     return {row["turn_id"]: row["message_id"] for row in rows}
 
 
-def _of(stretch: Stretch) -> dict[str, object]:
-    return {"scope_id": stretch.scope_id, "session": stretch.session_id}
+def _of(turn_range: TurnRange) -> dict[str, object]:
+    return {"scope_id": turn_range.scope_id, "session": turn_range.session_id}

@@ -38,7 +38,7 @@ _ORDERINGS = {"$gt": ">", "$gte": ">=", "$lt": "<", "$lte": "<="}
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
-class Search:
+class ItemQuery:
     """A checked search. It has a `vector` when it has a `query`."""
 
     prefix: Namespace
@@ -114,7 +114,7 @@ def renew(tx: Transaction, found: Sequence[Item]) -> dict[tuple[Namespace, str],
     addresses = [digest(*item.namespace, item.key) for item in found if item.expires_at]
     if not addresses:
         return {}
-    tx.take_write_turn()  # Or two renewals could lock the same rows in opposite orders.
+    tx.lock_for_write()  # Or two renewals could lock the same rows in opposite orders.
     rows = tx.rows(
         f"UPDATE keepwell.items i SET expires_at = now() + ttl WHERE {_LIVE}"
         " AND address = ANY (%(addresses)s) RETURNING namespace, key, expires_at",
@@ -124,7 +124,7 @@ def renew(tx: Transaction, found: Sequence[Item]) -> dict[tuple[Namespace, str],
     return {(tuple(row["namespace"]), row["key"]): row["expires_at"] for row in rows}
 
 
-def search(tx: Transaction, wanted: Search) -> list[Item]:
+def search(tx: Transaction, wanted: ItemQuery) -> list[Item]:
     scopes = _listed_scopes(tx)
     tests = [_LIVE, _UNDER_PREFIX]
     if len(scopes) > 1 and not tx.look_down:

@@ -53,18 +53,18 @@ class ReadRecord:
 
 
 @dataclass(slots=True)
-class Reading:
+class ReadBack:
     turns: dict[str, ReadTurn] = field(default_factory=dict)
     records: dict[str, ReadRecord] = field(default_factory=dict)
 
 
-def within(tx: Transaction, nominees: Nominees) -> Reading:
+def within(tx: Transaction, nominees: Nominees) -> ReadBack:
     return _reading(tx.value(_WITHIN, **_values(nominees)), nominees, tx.labels_of)
 
 
 def alone(
     database: Database, access: Access, expected: Sequence[VisibleScope], nominees: Nominees
-) -> Reading | None:
+) -> ReadBack | None:
     """Read in a single round trip. None unless the handle still sees just what is `expected`."""
     identity, found = database.statement(access, _ALONE, **_values(nominees))
     if visible_scopes(identity) != expected:
@@ -91,8 +91,8 @@ def _values(nominees: Nominees) -> Row:
     }
 
 
-def _reading(found: Row, nominees: Nominees, labels_of: Callable[[int], Scope]) -> Reading:
-    reading = Reading()
+def _reading(found: Row, nominees: Nominees, labels_of: Callable[[int], Scope]) -> ReadBack:
+    reading = ReadBack()
     for row in found["turns"] or ():
         is_reversed, scope = row.pop("is_reversed"), labels_of(row.pop("scope_id"))
         row["role"], row["said_at"] = Role(row["role"]), datetime.fromisoformat(row["said_at"])

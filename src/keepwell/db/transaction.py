@@ -182,7 +182,7 @@ class Transaction(KeyTransaction):
         self._labels[scope_id] = scope
         return scope_id
 
-    def take_write_turn(self, *scopes: Scope) -> datetime:
+    def lock_for_write(self, *scopes: Scope) -> datetime:
         """Wait until no one else changes this user's records, or shared ones if `scopes` has any.
 
         The user's lock always comes first, so two writers cannot deadlock. Returns the time.

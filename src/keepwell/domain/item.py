@@ -60,7 +60,7 @@ def checked_namespace(given: object, name: str = "namespace") -> Namespace:
 
 
 def checked_name(given: object, name: str = "key") -> str:
-    """A key or a label. One that cannot be stored is refused, since mending it could join two."""
+    """A key or a label. One that cannot be stored is refused, since fixing it could join two."""
     if not isinstance(given, str):
         raise InvalidInput(f"{name} must be text, not {type(given).__name__}.")
     if len(given) > MAX_NAME_CHARS or storable(given) != given:

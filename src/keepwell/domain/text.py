@@ -50,3 +50,7 @@ def as_json(value: object, clean: Callable[[str], str] = storable, _depth: int =
         case list() | tuple():
             return [as_json(item, clean, _depth + 1) for item in value]
     raise InvalidInput(f"JSON cannot hold a {type(value).__name__}. Convert it first.")
+
+
+def count(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'' if number == 1 else 's'}"

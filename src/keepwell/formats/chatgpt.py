@@ -8,7 +8,7 @@ from keepwell.formats.branches import path_to
 from keepwell.formats.fields import Fields
 from keepwell.formats.items import (
     Event,
-    Item,
+    JsonEntry,
     PassedOver,
     Problem,
     is_content,
@@ -32,7 +32,7 @@ def recognises(value: Any) -> bool:
     return isinstance(mapping(value).get("mapping"), dict)
 
 
-def read(items: Iterable[Item], path: Path) -> Iterator[Event]:
+def read(items: Iterable[JsonEntry], path: Path) -> Iterator[Event]:
     for item in items:
         if recognises(item.value):
             yield from _conversation(item.place, item.value, path)

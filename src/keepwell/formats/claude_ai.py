@@ -8,7 +8,7 @@ from keepwell.formats.branches import Node, parent_in, path_to, rewound
 from keepwell.formats.fields import Fields
 from keepwell.formats.items import (
     Event,
-    Item,
+    JsonEntry,
     PassedOver,
     Problem,
     is_content,
@@ -33,7 +33,7 @@ def recognises(value: Any) -> bool:
     return isinstance(mapping(value).get("chat_messages"), list)
 
 
-def read(items: Iterable[Item], path: Path) -> Iterator[Event]:
+def read(items: Iterable[JsonEntry], path: Path) -> Iterator[Event]:
     ids = StableIds()
     for item in items:
         if not recognises(item.value):

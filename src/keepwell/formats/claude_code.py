@@ -9,7 +9,7 @@ from typing import Any
 from keepwell.formats.branches import Node, parent_in, rewound
 from keepwell.formats.fields import Fields
 from keepwell.formats.items import (
-    Item,
+    JsonEntry,
     PassedOver,
     Problem,
     Said,
@@ -47,12 +47,12 @@ def recognises(value: Any) -> bool:
     return "type" in value and any(name in value for name in ("parentUuid", "leafUuid", "snapshot"))
 
 
-def abandoned(items: Iterable[Item]) -> set[int]:
+def abandoned(items: Iterable[JsonEntry]) -> set[int]:
     """The positions of the entries that a rewind left behind."""
     return rewound(_nodes(items))
 
 
-def _nodes(items: Iterable[Item]) -> Iterator[Node]:
+def _nodes(items: Iterable[JsonEntry]) -> Iterator[Node]:
     prompts: Counter[str] = Counter()
     for item in items:
         node = _node(mapping(item.value))
@@ -79,7 +79,7 @@ def _node(entry: dict[str, Any]) -> Node:
     )
 
 
-def read(items: Iterable[Item], path: Path) -> Iterator[Said | Problem | PassedOver]:
+def read(items: Iterable[JsonEntry], path: Path) -> Iterator[Said | Problem | PassedOver]:
     """The turns of a transcript, each under the role of whoever really wrote it."""
     ids = StableIds()
     session = session_of_file(path)

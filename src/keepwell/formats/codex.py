@@ -8,7 +8,7 @@ from typing import Any
 
 from keepwell.formats.items import (
     Event,
-    Item,
+    JsonEntry,
     PassedOver,
     Problem,
     is_content,
@@ -51,7 +51,7 @@ def recognises(value: Any) -> bool:
     return keyword(mapping(value).get("type")) in _TYPES and "payload" in value
 
 
-def abandoned(items: Iterable[Item]) -> set[int]:
+def abandoned(items: Iterable[JsonEntry]) -> set[int]:
     """The positions of the turns that the user rolled back."""
     prompts: list[int] = []
     rolled_back: set[int] = set()
@@ -67,7 +67,7 @@ def abandoned(items: Iterable[Item]) -> set[int]:
     return rolled_back
 
 
-def read(items: Iterable[Item], path: Path) -> Iterator[Event]:
+def read(items: Iterable[JsonEntry], path: Path) -> Iterator[Event]:
     ids = StableIds()
     header: dict[str, Any] = {}
     for item, role, text in _once_each(items):
@@ -98,7 +98,7 @@ def read(items: Iterable[Item], path: Path) -> Iterator[Event]:
         )
 
 
-def _once_each(items: Iterable[Item]) -> Iterator[tuple[Item, str, str]]:
+def _once_each(items: Iterable[JsonEntry]) -> Iterator[tuple[JsonEntry, str, str]]:
     """Each item with its role and text, which are blank for the second copy of a message."""
     # Prompts that were queued put a few messages between the two copies of one.
     unmatched: deque[tuple[str, str, bool]] = deque(maxlen=4)

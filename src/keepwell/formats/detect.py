@@ -26,10 +26,10 @@ from keepwell.formats import (
     plain,
 )
 from keepwell.formats.compression import ZSTD_MAGIC, open_zstd, unpacking_fault
-from keepwell.formats.items import Event, Item, PassedOver, Problem, Remembered
+from keepwell.formats.items import Event, JsonEntry, PassedOver, Problem, Remembered
 from keepwell.formats.json_document import Value
 from keepwell.formats.json_stream import read_values
-from keepwell.formats.passes import read_standing, with_clear_times
+from keepwell.formats.postprocess import read_standing, with_clear_times
 from keepwell.formats.salvage import Damaged
 
 # The first that recognises a value reads the file, so the least particular comes last.
@@ -176,7 +176,7 @@ def _read_json(file: BinaryIO, path: Path) -> Iterator[Event]:
     )
 
 
-def _items(file: BinaryIO, reader: ModuleType) -> Iterator[Item | Problem]:
+def _items(file: BinaryIO, reader: ModuleType) -> Iterator[JsonEntry | Problem]:
     """A file's values, with what `reader` can save in place of each damaged one."""
     for value in _values(file):
         if isinstance(value, Damaged):
@@ -185,11 +185,11 @@ def _items(file: BinaryIO, reader: ModuleType) -> Iterator[Item | Problem]:
             yield value
 
 
-def _salvaged(damaged: Damaged, reader: ModuleType) -> list[Item | Problem]:
+def _salvaged(damaged: Damaged, reader: ModuleType) -> list[JsonEntry | Problem]:
     if not hasattr(reader, "rebuilt"):
         return []
     pieces, problems = damaged.sift()
-    items = [Item(f"line {damaged.line}", value) for value in reader.rebuilt(pieces)]
+    items = [JsonEntry(f"line {damaged.line}", value) for value in reader.rebuilt(pieces)]
     return [*problems, *items] if items else []
 
 
@@ -206,7 +206,7 @@ def _reader_for(file: BinaryIO) -> tuple[ModuleType | None, str]:
     with closing(_values(file)) as values:
         for value in islice(values, _VALUES_TO_RECOGNISE):
             cause = _UNKNOWN
-            if isinstance(value, Item):
+            if isinstance(value, JsonEntry):
                 if reader := next((r for r in _READERS if r.recognises(value.value)), None):
                     return reader, ""
                 continue

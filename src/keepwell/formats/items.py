@@ -5,12 +5,12 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, TypeAlias
 
-from keepwell.domain.secrets import mask
 from keepwell.domain.text import storable
+from keepwell.secrets import mask
 
 
 @dataclass(frozen=True, slots=True)
-class Item:
+class JsonEntry:
     """One JSON value of a file. `place` is where, such as `line 3`."""
 
     place: str

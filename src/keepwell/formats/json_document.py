@@ -7,12 +7,12 @@ from collections.abc import Iterator
 from typing import TextIO, TypeAlias
 
 from keepwell.formats.fields import DECODER
-from keepwell.formats.items import Item, Problem
+from keepwell.formats.items import JsonEntry, Problem
 from keepwell.formats.salvage import STRAY_FIELD, Damaged, ends_too_soon
 
 MAX_VALUE_CHARS = 64_000_000
 
-Value: TypeAlias = Item | Damaged | Problem
+Value: TypeAlias = JsonEntry | Damaged | Problem
 
 _CHUNK_CHARS = 1 << 16
 _LOOK_AHEAD = 1000
@@ -58,7 +58,7 @@ class Document:
             except (ValueError, RecursionError) as error:
                 yield from self._after_failure(error)
             else:
-                yield Item(f"line {self._line}", value)
+                yield JsonEntry(f"line {self._line}", value)
                 self._move(end)
         if self._in_array:
             yield Problem(f"line {self._line}", "the file is cut off; what came before was read")

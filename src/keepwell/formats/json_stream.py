@@ -7,7 +7,7 @@ from typing import BinaryIO, TextIO
 
 from keepwell.formats.charsets import PADDING, text_stream
 from keepwell.formats.fields import DECODER
-from keepwell.formats.items import Item
+from keepwell.formats.items import JsonEntry
 from keepwell.formats.joined_lines import entries_in
 from keepwell.formats.json_document import (
     ENVELOPE,
@@ -77,9 +77,9 @@ def _lines(text: TextIO) -> Iterator[Value]:
                 yield value
 
 
-def _decoded(text: str, line: int, column: int = 1) -> Item | Damaged:
+def _decoded(text: str, line: int, column: int = 1) -> JsonEntry | Damaged:
     try:
-        return Item(f"line {line}", DECODER.decode(_encoded_once(text.removesuffix(","))))
+        return JsonEntry(f"line {line}", DECODER.decode(_encoded_once(text.removesuffix(","))))
     except (ValueError, RecursionError) as error:
         return Damaged(getattr(error, "doc", text), error, line, column)
 

@@ -8,7 +8,7 @@ from typing import Any
 from keepwell.formats.fields import DECODER
 from keepwell.formats.items import (
     Event,
-    Item,
+    JsonEntry,
     Problem,
     Remembered,
     is_content,
@@ -30,7 +30,7 @@ def recognises(value: Any) -> bool:
     return "agents" in mapping(value) and "blocks" in value
 
 
-def read(items: Iterable[Item], path: Path) -> Iterator[Event]:
+def read(items: Iterable[JsonEntry], path: Path) -> Iterator[Event]:
     for item in items:
         if not recognises(item.value):
             yield Problem(item.place, "not an agent file; skipped")

@@ -15,7 +15,7 @@ from keepwell.formats.charsets import PADDING, text_stream
 from keepwell.formats.fields import Fields
 from keepwell.formats.items import (
     Event,
-    Item,
+    JsonEntry,
     PassedOver,
     Problem,
     Remembered,
@@ -181,5 +181,5 @@ def _folder_of(path: Path) -> str | None:
 def _working_folders(transcripts: Path) -> Iterator[str]:
     for transcript in sorted(transcripts.glob("*.jsonl")):
         with transcript.open("rb") as file, closing(read_values(file)) as values:
-            entries = (mapping(v.value) for v in islice(values, 50) if isinstance(v, Item))
+            entries = (mapping(v.value) for v in islice(values, 50) if isinstance(v, JsonEntry))
             yield from filter(None, [string(entry.get("cwd")) for entry in entries])

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import Any
 
-from keepwell.formats.items import Event, Item, Problem, Remembered, mapping, mappings, string
+from keepwell.formats.items import Event, JsonEntry, Problem, Remembered, mapping, mappings, string
 from keepwell.formats.salvage import Piece
 
 _LISTS = ("results", "memories")
@@ -25,7 +25,7 @@ def recognises(value: Any) -> bool:
     return "content" not in mapping(value) and any("memory" in r for r in mappings(_rows(value)))
 
 
-def read(items: Iterable[Item], path: Path) -> Iterator[Event]:
+def read(items: Iterable[JsonEntry], path: Path) -> Iterator[Event]:
     for item in items:
         if mapping(item.value).get("next"):
             yield Problem(item.place, "this is one page of an export; the others are not in it")

@@ -8,7 +8,7 @@ from typing import Any
 from keepwell.formats.branches import Node, parent_in, rewound
 from keepwell.formats.items import (
     Event,
-    Item,
+    JsonEntry,
     Problem,
     is_content,
     keyword,
@@ -44,7 +44,7 @@ def recognises(value: Any) -> bool:
     return keyword(entry.get("type")) == "message" and "role" in mapping(entry.get("message"))
 
 
-def abandoned(items: Iterable[Item]) -> set[int]:
+def abandoned(items: Iterable[JsonEntry]) -> set[int]:
     return rewound(_nodes(mapping(item.value) for item in items))
 
 
@@ -65,7 +65,7 @@ def _nodes(entries: Iterable[dict[str, Any]]) -> Iterator[Node]:
         )
 
 
-def read(items: Iterable[Item], path: Path, session: str | None = None) -> Iterator[Event]:
+def read(items: Iterable[JsonEntry], path: Path, session: str | None = None) -> Iterator[Event]:
     ids = StableIds()
     header: dict[str, Any] = {}
     for item in items:

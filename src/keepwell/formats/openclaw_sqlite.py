@@ -12,9 +12,9 @@ from keepwell.formats import openclaw
 from keepwell.formats.charsets import PADDING, text_stream
 from keepwell.formats.compression import open_zstd, unpacking_fault
 from keepwell.formats.fields import DECODER, Fields, cause_of
-from keepwell.formats.items import Event, Item, Problem
+from keepwell.formats.items import Event, JsonEntry, Problem
 from keepwell.formats.json_document import MAX_VALUE_CHARS
-from keepwell.formats.passes import read_standing
+from keepwell.formats.postprocess import read_standing
 
 MAGIC = b"SQLite format 3\x00"
 
@@ -60,7 +60,7 @@ def _session(
 
 def _entries(
     database: sqlite3.Connection, key: dict[str, object], session: str
-) -> Iterator[Item | Problem]:
+) -> Iterator[JsonEntry | Problem]:
     for row in map(Fields, database.execute(_EVENTS, key)):
         place = f"session {session or 'without an id'}, event {_text(row['seq'])}"
         text = _text(row.get("event_json"))
@@ -80,7 +80,7 @@ def _entries(
             continue
         if isinstance(entry, dict) and "timestamp" not in entry:
             entry = Fields(entry, timestamp=_text(row.get("created_at")))
-        yield Item(place, entry)
+        yield JsonEntry(place, entry)
 
 
 def _text(value: object) -> object:

@@ -8,7 +8,7 @@ from typing import Any
 
 from keepwell.domain.text import digest
 from keepwell.formats.fields import folded
-from keepwell.formats.items import Item, PassedOver, Problem, Said, mapping, mappings
+from keepwell.formats.items import JsonEntry, PassedOver, Problem, Said, mapping, mappings
 from keepwell.formats.salvage import BROKEN, Piece
 
 _NAMES = "role content id name timestamp agent session_id cwd messages text tool_calls created_at"
@@ -22,7 +22,7 @@ def recognises(value: Any) -> bool:
     return "role" in fields or isinstance(fields.get("messages"), list)
 
 
-def read(items: Iterable[Item], path: Path) -> Iterator[Said | Problem | PassedOver]:
+def read(items: Iterable[JsonEntry], path: Path) -> Iterator[Said | Problem | PassedOver]:
     """Each message. A file is one session, unless its messages or conversations name their own."""
     file_session = session_of_file(path)
     ids = StableIds()

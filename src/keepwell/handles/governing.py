@@ -17,10 +17,10 @@ from keepwell.domain.scope import Scope
 from keepwell.domain.turn import Turn
 from keepwell.handles.reviewing import ReviewingCalls
 from keepwell.writing import blocks as block_writes
-from keepwell.writing import review, reweighing
+from keepwell.writing import recheck, review
 from keepwell.writing.screen import refuse_forbidden
 
-_EVERY_ITEM = items.Search(
+_EVERY_ITEM = items.ItemQuery(
     prefix=(), conditions=[], limit=sys.maxsize, offset=0, query=None, vector=None
 )
 
@@ -60,13 +60,13 @@ class GoverningCalls(ReviewingCalls):
         for change in made:
             if change.kind != "block":
                 with wide._at_record(change.id)._begin() as tx:
-                    reweighing.reconcile(tx, change.id, "corrected")
+                    recheck.reconcile(tx, change.id, "corrected")
         return replace(plan, changes=made, skipped=skipped, run_id=wide._access.run_id)
 
     def merge_projects(self, merged: str, kept: str, *, apply: bool = False) -> Merge:
         """Preview making `merged` another name for `kept`, for all users; `apply` it as one run.
 
-        It takes an admin key. Where this user's records disagree, the later one wins.
+        It requires an admin key. Where this user's records disagree, the later one wins.
         """
         user = {"user": self._access.scope["user"]}
         anywhere = self._with_access(scope=user, look_down=True, run_id=str(uuid4()))
@@ -84,7 +84,7 @@ class GoverningCalls(ReviewingCalls):
             projects.merge(tx, merged, kept)
         for record in moved:
             with new._at_record(record.id)._begin() as tx:
-                reweighing.reconcile(tx, record.id, "merged")
+                recheck.reconcile(tx, record.id, "merged")
         return replace(plan, run_id=anywhere._access.run_id)
 
     def scopes(self) -> list[Scope]:
@@ -154,6 +154,6 @@ class GoverningCalls(ReviewingCalls):
                 )
             return
         with self._at_record(change.id)._begin() as tx:
-            tx.take_write_turn(change.scope)
+            tx.lock_for_write(change.scope)
             text = mentions.rewritten(records.get(tx, change.id).text, old, new)
             review.reword(tx, change.id, self._edit(text, None), "corrected a name")

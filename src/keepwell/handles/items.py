@@ -22,9 +22,9 @@ from keepwell.domain.item import (
     matches,
     words_in,
 )
-from keepwell.domain.secrets import mask, masked_json
 from keepwell.handles.base import ScopedHandle
 from keepwell.inference.passages import embed_passages
+from keepwell.secrets import mask, masked_json
 from keepwell.writing.claim import checked_ttl
 from keepwell.writing.screen import refuse_forbidden
 
@@ -63,7 +63,7 @@ class Items(ScopedHandle):
                 tx.policy.forbidden.phrases
             ):  # Masked again, as joined fields can look like a secret.
                 refuse_forbidden(mask(words_in([stored, text])), tx.policy)
-            tx.take_write_turn()
+            tx.lock_for_write()
             return items.put(tx, path, key, stored, text, embedding, ttl)
 
     def get(self, namespace: Sequence[str], key: str, *, refresh_ttl: bool = False) -> Item | None:
@@ -95,7 +95,7 @@ class Items(ScopedHandle):
         """
         encoder = self._resources.encoder
         query = None if query is None else text_argument("query", query, limit=MAX_VALUE_CHARS)
-        wanted = items.Search(
+        wanted = items.ItemQuery(
             prefix=checked_namespace(prefix, "prefix"),
             conditions=conditions_of(filter),
             limit=positive_argument("limit", limit),
@@ -105,7 +105,7 @@ class Items(ScopedHandle):
         )
         with self._begin() as tx:
             if query and items.encoded_otherwise(tx, wanted.prefix, encoder.identity):
-                tx.take_write_turn()
+                tx.lock_for_write()
                 for row in items.encoded_otherwise(tx, wanted.prefix, encoder.identity):
                     items.save_vectors(tx, row, embed_passages(encoder, [row["text"]])[0])
             found = items.search(tx, wanted)
@@ -139,7 +139,7 @@ class Items(ScopedHandle):
         """Delete expired items, which no call shows any more. Returns how many went."""
         with self._begin() as tx:
             tx.require("write", tx.scope)
-            tx.take_write_turn()
+            tx.lock_for_write()
             return items.sweep(tx)
 
 

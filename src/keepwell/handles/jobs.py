@@ -1,4 +1,4 @@
-"""The handle on a tenant's job queue. Its calls take a key with the right `work`."""
+"""The handle on a tenant's job queue. Its calls require a key with the right `work`."""
 
 from datetime import time, timedelta
 from typing import Any, Self

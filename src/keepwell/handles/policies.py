@@ -27,7 +27,7 @@ class Policies(KeyHandle):
         return parse_policy(source and text_argument("The policy", source, limit=_MAX_CHARS))
 
     def apply(self, source: str) -> StoredPolicy:
-        """Make a TOML text the policy, for writes from now on. It takes an admin key."""
+        """Make a TOML text the policy, for writes from now on. It requires an admin key."""
         policy = self.check(source)
         with self._begin() as tx:
             governance.apply_policy(tx, source, policy)

@@ -8,11 +8,11 @@ from keepwell.db import blocks, records, shadows, traces
 from keepwell.domain.arguments import choice_argument, positive_argument, text_argument
 from keepwell.domain.errors import InvalidInput
 from keepwell.domain.hit import Context, Hit, Layer
-from keepwell.domain.moments import moment
+from keepwell.domain.timestamps import timestamp_argument
 from keepwell.domain.trace import Trace
 from keepwell.handles.base import ScopedHandle
 from keepwell.monitoring.calls import timed_recall
-from keepwell.recall.context import Page
+from keepwell.recall.context import ContextBuilder
 from keepwell.recall.query import Found, Query
 from keepwell.recall.reindex import reindex
 from keepwell.recall.search import Search
@@ -43,7 +43,7 @@ class RecallingCalls(ScopedHandle):
             text=text_argument("The query", query, limit=MAX_QUERY_CHARS),
             limit=positive_argument("limit", limit),
             layers=_ranked_layers(layers),
-            as_of=None if as_of is None else moment("as_of", as_of),
+            as_of=None if as_of is None else timestamp_argument("as_of", as_of),
         )
         search = Search(self._resources.indexes, self._access)
         found = search.on_cached(self._resources.database, wanted)
@@ -78,7 +78,9 @@ class RecallingCalls(ScopedHandle):
             search.prepare(text)
         with handle._begin() as tx:
             standing = shadows.unshadowed(tx, records.standing(tx), None)
-            page = Page(standing, blocks.visible(tx), budget, self._resources.count_tokens)
+            page = ContextBuilder(
+                standing, blocks.visible(tx), budget, self._resources.count_tokens
+            )
             if text is None:
                 return page.with_hits([])
             wanted = Query(text=text, limit=_CONTEXT_HITS, unasked=True, shown=set(page.shown))

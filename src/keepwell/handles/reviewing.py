@@ -8,13 +8,13 @@ from keepwell.db import records, runs
 from keepwell.domain.arguments import positive_argument, text_argument
 from keepwell.domain.errors import InvalidInput
 from keepwell.domain.record import CreatedFrom, Origin, Receipt, Record, Refusal
-from keepwell.domain.secrets import mask
 from keepwell.handles.base import ScopedHandle
 from keepwell.inference.passages import embed_statement
 from keepwell.monitoring.calls import counted_write
+from keepwell.secrets import mask
 from keepwell.writing import review, source_files
 from keepwell.writing.claim import MAX_TEXT_CHARS, RETRACTS, Claim, checked_metadata, statement
-from keepwell.writing.path import write
+from keepwell.writing.pipeline import write
 
 
 class ReviewingCalls(ScopedHandle):
@@ -110,7 +110,7 @@ class ReviewingCalls(ScopedHandle):
             return runs.refusals(tx, positive_argument("limit", limit))
 
     def _at_record(self, id: str) -> Self:
-        """A handle that looks down must not weigh a record against other agents' or projects'."""
+        """A handle from `inspect()` must not weigh a record against other agents' or projects'."""
         if not self._access.look_down:
             return self
         with self._begin() as tx:

@@ -7,8 +7,8 @@ from keepwell.db import sessions
 from keepwell.db.transaction import Access
 from keepwell.domain.arguments import positive_argument, text_argument
 from keepwell.domain.errors import InvalidInput
-from keepwell.domain.messages import checked_message
 from keepwell.domain.turn import Appended, Message, Turn
+from keepwell.formats.messages import checked_message
 from keepwell.handles.base import Resources, ScopedHandle
 from keepwell.monitoring.calls import counted_write
 from keepwell.sessions.append import append
@@ -60,7 +60,7 @@ class Session(ScopedHandle):
     def pop(self) -> dict[str, Any] | None:
         """Remove the last message and return it, or None if there is none."""
         with self._begin() as tx:
-            tx.take_write_turn()
+            tx.lock_for_write()
             return sessions.pop(tx, self.id)
 
     def delete(self) -> int:
@@ -70,5 +70,5 @@ class Session(ScopedHandle):
         """
         self._resources.traces.flush()
         with self._begin() as tx:
-            tx.take_write_turn()
+            tx.lock_for_write()
             return sessions.delete(tx, self.id)

@@ -11,13 +11,13 @@ from keepwell.domain.errors import PolicyError
 from keepwell.domain.lifecycle import HOLDING, Stage, Status
 from keepwell.domain.record import CreatedFrom, Origin, Receipt, Record, Revision, Source
 from keepwell.domain.scope import Within, narrowed_to
-from keepwell.domain.secrets import mask
 from keepwell.handles.base import ScopedHandle
 from keepwell.inference.passages import embed_statement
 from keepwell.monitoring.calls import counted_write
+from keepwell.secrets import mask
 from keepwell.writing import source_files
 from keepwell.writing.claim import Claim, checked_claim
-from keepwell.writing.path import write
+from keepwell.writing.pipeline import write
 
 _PAGE_SIZE = 500
 

@@ -13,15 +13,15 @@ from pydantic import ValidationError
 
 from keepwell.domain.errors import InvalidInput, ScopeError
 from keepwell.domain.forking import PerProcess
-from keepwell.handles.serving import all_or_nothing, append, encoded_ahead, in_run
+from keepwell.handles.server_support import all_or_nothing, append, encoded_ahead, in_run
 from keepwell.handles.session import Session
-from keepwell.http.credentials import Credential, Doorkeeper, bearer_in
-from keepwell.http.idempotency import Once
+from keepwell.http.credentials import Authenticator, Credential, bearer_in
+from keepwell.http.idempotency import IdempotentRequest
 from keepwell.http.limits import Limits
 from keepwell.http.paging import page_of
 from keepwell.http.settings import Settings
 from keepwell.remote.call import Call
-from keepwell.remote.surface import CALLS, PARTS
+from keepwell.remote.operations import CALLS, PARTS
 from keepwell.store import Store
 
 _Result = TypeVar("_Result")
@@ -30,7 +30,7 @@ _THREADS = 8  # Fewer than the store has connections, so that probes and the con
 
 
 def add_api(app: FastAPI, store: Store, settings: Settings) -> None:
-    limits, doorkeeper = Limits(settings), Doorkeeper(store, settings.tokens)
+    limits, authenticator = Limits(settings), Authenticator(store, settings.tokens)
     threads = PerProcess(lambda: ThreadPoolExecutor(_THREADS, "keepwell-api"))
 
     def on_thread(work: Callable[..., _Result], *args: object) -> Awaitable[_Result]:
@@ -40,7 +40,7 @@ def add_api(app: FastAPI, store: Store, settings: Settings) -> None:
         async def endpoint(request: Request) -> Response:
             bearer = bearer_in(request.headers.get("authorization", ""))
             with limits.admitted(bearer, request.client.host if request.client else ""):
-                credential = await on_thread(doorkeeper.authenticate, bearer)
+                credential = await on_thread(authenticator.authenticate, bearer)
                 content, key = await request.body(), request.headers.get("idempotency-key")
                 return await on_thread(_answer, call, credential, content, key)
 
@@ -64,7 +64,7 @@ def _answer(call: Call, credential: Credential, content: bytes, key: str | None)
     # One that resumes can take minutes, and would hold up its user's other writes all that time.
     with (nullcontext if call.resumes else all_or_nothing)(store) as store:
         handle = _handle_for(call, store, body)
-        answer, is_replay = Once(handle, credential.secret, key).answer(
+        answer, is_replay = IdempotentRequest(handle, credential.secret, key).answer(
             request, lambda: _made(call, handle, body), keep=not call.gives_secret
         )
     if is_replay:

@@ -10,13 +10,13 @@ from starlette.exceptions import HTTPException
 
 from keepwell.console import mount
 from keepwell.domain.errors import KeepwellError, Unavailable
-from keepwell.handles.serving import load_encoder, without_files
+from keepwell.handles.server_support import load_encoder, without_files
 from keepwell.http.api import add_api
 from keepwell.http.errors import response_to
-from keepwell.http.guard import Guard
+from keepwell.http.middleware import RequestMiddleware
+from keepwell.http.monitor import HealthMonitor
 from keepwell.http.openapi import openapi
 from keepwell.http.settings import Settings
-from keepwell.http.watch import Watch
 from keepwell.store import Store
 
 _log = logging.getLogger("keepwell.http")
@@ -25,11 +25,11 @@ _log = logging.getLogger("keepwell.http")
 def create_app(store: Store, settings: Settings | None = None) -> FastAPI:
     """The server's ASGI application. Each request uses `store` under the key that it brings."""
     settings = settings or Settings()
-    watch = Watch(store, settings.watch_seconds, settings.alert_webhook)
+    monitor = HealthMonitor(store, settings.watch_seconds, settings.alert_webhook)
 
     @asynccontextmanager
     async def lifespan(_: FastAPI) -> AsyncIterator[None]:
-        with watch.running():
+        with monitor.running():
             yield
 
     app = FastAPI(
@@ -40,7 +40,7 @@ def create_app(store: Store, settings: Settings | None = None) -> FastAPI:
         telemetry={"tracing": False, "metrics": False, "logs": False},
     )
     app.openapi = openapi  # type: ignore[method-assign]
-    app.add_middleware(Guard, settings=settings)
+    app.add_middleware(RequestMiddleware, settings=settings)
 
     @app.exception_handler(KeepwellError)
     @app.exception_handler(HTTPException)
@@ -51,13 +51,13 @@ def create_app(store: Store, settings: Settings | None = None) -> FastAPI:
             _log.error("request failed", exc_info=error, extra={"fields": fields})
         return response
 
-    _add_probes(app, store, watch)
+    _add_probes(app, store, monitor)
     add_api(app, without_files(store), settings)
     mount(app, store)
     return app
 
 
-def _add_probes(app: FastAPI, store: Store, watch: Watch) -> None:
+def _add_probes(app: FastAPI, store: Store, monitor: HealthMonitor) -> None:
     """These take no key, so they say nothing of any user, nor of where the database is."""
 
     @app.get("/healthz")
@@ -80,4 +80,4 @@ def _add_probes(app: FastAPI, store: Store, watch: Watch) -> None:
 
     @app.get("/metrics")
     def metrics() -> Response:
-        return Response(generate_latest(watch.registry), media_type=CONTENT_TYPE_PLAIN_0_0_4)
+        return Response(generate_latest(monitor.registry), media_type=CONTENT_TYPE_PLAIN_0_0_4)

@@ -5,7 +5,7 @@ from contextlib import suppress
 from dataclasses import dataclass, field
 
 from keepwell.domain.errors import AccessDenied, InvalidInput, Unavailable
-from keepwell.handles.serving import admit_token_key, key_for_token
+from keepwell.handles.server_support import admit_token_key, key_for_token
 from keepwell.http.errors import Refused
 from keepwell.http.tokens import Issuer
 from keepwell.monitoring.calls import count_denial
@@ -30,7 +30,7 @@ def bearer_in(authorization: str) -> str:
     raise _unauthorized(AccessDenied("Send an API key, as `Authorization: Bearer KEY`."))
 
 
-class Doorkeeper:
+class Authenticator:
     """Asks the database about every request, so that a revoked key fails on its next call."""
 
     def __init__(self, store: Store, issuer: Issuer | None) -> None:

@@ -9,7 +9,7 @@ from cryptography.hazmat.primitives.ciphers.aead import AESGCM
 
 from keepwell.domain.errors import AccessDenied, InvalidInput
 from keepwell.handles.base import KeyHandle, ScopedHandle
-from keepwell.handles.serving import Reply
+from keepwell.handles.server_support import StoredResponse
 from keepwell.http.errors import Refused, try_later
 
 MAX_KEY_CHARS = 255
@@ -17,7 +17,7 @@ MAX_KEY_CHARS = 255
 _NONCE_BYTES = 12
 
 
-class Once:
+class IdempotentRequest:
     """One caller's use of one key. Nothing stored can be read without the caller's secret.
 
     Give it a handle from `all_or_nothing`. The answer then commits with the write, so a server
@@ -30,7 +30,7 @@ class Once:
                 f"An Idempotency-Key has 1 to {MAX_KEY_CHARS} characters. Try a UUID."
             )
         self._root = hmac.digest(secret, key.encode(), "sha256")
-        self._reply = Reply(handle, self._derived(b"slot"))
+        self._reply = StoredResponse(handle, self._derived(b"slot"))
         self._cipher = AESGCM(self._derived(b"seal"))
 
     def answer(self, request: bytes, write: Callable[[], bytes], keep: bool) -> tuple[bytes, bool]:

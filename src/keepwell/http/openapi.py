@@ -9,8 +9,8 @@ from pydantic import TypeAdapter
 
 from keepwell.http.idempotency import MAX_KEY_CHARS
 from keepwell.remote.call import Call
-from keepwell.remote.surface import CALLS
-from keepwell.remote.wire import ERRORS
+from keepwell.remote.operations import CALLS
+from keepwell.remote.serialization import ERRORS
 
 _SCHEMAS = "#/components/schemas/"
 _ERRORS = {

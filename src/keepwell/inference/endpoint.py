@@ -9,7 +9,7 @@ import numpy as np
 from keepwell.domain.embedding import Floats, unit
 from keepwell.domain.errors import Unavailable
 from keepwell.domain.forking import PerProcess
-from keepwell.domain.secrets import mask
+from keepwell.secrets import mask
 
 if TYPE_CHECKING:
     import openai

@@ -13,15 +13,15 @@ from keepwell.consolidation.extractor import Extractor
 from keepwell.domain.arguments import text_argument
 from keepwell.domain.consolidation import ConsolidationReport
 from keepwell.domain.errors import InvalidInput, PolicyError, ScopeError, Unavailable
-from keepwell.domain.messages import checked_message
-from keepwell.domain.moments import moment
 from keepwell.domain.record import Source
 from keepwell.domain.scope import Scope, handle_scope
-from keepwell.domain.secrets import mask
+from keepwell.domain.timestamps import timestamp_argument
 from keepwell.domain.turn import Appended, Message, Role
 from keepwell.formats.detect import find_files, read_file, users_in
 from keepwell.formats.items import PassedOver, Problem, Remembered, Said
+from keepwell.formats.messages import checked_message
 from keepwell.memory import Memory
+from keepwell.secrets import mask
 from keepwell.sessions.project import project_of
 from keepwell.store import Store
 
@@ -80,7 +80,7 @@ def ingest(
     sizes = [_size(path) for path in files]
     done, total = 0, sum(sizes)
     with ExitStack() as runs:
-        reading = _Reading(store, scope, detect_project and "project" not in scope, users, runs)
+        reading = _FileIngest(store, scope, detect_project and "project" not in scope, users, runs)
         reading.stored_as = stored_as or {}
         for path, size in zip(files, sizes, strict=True):
             for position in reading.read(path):
@@ -131,7 +131,7 @@ def _unmapped_users(path: Path, users: Mapping[str, str]) -> list[str]:
     return unmapped
 
 
-class _Reading:
+class _FileIngest:
     """Gathers messages into batches, so that memory stays bounded whatever a file's size."""
 
     def __init__(
@@ -233,7 +233,7 @@ class _Reading:
     def _time(self, given: object, place: str, path: Path) -> datetime | None:
         """A bad timestamp is no reason to lose the words."""
         try:
-            return moment("The timestamp", given) if given else None
+            return timestamp_argument("The timestamp", given) if given else None
         except InvalidInput as error:
             self._warn(path, Problem(place, f"kept without its time. {error}"))
             return None

@@ -30,7 +30,7 @@ Label = Annotated[str, Field(description="The block's label, as `read_blocks` gi
 
 
 class Tools:
-    """The calls that a model may make. `memory` gives the handle for the request in hand."""
+    """The calls that a model may make. `memory` gives the handle for the current request."""
 
     READING = ("briefing", "recall", "precedents", "why", "read_blocks")
     PROPOSING = ("propose", "propose_retraction")

@@ -7,9 +7,9 @@ from typing import Any
 
 from keepwell.domain.arguments import text_argument
 from keepwell.domain.errors import InvalidInput
-from keepwell.precedents.deeds import Deed, deed, file_deeds, query_verbs
+from keepwell.precedents.effects import Effect, effect, file_effects, query_verbs
 from keepwell.precedents.rules import NEGATION, VERBS
-from keepwell.precedents.shell import PROGRAMS, shell_deeds
+from keepwell.precedents.shell import PROGRAMS, shell_effects
 from keepwell.precedents.vocabulary import DATABASE, TOOLS, Verb, names, tools_among, words
 
 _READ_CHARS = 20_000
@@ -25,11 +25,11 @@ _ENDS_A_STEP = re.compile(r"[.;]\s+|,? (?:and )?then ")
 
 @dataclass(frozen=True, slots=True)
 class Action:
-    """Something about to be done: its text, the stems in that, and its deeds."""
+    """Something about to be done: its text, the stems in that, and its effects."""
 
     text: str
     words: frozenset[str]
-    deeds: tuple[Deed, ...]
+    effects: tuple[Effect, ...]
 
 
 def read_action(given: object) -> Action:
@@ -39,14 +39,14 @@ def read_action(given: object) -> Action:
         if not isinstance(tool, str) or not isinstance(arguments, Mapping):
             raise InvalidInput("A tool call needs a tool_name, and a mapping as its tool_input.")
         text = "\n".join(_strings(arguments))[:_READ_CHARS].strip() or tool
-        deeds = _call_deeds(tool, arguments, text)
+        effects = _call_effects(tool, arguments, text)
     else:
         text = text_argument("The action", given, limit=10_000_000)[:_READ_CHARS]
-        deeds = _text_deeds(text)
-    return Action(text, words(text), tuple(deeds))
+        effects = _text_effects(text)
+    return Action(text, words(text), tuple(effects))
 
 
-def _call_deeds(tool: str, arguments: Mapping[str, Any], text: str) -> Iterator[Deed]:
+def _call_effects(tool: str, arguments: Mapping[str, Any], text: str) -> Iterator[Effect]:
     def field(*keys: str, of: Mapping[str, Any] = arguments) -> str:
         return next((of[key][:_READ_CHARS] for key in keys if isinstance(of.get(key), str)), "")
 
@@ -55,14 +55,14 @@ def _call_deeds(tool: str, arguments: Mapping[str, Any], text: str) -> Iterator[
     if tool in _LOOKING_TOOLS:
         return
     if command := field("command", "cmd"):
-        yield from shell_deeds(command)
+        yield from shell_effects(command)
     elif path and re.search("write|edit|create", tool, re.IGNORECASE):
         for edit in edits if isinstance(edits, list) else [arguments]:
             if isinstance(edit, Mapping):
                 new = field("content", "new_string", "new_source", of=edit)
-                yield from file_deeds(path, new, field("old_string", of=edit))
+                yield from file_effects(path, new, field("old_string", of=edit))
     elif path and "read" in tool.lower():
-        yield deed(path, Verb.READ)
+        yield effect(path, Verb.READ)
     else:  # Another server's tool. Its name says what it does, and its short arguments to what.
         name, query = tool.replace("_", " "), field("sql", "query", "statement")
         tools = tools_among(names(name))
@@ -72,21 +72,21 @@ def _call_deeds(tool: str, arguments: Mapping[str, Any], text: str) -> Iterator[
         about = " ".join([name, *targets, f"database {query}" * is_database])
         database = frozenset(names(field("database", "db", "dbname")))
         if verbs or not re.search(r"\b(?:get|list|search|read|find|query|recall)\b", name):
-            yield deed(about, Verb.RUN, Verb.USE, *verbs, tools=tools, databases=database)
+            yield effect(about, Verb.RUN, Verb.USE, *verbs, tools=tools, databases=database)
 
 
-def _text_deeds(text: str) -> Iterator[Deed]:
+def _text_effects(text: str) -> Iterator[Effect]:
     text = re.sub(r"^(?:bash|shell|run|execute)\b:?\s+|^\$ ", "", text.strip(), flags=re.I)
     first = text.split(maxsplit=1)[0]
     is_program = first in PROGRAMS or first in TOOLS or re.match(r"\.?/|\w+=", first)
     if is_program and not re.match(r"\S+ (?:the|a|an) ", text):
-        yield from shell_deeds(text)
+        yield from shell_effects(text)
         return
     for command in re.findall(r"`([^`]+)`", text):
-        yield from shell_deeds(command)
+        yield from shell_effects(command)
     for step in _ENDS_A_STEP.split(text):
         if _LOOKING.match(step):
-            yield deed(step, Verb.READ)
+            yield effect(step, Verb.READ)
             continue
         step = NEGATION.split(_LEFT_BEHIND.sub("", step))[0]
         named = names(step)
@@ -94,7 +94,7 @@ def _text_deeds(text: str) -> Iterator[Deed]:
         removes = Verb.DELETE in verbs and Verb.USE not in verbs
         tools = tools_among([] if removes else named)
         about = f"{step} {DATABASE * any(tool.family == DATABASE for tool in tools)}"
-        yield deed(about, Verb.RUN, *(verbs if removes else {*verbs, Verb.USE}), tools=tools)
+        yield effect(about, Verb.RUN, *(verbs if removes else {*verbs, Verb.USE}), tools=tools)
 
 
 def _strings(value: object, depth: int = 0) -> Iterator[str]:

@@ -10,8 +10,8 @@ from keepwell.domain.precedent import Precedent
 from keepwell.domain.record import Origin, Record
 from keepwell.domain.scope import is_task_scope
 from keepwell.precedents.actions import Action
-from keepwell.precedents.judge import conflict, shares_a_job
 from keepwell.precedents.rules import Choice, Rule, read_rule
+from keepwell.precedents.violations import conflict, shares_a_job
 
 _ORDERS = ("decision", "instruction")
 _NOT_RULES = ("hypothesis", "identity", "person", "source-map")

@@ -89,7 +89,7 @@ _NO_PURPOSE = _FILLER | words(
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class Ban:
-    """No deed may do one of `verbs` to all of `words`. `hedged` ones have a condition."""
+    """No effect may do one of `verbs` to all of `words`. `hedged` ones have a condition."""
 
     verbs: frozenset[Verb]
     words: frozenset[str]

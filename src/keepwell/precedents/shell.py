@@ -4,7 +4,7 @@ import re
 import shlex
 from collections.abc import Iterator
 
-from keepwell.precedents.deeds import Deed, code_deeds, deed, file_deeds, query_verbs
+from keepwell.precedents.effects import Effect, code_effects, effect, file_effects, query_verbs
 from keepwell.precedents.vocabulary import (
     DATABASE,
     ENVIRONMENT_NAMES,
@@ -52,16 +52,16 @@ _ASSIGNMENT = re.compile(r"\w+=")
 _MAX_NESTING = 3
 
 
-def shell_deeds(script: str, depth: int = 0) -> Iterator[Deed]:
-    """The deeds of each command in `script`."""
+def shell_effects(script: str, depth: int = 0) -> Iterator[Effect]:
+    """The effects of each command in `script`."""
     script = _HEREDOC.sub(lambda m: f" <<< {shlex.quote(m[3])} {m[2]}", script)
     piped = ""
     for command in _commands(script.replace("\\\n", " ")):
         command, given, outputs = _without_redirects(command)
         said = " ".join(command[1:]) if command[:1] in (["echo"], ["printf"]) else given
         for path in outputs + (command[1:] if command[:1] == ["tee"] else []):
-            yield from file_deeds(path, said or piped)
-        yield from _command_deeds(command, given or piped, depth)
+            yield from file_effects(path, said or piped)
+        yield from _command_effects(command, given or piped, depth)
         piped = said
 
 
@@ -101,7 +101,7 @@ def _without_redirects(tokens: list[str]) -> tuple[list[str], str, list[str]]:
     return command, given, [path for path in outputs if not path.startswith("/dev/")]
 
 
-def _command_deeds(command: list[str], given: str, depth: int) -> Iterator[Deed]:
+def _command_effects(command: list[str], given: str, depth: int) -> Iterator[Effect]:
     settings = []
     while command and (command[0] in _WRAPPERS or _ASSIGNMENT.match(command[0])):
         settings.append(command[0])
@@ -111,26 +111,26 @@ def _command_deeds(command: list[str], given: str, depth: int) -> Iterator[Deed]
     program, arguments = command[0].rpartition("/")[2], command[1:]
     paths = [argument for argument in arguments if not argument.startswith("-")]
     if settings:
-        yield deed(" ".join(word for word in settings if word in _WRAPPERS), Verb.RUN, Verb.USE)
+        yield effect(" ".join(word for word in settings if word in _WRAPPERS), Verb.RUN, Verb.USE)
 
     if program in ("sh", "bash", "zsh") and "-c" in arguments and depth < _MAX_NESTING:
-        yield from shell_deeds(arguments[-1], depth + 1)
+        yield from shell_effects(arguments[-1], depth + 1)
     elif program.startswith("python") and arguments[:1] == ["-m"] and depth < _MAX_NESTING:
-        yield from _command_deeds(arguments[1:], given, depth + 1)
+        yield from _command_effects(arguments[1:], given, depth + 1)
     elif re.match("python|node", program) and (given or {"-c", "-e"} & {*arguments[:1]}):
-        yield from code_deeds(re.sub(r";\s*", "\n", given or arguments[-1]))
+        yield from code_effects(re.sub(r";\s*", "\n", given or arguments[-1]))
     elif program == "sed" and any(argument.startswith("-i") for argument in arguments):
-        yield from (deed(path, Verb.EDIT) for path in paths[1:])
+        yield from (effect(path, Verb.EDIT) for path in paths[1:])
     elif program in _READERS | _LOOKERS and "-delete" not in arguments:
-        yield deed(program, Verb.USE)
-        yield from (deed(path, Verb.READ) for path in paths if program in _READERS)
+        yield effect(program, Verb.USE)
+        yield from (effect(path, Verb.READ) for path in paths if program in _READERS)
     elif program in ("rm", "rmdir", "unlink", "shred", "find"):
-        yield deed(" ".join(command), Verb.RUN, Verb.USE, Verb.DELETE, Verb.EDIT)
+        yield effect(" ".join(command), Verb.RUN, Verb.USE, Verb.DELETE, Verb.EDIT)
     elif program in ("cp", "mv", "touch", "tee"):
         changed = paths[-1:] if program == "cp" else paths
-        yield from (deed(path, Verb.EDIT) for path in changed)
+        yield from (effect(path, Verb.EDIT) for path in changed)
     elif not _only_looks(program, arguments):
-        yield from _program_deeds(program, arguments, " ".join([*settings, given]), depth)
+        yield from _program_effects(program, arguments, " ".join([*settings, given]), depth)
 
 
 def _only_looks(program: str, arguments: list[str]) -> bool:
@@ -139,7 +139,9 @@ def _only_looks(program: str, arguments: list[str]) -> bool:
     return not _LOOKING.isdisjoint([*flags, *steps[: 1 if program == "git" else 4]])
 
 
-def _program_deeds(program: str, arguments: list[str], extra: str, depth: int) -> Iterator[Deed]:
+def _program_effects(
+    program: str, arguments: list[str], extra: str, depth: int
+) -> Iterator[Effect]:
     arguments = [
         argument
         for before, argument in zip(["", *arguments], arguments, strict=False)
@@ -149,11 +151,11 @@ def _program_deeds(program: str, arguments: list[str], extra: str, depth: int) -
     text = " ".join([program, *arguments, extra])
     tools = tools_among([program])
     if any(tool.family == DATABASE for tool in tools):
-        yield _query_deed(program, arguments, text)
+        yield _query_effect(program, arguments, text)
         return
     verbs = [Verb.RUN, Verb.USE]
     if re.fullmatch(r"python[\d.]*|node|ruby|sh|bash", program):
-        yield deed(program, Verb.USE)
+        yield effect(program, Verb.USE)
         verbs = [Verb.RUN]  # A script is run. It is not what it is named after.
     elif program == "gh" and plain[:1] == ["pr"]:
         text += " pull request"
@@ -162,7 +164,7 @@ def _program_deeds(program: str, arguments: list[str], extra: str, depth: int) -
         if plain[:1] in (["add"], ["rm"], ["checkout"], ["switch"]):
             verbs = [Verb.RUN]  # A file or branch that is named after a tool is no use of it.
     if {"remove", "uninstall"} & set(plain[:2]):  # Taking a thing out is no use of it.
-        yield deed(f"{text} dependency package", Verb.DELETE)
+        yield effect(f"{text} dependency package", Verb.DELETE)
         text = " ".join([program, *plain[:1]])
     elif not _REMOVING.isdisjoint(plain[:3]) or " delete" in text:
         verbs.append(Verb.DELETE)
@@ -178,12 +180,12 @@ def _program_deeds(program: str, arguments: list[str], extra: str, depth: int) -
         if inner and program in ("docker", "podman") and "run" in plain[:2]:
             tools |= tools_among(names(arguments[inner[-1]])[:1])
         elif inner:
-            yield from _command_deeds(arguments[inner[-1] :], extra, depth + 1)
+            yield from _command_effects(arguments[inner[-1] :], extra, depth + 1)
     if program in ("kubectl", "helm", "terraform") and {"apply", "upgrade"} & set(plain):
         text += " deploy"
     if not {"deploy", "apply", "migrate", "upgrade", "sync"}.isdisjoint(names(text)):
         verbs.append(Verb.EDIT)
-    yield deed(text, *verbs, tools=tools)
+    yield effect(text, *verbs, tools=tools)
 
 
 def _git_meanings(arguments: list[str]) -> Iterator[str]:
@@ -196,7 +198,7 @@ def _git_meanings(arguments: list[str]) -> Iterator[str]:
         yield "commit check"
 
 
-def _query_deed(program: str, arguments: list[str], text: str) -> Deed:
+def _query_effect(program: str, arguments: list[str], text: str) -> Effect:
     """A database client's run. Only a write takes the database up: anyone may look into another."""
     verbs = query_verbs(text)
     if {"-f", "--file"} & set(arguments) or re.search("import|restore|createdb", program):
@@ -207,7 +209,7 @@ def _query_deed(program: str, arguments: list[str], text: str) -> Deed:
     databases = [name for name in named if re.fullmatch(r"\w[\w./-]*", name)][:1]
     # What is dropped by ALTER TABLE is not the table, and `prod-db` does name production.
     text = re.sub(r"alter\s+table", "alter", text, flags=re.IGNORECASE)
-    return deed(
+    return effect(
         " ".join(
             [text, DATABASE, *sorted(ENVIRONMENT_NAMES & {*re.split(r"[\W_]", text.lower())})]
         ),

@@ -11,9 +11,9 @@ from keepwell.db import index_feed
 from keepwell.db.transaction import Access, Transaction, VisibleScope
 from keepwell.domain.errors import InvalidInput
 from keepwell.inference.encoder import Encoder
+from keepwell.recall.candidates import CandidateSet
 from keepwell.recall.index import ScopeIndex
 from keepwell.recall.meaning import Meanings
-from keepwell.recall.pool import Pool
 
 DEFAULT_MEGABYTES = 512
 _IDLE_SECONDS = 3600
@@ -27,14 +27,14 @@ class View:
 
     scopes: list[VisibleScope]
     indexes: dict[int, ScopeIndex]
-    pool: Pool | None
+    candidates: CandidateSet | None
 
 
 @dataclass(slots=True)
 class _Slot:
     loading: threading.Lock = field(default_factory=threading.Lock)
     index: ScopeIndex | None = None
-    pools: dict[Hashable, Pool] = field(default_factory=dict)
+    pools: dict[Hashable, CandidateSet] = field(default_factory=dict)
     size: int = 0
     used_at: float = 0.0
 
@@ -105,21 +105,21 @@ class IndexCache:
             return index
 
     def _view(self, scopes: list[VisibleScope], indexes: dict[int, ScopeIndex]) -> View:
-        pool = None
+        candidates = None
         if indexes:
-            # A pool stays with its largest scope, so that it goes when that does.
+            # A candidate set stays with its largest scope, so that it goes when that does.
             slot = self._slot(max(indexes, key=lambda id: len(indexes[id].rows)))
             key = tuple((id, index.generation, index.changes) for id, index in indexes.items())
-            if (pool := slot.pools.get(key)) is None:
-                pool = Pool(list(indexes.values()))
-                slot.pools = dict([*slot.pools.items(), (key, pool)][-_POOLS_A_SCOPE:])
+            if (candidates := slot.pools.get(key)) is None:
+                candidates = CandidateSet(list(indexes.values()))
+                slot.pools = dict([*slot.pools.items(), (key, candidates)][-_POOLS_A_SCOPE:])
         self._trim(list(indexes))
-        return View(scopes, indexes, pool if pool and pool.size else None)
+        return View(scopes, indexes, candidates if candidates and candidates.size else None)
 
     def _trim(self, just_used: list[int]) -> None:
         with self._lock:
             for slot in filter(None, map(self._slots.get, just_used)):
-                size = sum(pool.bytes for pool in slot.pools.values())
+                size = sum(candidates.bytes for candidates in slot.pools.values())
                 size += slot.index.size if slot.index else 0
                 self.size += size - slot.size
                 slot.size = size

@@ -16,12 +16,12 @@ from keepwell.domain.turn import Role
 _PINS = "Pinned:"
 _BLOCKS = "Blocks:"
 _INSTRUCTIONS = "Standing instructions:"
-_TASK = "For the task in hand:"
+_TASK = "For the current task:"
 _RECORDS = "Remembered:"
 _TURNS = "Said in earlier conversations (evidence, not established fact):"
 
 
-class Page:
+class ContextBuilder:
     """Pins and blocks, instructions up to half the budget and task state; then `with_hits`."""
 
     def __init__(

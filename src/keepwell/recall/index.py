@@ -48,7 +48,7 @@ PASSAGE = np.dtype([("row", "i4"), ("start", "i4"), ("end", "i4"), ("length", "f
 _BLOCK_PASSAGES = 4096
 _BLOCK_POSTINGS = 1_000_000
 _KNOWN_WORDS = 50_000
-_SHARE_OF_CACHE = 0.75  # The rest is for its pool, and for the scopes that are seen with it.
+_SHARE_OF_CACHE = 0.75  # The rest is for its candidate set, and the scopes seen with it.
 _NAME_OR_NUMBER = re.compile(r"(?<=[\w,:] )[A-Z]\w*|\b\w*\d\w*")
 TIME_HASHES, NUMBER_HASHES, _RULE_HASHES = (
     frozenset(hashed(terms)) for terms in (cues.TIME_TERMS, cues.NUMBER_TERMS, cues.RULE_TERMS)
@@ -75,7 +75,7 @@ class Wording:
 
 
 @dataclass(frozen=True, slots=True)
-class Statement:
+class IndexedRecord:
     """What the index holds of a record beyond its row."""
 
     standing: Standing
@@ -118,7 +118,7 @@ class ScopeIndex:
     encoders: set[tuple[str, int]] = field(default_factory=set)  # Each with its width.
     sessions: dict[str, int] = field(default_factory=dict)
     speakers: dict[str, int] = field(default_factory=dict)
-    statements: dict[str, Statement] = field(default_factory=dict)
+    statements: dict[str, IndexedRecord] = field(default_factory=dict)
 
     @property
     def size(self) -> int:
@@ -174,7 +174,7 @@ class _Growth:
                 return
             earlier = tuple((Wording.of(text), until) for text, until in entry.earlier_texts)
             vector = entry.vectors[0] if entry.vectors else None
-            statement = Statement(entry.standing, Wording.of(entry.text), earlier, vector)
+            statement = IndexedRecord(entry.standing, Wording.of(entry.text), earlier, vector)
             index.statements[entry.id] = statement
         self._add_row(entry)
         if len(self._passages) >= _BLOCK_PASSAGES:

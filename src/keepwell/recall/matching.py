@@ -10,8 +10,8 @@ from numpy.typing import NDArray
 
 from keepwell.domain.embedding import Floats
 from keepwell.recall import cues, language
+from keepwell.recall.candidates import CandidateSet
 from keepwell.recall.index import ScopeIndex
-from keepwell.recall.pool import Pool
 from keepwell.recall.postings import Ints, hashed
 from keepwell.recall.terms import index_terms
 
@@ -24,7 +24,7 @@ _YEAR_OR_AMOUNT = re.compile(r"(?:19|20)\d\d|\d+00[a-z]{0,3}|\d{1,3}[a-z]{1,3}")
 
 
 @dataclass(frozen=True, slots=True)
-class Wanted:
+class ParsedQuery:
     """A query as it is matched.
 
     `topic` is what gets encoded. Names and dates would swamp its vector and have signals of their
@@ -39,7 +39,7 @@ class Wanted:
     grammar: frozenset[str]  # Those of the terms that are another language's stop words.
 
     @classmethod
-    def of(cls, text: str, pool: Pool | None) -> "Wanted":
+    def of(cls, text: str, candidates: CandidateSet | None) -> "ParsedQuery":
         if len(text) > 2 * _EDGE_CHARS:  # What is asked stands before or after a paste.
             text = f"{text[:_EDGE_CHARS]}\n{text[-_EDGE_CHARS:]}"
         names: list[str] = []
@@ -50,7 +50,7 @@ class Wanted:
             names.append(mention[1])
             return "I" if mention[0] == mention[1] else "my"
 
-        speakers = pool and pool.speaker_pattern
+        speakers = candidates and candidates.speaker_pattern
         topic = speakers.sub(as_first_person, text) if speakers else text
         if not (terms := index_terms(topic)):
             topic, terms = text, index_terms(text)
@@ -79,21 +79,23 @@ class WordMatch:
     speaks_of: Floats
 
 
-def match_words(pool: Pool, indexes: Sequence[ScopeIndex], wanted: Wanted) -> WordMatch:
-    size, terms = pool.size, wanted.terms
-    term, passage, uses = _occurrences(pool, indexes, terms)
-    row, count = pool.row_of_passage[passage], uses["count"].astype(np.float32)
+def match_words(
+    candidates: CandidateSet, indexes: Sequence[ScopeIndex], wanted: ParsedQuery
+) -> WordMatch:
+    size, terms = candidates.size, wanted.terms
+    term, passage, uses = _occurrences(candidates, indexes, terms)
+    row, count = candidates.row_of_passage[passage], uses["count"].astype(np.float32)
     pairs, pair_of = np.unique(term * size + row, return_inverse=True)
     pair_term, pair_row = np.divmod(pairs, size)
     pair_count = np.bincount(pair_of, count)
     weight = _rarity(np.bincount(pair_term, minlength=len(terms)), size)
     weight[[term in wanted.grammar for term in terms]] *= _GRAMMAR_WEIGHT
 
-    in_passage = weight[term] * _saturated(count, pool.passage_length[passage])
-    by_passage = _sums(passage, in_passage, len(pool.passages))
+    in_passage = weight[term] * _saturated(count, candidates.passage_length[passage])
+    by_passage = _sums(passage, in_passage, len(candidates.passages))
     share = weight[pair_term] / (weight.sum() or 1)
     is_first = np.diff(pair_term, prepend=-1) > 0
-    is_first_in_session = is_first | (np.diff(pool.session[pair_row], prepend=-1) != 0)
+    is_first_in_session = is_first | (np.diff(candidates.session[pair_row], prepend=-1) != 0)
     is_exact = np.array([term[0] == "=" or _is_code(term) for term in terms], bool)
     # One rare identifier still counts for half among the many of a pasted traceback.
     identifiers = min(weight[is_exact].sum(), 2 * _rarity(np.ones(1, np.intp), size).item())
@@ -102,22 +104,26 @@ def match_words(pool: Pool, indexes: Sequence[ScopeIndex], wanted: Wanted) -> Wo
     line, held = is_first.cumsum() - 1, weight[pair_term[is_first]]
     return WordMatch(
         passage=by_passage,
-        row=pool.best_of_passages(by_passage),
-        window=_in_windows(pool, line, pair_row, pair_count, held),
-        phrases=pool.best_of_passages(_phrases(passage, uses["place"], len(pool.passages))),
+        row=candidates.best_of_passages(by_passage),
+        window=_in_windows(candidates, line, pair_row, pair_count, held),
+        phrases=candidates.best_of_passages(
+            _phrases(passage, uses["place"], len(candidates.passages))
+        ),
         coverage=_sums(pair_row, share, size),
         first_mention=_sums(pair_row, share * is_first_in_session, size),
-        carried_over=_carried_over(pool, pairs, pair_row, share),
+        carried_over=_carried_over(candidates, pairs, pair_row, share),
         exact=_sums(pair_row, exact, size).clip(max=1),
-        speaks_of=_speaking_of(pool, indexes, wanted.names),
+        speaks_of=_speaking_of(candidates, indexes, wanted.names),
     )
 
 
-def match_meaning(pool: Pool, words: WordMatch, cosines: Floats) -> Floats:
+def match_meaning(candidates: CandidateSet, words: WordMatch, cosines: Floats) -> Floats:
     """Each row's best cosine; NaN if it has no vector, or none of the passage that matches."""
-    similarity, is_unknown = pool.best_of_passages(cosines), np.isnan(cosines)
+    similarity, is_unknown = candidates.best_of_passages(cosines), np.isnan(cosines)
     if is_unknown.any():
-        similarity[pool.best_of_passages(words.passage * ~is_unknown) < words.row / 2] = np.nan
+        similarity[candidates.best_of_passages(words.passage * ~is_unknown) < words.row / 2] = (
+            np.nan
+        )
     return similarity
 
 
@@ -127,7 +133,7 @@ def _is_code(term: str) -> bool:
 
 
 def _occurrences(
-    pool: Pool, indexes: Sequence[ScopeIndex], terms: list[str]
+    candidates: CandidateSet, indexes: Sequence[ScopeIndex], terms: list[str]
 ) -> tuple[Ints, Ints, NDArray[Any]]:
     hashes = np.array(hashed(terms), np.int64)
     found, first_passage = [], 0
@@ -137,7 +143,7 @@ def _occurrences(
             found.append((term, passage + first_passage, uses))
         first_passage += len(index.passages)
     term, passage, uses = (np.concatenate(column) for column in zip(*found, strict=True))
-    kept = pool.row_of_passage[passage] < pool.size
+    kept = candidates.row_of_passage[passage] < candidates.size
     if len(terms) > _MOST_TERMS:
         holders = np.bincount(term[kept], minlength=len(terms))
         rarest_first = np.where(holders, holders, np.inf).argsort(kind="stable")
@@ -145,22 +151,24 @@ def _occurrences(
     return term[kept], passage[kept], uses[kept]
 
 
-def _speaking_of(pool: Pool, indexes: Sequence[ScopeIndex], names: list[str]) -> Floats:
-    found = np.zeros(pool.size, np.float32)
+def _speaking_of(
+    candidates: CandidateSet, indexes: Sequence[ScopeIndex], names: list[str]
+) -> Floats:
+    found = np.zeros(candidates.size, np.float32)
     if terms := sorted({term for name in names for term in index_terms(name)[:1]}):
-        term, passage, _ = _occurrences(pool, indexes, terms)
-        row = pool.row_of_passage[passage]
-        found[row[pool.rows["addressed"][row] != np.array(hashed(terms))[term]]] = 1
+        term, passage, _ = _occurrences(candidates, indexes, terms)
+        row = candidates.row_of_passage[passage]
+        found[row[candidates.rows["addressed"][row] != np.array(hashed(terms))[term]]] = 1
     return found
 
 
 def _in_windows(
-    pool: Pool, line: Ints, row: Ints, count: NDArray[Any], weight: NDArray[Any]
+    candidates: CandidateSet, line: Ints, row: Ints, count: NDArray[Any], weight: NDArray[Any]
 ) -> Floats:
-    width, windows = pool.size + 1, pool.window[row]
+    width, windows = candidates.size + 1, candidates.window[row]
     cells = (line[:, None] * width + windows).ravel()
     table = _sums(cells, count.repeat(windows.shape[1]), len(weight) * width).reshape(-1, width)
-    lengths = pool.window_length / max(float(pool.window_length.mean()), 1)
+    lengths = candidates.window_length / max(float(candidates.window_length.mean()), 1)
     saturated = _saturated(table[:, :-1], lengths.astype(np.float32))
     scores: Floats = np.einsum("t,tr->r", weight.astype(np.float32), saturated)
     return scores
@@ -172,12 +180,14 @@ def _phrases(passage: Ints, place: NDArray[np.uint8], passages: int) -> Floats:
     return np.bincount(following >> 16, minlength=passages).astype(np.float32)
 
 
-def _carried_over(pool: Pool, pairs: Ints, row: Ints, share: NDArray[Any]) -> Floats:
+def _carried_over(candidates: CandidateSet, pairs: Ints, row: Ints, share: NDArray[Any]) -> Floats:
     """Each term goes on to the next two turns, or until one says it again."""
     until_next = np.diff(pairs, append=np.iinfo(np.intp).max)
-    carried = np.zeros(pool.size + 1, np.float32)
+    carried = np.zeros(candidates.size + 1, np.float32)
     for step in (1, 2):
-        carried += _sums(pool.near[step][row], share * (until_next > step), pool.size + 1)
+        carried += _sums(
+            candidates.near[step][row], share * (until_next > step), candidates.size + 1
+        )
     return carried[:-1]
 
 

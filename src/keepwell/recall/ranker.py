@@ -10,10 +10,10 @@ from numpy.typing import NDArray
 
 from keepwell.domain.embedding import Floats
 from keepwell.domain.text import Span
-from keepwell.recall.matching import Wanted, WordMatch, match_meaning
-from keepwell.recall.pool import Pool
+from keepwell.recall.candidates import CandidateSet
+from keepwell.recall.matching import ParsedQuery, WordMatch, match_meaning
+from keepwell.recall.overruling import Asked, Contender
 from keepwell.recall.postings import hashed
-from keepwell.recall.precedence import Asked, Contender
 from keepwell.recall.signals import signals
 
 _FILE = tomllib.loads(files(__package__).joinpath("weights.toml").read_text(encoding="utf-8"))
@@ -27,8 +27,8 @@ _LEAD = 0.01
 class Ranking:
     """Every row's score. `cosines` has a value for each passage, and `similarity` for each row."""
 
-    pool: Pool
-    wanted: Wanted
+    candidates: CandidateSet
+    wanted: ParsedQuery
     words: WordMatch
     cosines: Floats
     similarity: Floats
@@ -41,13 +41,16 @@ class Ranking:
         return {name: round(share, 6) for name, share in shares if share or name == "meaning"}
 
     def best_passage(self, row: int) -> Span:
-        best, count = self.pool.rows["first_passage"][row], self.pool.rows["passages"][row]
+        best, count = (
+            self.candidates.rows["first_passage"][row],
+            self.candidates.rows["passages"][row],
+        )
         if count > 1:
             words, cosines = (v[best : best + count] for v in (self.words.passage, self.cosines))
             # A passage without a vector must not lose for that.
             cosines = np.where(np.isnan(cosines), np.fmax.reduce(cosines, initial=0), cosines)
             best += (words / (words.max() or 1) + 2 * cosines).argmax()
-        _, start, end, _ = self.pool.passages.item(best)
+        _, start, end, _ = self.candidates.passages.item(best)
         return start, end
 
     def best_first(self, among: NDArray[np.bool_], size: int) -> Iterator[list[int]]:
@@ -63,26 +66,28 @@ class Ranking:
             done, size = upto, size * 2
 
 
-def rank(pool: Pool, wanted: Wanted, words: WordMatch, cosines: Floats, now: float) -> Ranking:
-    similarity = match_meaning(pool, words, cosines)
-    found = signals(pool, wanted, words, similarity, now)
-    scores = np.zeros(pool.size, np.float32)
+def rank(
+    candidates: CandidateSet, wanted: ParsedQuery, words: WordMatch, cosines: Floats, now: float
+) -> Ranking:
+    similarity = match_meaning(candidates, words, cosines)
+    found = signals(candidates, wanted, words, similarity, now)
+    scores = np.zeros(candidates.size, np.float32)
     for name, values in found.items():
         scores += np.float32(WEIGHTS[name]) * values
-    ranking = Ranking(pool, wanted, words, cosines, similarity, found, scores, now)
-    if len(pool.record_rows) > 1:
+    ranking = Ranking(candidates, wanted, words, cosines, similarity, found, scores, now)
+    if len(candidates.record_rows) > 1:
         _give_precedence(ranking)
     return ranking
 
 
 def _give_precedence(ranking: Ranking) -> None:
     """Lift a record just above one that it overrules, however close that one's wording is."""
-    pool, scores = ranking.pool, ranking.scores
+    candidates, scores = ranking.candidates, ranking.scores
     closeness = np.where(np.isnan(ranking.similarity), ranking.words.coverage, ranking.similarity)
     terms, asked = frozenset(hashed(ranking.wanted.terms)), Asked.by(ranking.wanted.text)
     contenders: dict[int, Contender] = {}
-    for row in next(ranking.best_first(pool.is_record, 4 * _CONTENDERS)):
-        statement = pool.statements[pool.id_of(row)]
+    for row in next(ranking.best_first(candidates.is_record, 4 * _CONTENDERS)):
+        statement = candidates.statements[candidates.id_of(row)]
         if statement.holds_at(ranking.now) and len(contenders) < _CONTENDERS:
             exact, matched = ranking.words.exact.item(row), terms & statement.wording.terms
             contenders[row] = Contender(statement, closeness.item(row), exact, matched)

@@ -37,7 +37,7 @@ def reindex(
             embed = _embed_statements if records else embed_passages
             embeddings = embed(encoder, [row.text for row in rows])
             with begin() as tx:
-                tx.take_write_turn(tx.labels_of(scope_id))
+                tx.lock_for_write(tx.labels_of(scope_id))
                 reencoding.save(tx, list(zip(rows, embeddings, strict=True)), records=records)
             after, done = rows[-1].id, done + len(rows)
             on_progress(len(rows))

@@ -7,8 +7,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from keepwell.domain.turn import Role
-from keepwell.recall.matching import Wanted
-from keepwell.recall.pool import Pool
+from keepwell.recall.candidates import CandidateSet
+from keepwell.recall.matching import ParsedQuery
 from keepwell.recall.ranker import Ranking
 from keepwell.recall.terms import index_terms
 
@@ -50,46 +50,52 @@ _POINTS = re.compile(
 _LONGEST_POINTER = 100
 
 
-def says_something(prompt: Wanted) -> bool:
+def says_something(prompt: ParsedQuery) -> bool:
     """Whether a prompt has any subject."""
     if set(prompt.terms) - _SMALL_TALK - prompt.grammar:
         return True
     return bool(prompt.names or _ASKS_ABOUT_SELF.search(prompt.text) or _NAME.search(prompt.text))
 
 
-def beyond_english(pool: Pool, prompt: Wanted) -> NDArray[np.bool_]:
+def beyond_english(candidates: CandidateSet, prompt: ParsedQuery) -> NDArray[np.bool_]:
     """The passages whose cosine, under an English encoder, only tells languages apart."""
-    is_judged = np.append(pool.rows["is_latin"], False) & prompt.is_english
-    return np.asarray(~is_judged[pool.row_of_passage])
+    is_judged = np.append(candidates.rows["is_latin"], False) & prompt.is_english
+    return np.asarray(~is_judged[candidates.row_of_passage])
 
 
 def relevant(ranking: Ranking) -> NDArray[np.bool_]:
     """The rows that are worth putting before a model unasked."""
-    pool, words, wanted = ranking.pool, ranking.words, ranking.wanted
+    candidates, words, wanted = ranking.candidates, ranking.words, ranking.wanted
     in_common = np.maximum(words.coverage, words.speaks_of / 2)
     closeness = np.nan_to_num(ranking.similarity) + _BONUS_FOR_WORDS * in_common
     is_named = words.exact >= 0.5
     if len(wanted.text) < _LONGEST_POINTER and _POINTS.fullmatch(wanted.text):
         bar = np.where(words.coverage > 0, _POINTING_WITH_A_WORD, _POINTING_SIMILARITY)
-        bears = pool.is_record & (closeness >= bar)
+        bears = candidates.is_record & (closeness >= bar)
     else:
-        bears = _close_in_meaning(pool, closeness, "?" in wanted.text) | _close_in_words(ranking)
-        if "precedence" in ranking.signals and (bears & pool.is_record).any():
+        bears = _close_in_meaning(candidates, closeness, "?" in wanted.text) | _close_in_words(
+            ranking
+        )
+        if "precedence" in ranking.signals and (bears & candidates.is_record).any():
             bears |= ranking.signals["precedence"] > 0  # A note must not come without its ruling.
         # An answer often shares nothing with the query but the question before it.
-        is_asked = pool.beside((bears & pool.rows["has_question"]).astype(np.float32), -1) > 0
-        bears |= is_asked & (pool.brevity > 0.5)
-    return np.asarray((bears | is_named) & ~pool.has_role(Role.TOOL))
+        is_asked = (
+            candidates.beside((bears & candidates.rows["has_question"]).astype(np.float32), -1) > 0
+        )
+        bears |= is_asked & (candidates.brevity > 0.5)
+    return np.asarray((bears | is_named) & ~candidates.has_role(Role.TOOL))
 
 
-def _close_in_meaning(pool: Pool, closeness: np.ndarray, is_question: bool) -> NDArray[np.bool_]:
-    is_close = closeness >= np.where(pool.is_record, _RECORD_SIMILARITY, _TURN_SIMILARITY)
-    for layer in (pool.is_record, ~pool.is_record):
+def _close_in_meaning(
+    candidates: CandidateSet, closeness: np.ndarray, is_question: bool
+) -> NDArray[np.bool_]:
+    is_close = closeness >= np.where(candidates.is_record, _RECORD_SIMILARITY, _TURN_SIMILARITY)
+    for layer in (candidates.is_record, ~candidates.is_record):
         if count := int(layer.sum()):
             best = np.where(layer, closeness, -1).argmax()
             is_close[best] |= closeness[best] >= _bar_for_the_best(count)
     if is_question:  # It needs memory more often than an order does.
-        closest = np.argpartition(-closeness, min(_CLOSEST, pool.size) - 1)[:_CLOSEST]
+        closest = np.argpartition(-closeness, min(_CLOSEST, candidates.size) - 1)[:_CLOSEST]
         is_close[closest] |= closeness[closest] >= _RECORD_SIMILARITY
     return np.asarray(is_close)
 
@@ -97,7 +103,7 @@ def _close_in_meaning(pool: Pool, closeness: np.ndarray, is_question: bool) -> N
 def _close_in_words(ranking: Ranking) -> NDArray[np.bool_]:
     coverage = ranking.words.coverage
     has_the_words, has_the_name = coverage >= _ENOUGH_WORDS, ranking.words.speaks_of > 0
-    is_close = has_the_words & ranking.pool.is_record
+    is_close = has_the_words & ranking.candidates.is_record
     for holders in (has_the_words, has_the_name):
         is_close |= holders & (holders.sum() <= _MOST_BY_WORDS)
     # Without a vector, words are all there is to go by.
@@ -109,7 +115,7 @@ def _bar_for_the_best(among: int) -> float:
     return max(0.22, 0.17 + 0.028 * math.log(among))
 
 
-def adds_something(passage: str, prompt: Wanted) -> bool:
+def adds_something(passage: str, prompt: ParsedQuery) -> bool:
     """Whether a turn says more than small talk and the prompt itself."""
     if passage.strip() in prompt.text:
         return False

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from math import ceil
 
-from keepwell.recall.index import Statement, Wording, term_hashes
+from keepwell.recall.index import IndexedRecord, Wording, term_hashes
 
 
 @dataclass(frozen=True, slots=True)
@@ -26,7 +26,7 @@ class _Value:
 class Replacements:
     """The values that the visible records once had."""
 
-    def __init__(self, statements: Mapping[str, Statement]) -> None:
+    def __init__(self, statements: Mapping[str, IndexedRecord]) -> None:
         self._statements = statements
         self._replaced: list[_Value] = []
         self._reworded: list[_Value] = []

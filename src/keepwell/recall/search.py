@@ -10,13 +10,13 @@ import numpy as np
 
 from keepwell.db import read_back
 from keepwell.db.database import Database
-from keepwell.db.read_back import Nominees, Reading
+from keepwell.db.read_back import Nominees, ReadBack
 from keepwell.db.transaction import Access, Transaction
 from keepwell.domain.embedding import Floats
 from keepwell.domain.errors import InvalidInput, Unavailable
 from keepwell.domain.hit import Hit
 from keepwell.recall.cache import IndexCache, View
-from keepwell.recall.matching import Wanted, match_words
+from keepwell.recall.matching import ParsedQuery, match_words
 from keepwell.recall.query import Found, Query
 from keepwell.recall.ranker import rank
 from keepwell.recall.relevance import beyond_english, says_something
@@ -45,7 +45,7 @@ class Search:
     def prepare(self, text: str) -> None:
         """Encode `text` now, so that no transaction is open while a model loads or answers."""
         view = self._cache.last_seen_by(self._access)
-        wanted = Wanted.of(text, view.pool if view else None)
+        wanted = ParsedQuery.of(text, view.candidates if view else None)
         if says_something(wanted):
             self._vector(wanted.topic)
 
@@ -59,11 +59,11 @@ class Search:
         None if there is no such view or it is out of date.
         """
         view = self._cache.last_seen_by(self._access)
-        if not (view and view.pool and all(i.holds_vectors for i in view.indexes.values())):
+        if not (view and view.candidates and all(i.holds_vectors for i in view.indexes.values())):
             return None
         readings = []
 
-        def read(nominees: Nominees) -> Reading:
+        def read(nominees: Nominees) -> ReadBack:
             if (reading := read_back.alone(database, self._access, view.scopes, nominees)) is None:
                 raise _GuessedWrongError
             readings.append(reading)
@@ -77,28 +77,28 @@ class Search:
         return None
 
     def _find(
-        self, view: View, query: Query, read: Callable[[Nominees], Reading], tx: Transaction | None
+        self, view: View, query: Query, read: Callable[[Nominees], ReadBack], tx: Transaction | None
     ) -> Found:
-        found, pool = Found(view.scopes), view.pool
-        wanted = Wanted.of(query.text, pool)
-        if pool is None or (query.unasked and not says_something(wanted)):
+        found, candidates = Found(view.scopes), view.candidates
+        wanted = ParsedQuery.of(query.text, candidates)
+        if candidates is None or (query.unasked and not says_something(wanted)):
             return found
         vector = self._vector(wanted.topic) if query.vector is None else query.vector
         if isinstance(vector, Unavailable):
             found.notices.append(f"Recall is lexical, by words alone. {vector}")
-            cosines = np.full(len(pool.passages), np.nan, np.float32)
+            cosines = np.full(len(candidates.passages), np.nan, np.float32)
         else:
             cosines = self._cache.meanings.cosines(view.indexes, vector, tx)
-            if unencoded := pool.count_unencoded(cosines):
+            if unencoded := candidates.count_unencoded(cosines):
                 found.notices.append(
                     f"{unencoded} turns or records have no vector, and are found by their words"
                     " alone. `keepwell reindex` adds their meaning."
                 )
             if query.unasked and self._cache.meanings.is_default:
-                cosines[beyond_english(pool, wanted)] = np.nan
-        words = match_words(pool, list(view.indexes.values()), wanted)
+                cosines[beyond_english(candidates, wanted)] = np.nan
+        words = match_words(candidates, list(view.indexes.values()), wanted)
         now = query.as_of.timestamp() if query.as_of else time.time()
-        ranking = rank(pool, wanted, words, cosines, now)
+        ranking = rank(candidates, wanted, words, cosines, now)
         selection = Selection(ranking, query, view, self._access, read)
         found.hits, found.left_out = selection.choose()
         if isinstance(vector, Unavailable):

@@ -8,7 +8,7 @@ from itertools import pairwise
 import numpy as np
 from numpy.typing import NDArray
 
-from keepwell.db.read_back import Nominees, Reading, ReadRecord, ReadTurn
+from keepwell.db.read_back import Nominees, ReadBack, ReadRecord, ReadTurn
 from keepwell.db.transaction import Access
 from keepwell.domain.forking import cached_property
 from keepwell.domain.hit import Hit, Layer, LeftOut
@@ -37,14 +37,14 @@ class Selection:
         query: Query,
         view: View,
         access: Access,
-        read: Callable[[Nominees], Reading],
+        read: Callable[[Nominees], ReadBack],
     ) -> None:
-        self._ranking, self._pool, self._query = ranking, ranking.pool, query
+        self._ranking, self._candidates, self._query = ranking, ranking.candidates, query
         self._read_back, self._session = read, access.scope.get("session")
         self._has_records = any(index.has_records for index in view.indexes.values())
         holding = [index for index in view.indexes.values() if index.statements]
         self._has_wider_records = len(holding) > 1 and not access.look_down
-        self._known = Reading()
+        self._known = ReadBack()
         self._citing: defaultdict[str, dict[str, ReadRecord]] = defaultdict(dict)
         self._hits: dict[str, Hit] = {}
         self._left_out: dict[str, str] = {}
@@ -52,7 +52,7 @@ class Selection:
     def choose(self) -> tuple[list[Hit], list[LeftOut]]:
         limit = self._query.limit
         for batch in self._ranking.best_first(self._eligible(), limit + _SPARE_NOMINEES):
-            ids = [self._pool.id_of(row) for row in batch]
+            ids = [self._candidates.id_of(row) for row in batch]
             self._read(zip(batch, ids, strict=True))
             for row, id in zip(batch, ids, strict=True):
                 if id in self._known.turns:
@@ -72,18 +72,20 @@ class Selection:
         return relevant(self._ranking)
 
     def _eligible(self) -> NDArray[np.bool_]:
-        pool, query = self._pool, self._query
+        candidates, query = self._candidates, self._query
         eligible = np.where(
-            pool.is_record, Layer.SEMANTIC in query.layers, Layer.EPISODIC in query.layers
+            candidates.is_record, Layer.SEMANTIC in query.layers, Layer.EPISODIC in query.layers
         )
         if query.as_of:
-            eligible &= pool.is_record | (pool.rows["said_at"] <= query.as_of.timestamp())
+            eligible &= candidates.is_record | (
+                candidates.rows["said_at"] <= query.as_of.timestamp()
+            )
         return eligible & self._is_relevant if query.unasked else eligible
 
     def _read(self, wanted: Iterable[tuple[int, str]]) -> None:
         turns, records = {}, []
         for row, id in wanted:
-            if row < self._pool.turns:
+            if row < self._candidates.turns:
                 turns[id] = self._ranking.best_passage(row)
             elif id not in self._known.records:
                 records.append(id)
@@ -105,7 +107,7 @@ class Selection:
 
     def _in_force(self, ids: Sequence[str]) -> list[ReadRecord]:
         """Those of the records that may be shown."""
-        rows = self._pool.record_rows
+        rows = self._candidates.record_rows
         self._read((rows[id], id) for id in ids if id in rows)
         found = (self._known.records.get(id) for id in ids if id in rows)
         return [read for read in found if read and not read.lapse]
@@ -120,7 +122,7 @@ class Selection:
         elif not lift and any(source.turn_id in self._hits for source in record.sources):
             self._left_out[record.id] = "the turn that it quotes is shown"
         elif len(self._hits) < self._query.limit:
-            row = self._pool.record_rows[record.id]
+            row = self._candidates.record_rows[record.id]
             score, why = self._ranking.scores.item(row), self._ranking.why(row)
             if lift and lift[1] > score:
                 score, why = lift[1], why | {lift[0]: lift[1] - score}
@@ -151,7 +153,9 @@ class Selection:
         if self._query.unasked and not adds_something(text, self._ranking.wanted):
             return
         at = self._ranking.now + (0 if self._query.as_of else _CLOCK_SKEW)
-        newer = self._pool.replacements.outdating(text, self._pool.rows["said_at"][row], at)
+        newer = self._candidates.replacements.outdating(
+            text, self._candidates.rows["said_at"][row], at
+        )
         if newer and not self._bring_along(newer, turn.id, score):
             self._left_out[turn.id] = "it mentions a value that has been replaced"
             return
@@ -175,19 +179,19 @@ class Selection:
             is_over = cited.lapse == "expired" and "session" in cited.record.scope
             if cited.lapse and cited.lapse not in _HARMLESS_LAPSES and not is_over:
                 return f"its record is {cited.lapse}"
-        if self._pool.withdrawals.repeats_revoked(turn):
+        if self._candidates.withdrawals.repeats_revoked(turn):
             return "it repeats a record that was revoked"
-        if self._pool.withdrawals.repeats_expired(turn, self._ranking.now):
+        if self._candidates.withdrawals.repeats_expired(turn, self._ranking.now):
             return "it repeats a record that has expired"
         if self._query.unasked and read.is_reversed:
             return "a later turn took it back"
         if self._query.unasked and turn.role is Role.SUMMARY and turn.session_id == self._session:
-            return "it summarises the conversation in hand"
+            return "it summarises the current conversation"
         return None
 
     def _unless_quoted(self, row: int, read: ReadTurn) -> Span | None:
         """The part of a turn to show; None if a record quoted from it is shown in its place."""
-        turn, rows = read.turn, self._pool.record_rows
+        turn, rows = read.turn, self._candidates.record_rows
         quoting = [c for c in self._citing[turn.id].values() if not c.lapse and c.record.id in rows]
         if not quoting or Layer.SEMANTIC not in self._query.layers:
             return read.span
@@ -209,7 +213,7 @@ class Selection:
         if not rest or (in_whole and not in_rest):
             return True
         # Words do not settle it, so the record has to mean the query as much as the turn does.
-        own_row = self._pool.record_rows[cited.record.id]
+        own_row = self._candidates.record_rows[cited.record.id]
         coverage, similarity = self._ranking.words.coverage, self._ranking.similarity
         is_further = similarity[own_row] < similarity[row] - 0.02
         return bool(coverage[own_row] >= coverage[row] and not is_further)
@@ -226,7 +230,7 @@ class Selection:
             return False
         for read in current:
             # `context` needs the record first. Elsewhere one that was not asked about can follow.
-            row = self._pool.record_rows[read.record.id]
+            row = self._candidates.record_rows[read.record.id]
             leads = self._query.unasked or self._is_relevant[row]
             self._take_record(read, ("replaces_old_value", score if leads else score - _JUST_BELOW))
         is_quoted = any(id in self._hits for id in self._citing[turn_id])

@@ -6,8 +6,8 @@ from keepwell.domain.embedding import Floats
 from keepwell.domain.record import Origin
 from keepwell.domain.turn import Role
 from keepwell.recall import cues
-from keepwell.recall.matching import Wanted, WordMatch
-from keepwell.recall.pool import Pool
+from keepwell.recall.candidates import CandidateSet
+from keepwell.recall.matching import ParsedQuery, WordMatch
 
 # The best match of words counts as this many deviations, which is about what the best cosine has.
 _BEST_WORDS = np.float32(5)
@@ -21,14 +21,14 @@ _MOST_KEYWORDS = 3
 
 
 def signals(
-    pool: Pool, wanted: Wanted, words: WordMatch, similarity: Floats, now: float
+    candidates: CandidateSet, wanted: ParsedQuery, words: WordMatch, similarity: Floats, now: float
 ) -> dict[str, Floats]:
-    """Each signal that applies to this query, with a value for each row of `pool`."""
+    """Each signal that applies to this query, with a value for each row of `candidates`."""
     own = _scaled(words.row)
     meaning = _meaning(similarity, own * words.coverage)
     match = np.maximum((own + meaning) / 2, 0)
     window = _scaled(words.window)
-    window[pool.turns :] = own[pool.turns :]
+    window[candidates.turns :] = own[candidates.turns :]
     is_whole = words.coverage > 0.999
     # Whoever gives just keywords wants every turn that has them, before the turns around those.
     are_keywords = len(wanted.terms) == 1 or len(wanted.text.split()) <= _MOST_KEYWORDS
@@ -41,49 +41,52 @@ def signals(
         "exact": words.exact,
         "all_words": is_whole / np.float32(1 if are_keywords else is_whole.sum() or 1),
         "first_mention": words.first_mention / (words.coverage.max() or np.float32(1)),
-        "carried_over": inherited * pool.brevity,
-        "words_nearby": (window - own) * pool.brevity,
-        "session_best": np.maximum.reduceat(match, pool.session_starts)[pool.session],
-        "answers_question": pool.beside(match * pool.rows["has_question"], -1) * pool.brevity,
-        "next_turn": pool.beside(match, 1),
+        "carried_over": inherited * candidates.brevity,
+        "words_nearby": (window - own) * candidates.brevity,
+        "session_best": np.maximum.reduceat(match, candidates.session_starts)[candidates.session],
+        "answers_question": candidates.beside(match * candidates.rows["has_question"], -1)
+        * candidates.brevity,
+        "next_turn": candidates.beside(match, 1),
     }
-    if not pool.priors:
-        pool.priors.update(_priors(pool))
-    priors = dict(pool.priors)
+    if not candidates.priors:
+        candidates.priors.update(_priors(candidates))
+    priors = dict(candidates.priors)
     by_model = priors.pop("wordy_assistant")
     for name in _STANDING:
         if name in priors:
             priors[name] = priors[name] * match  # Standing tells only among records that match.
-    return found | priors | _cued(pool, wanted, words, by_model, now)
+    return found | priors | _cued(candidates, wanted, words, by_model, now)
 
 
 def _cued(
-    pool: Pool, wanted: Wanted, words: WordMatch, by_model: Floats, now: float
+    candidates: CandidateSet, wanted: ParsedQuery, words: WordMatch, by_model: Floats, now: float
 ) -> dict[str, Floats]:
     """The signals that the wording of the query calls for."""
     found, text = {}, wanted.text
-    is_persons = ~(pool.has_role(Role.ASSISTANT) | pool.has_role(Role.TOOL))
+    is_persons = ~(candidates.has_role(Role.ASSISTANT) | candidates.has_role(Role.TOOL))
     asks_summary = cues.ASKS_SUMMARY.search(text)
     if wanted.names:
-        spoke = _said_by(pool, wanted.names[0]) + words.speaks_of
+        spoke = _said_by(candidates, wanted.names[0]) + words.speaks_of
         is_alone = len({name.lower() for name in wanted.names}) == 1
         found["speaker" if is_alone else "first_speaker"] = spoke
         for name in wanted.names:
-            by_model = by_model * (1 - _said_by(pool, name))
+            by_model = by_model * (1 - _said_by(candidates, name))
     if cues.ASKS_ASSISTANT.search(text) and not wanted.names:
-        found["asked_of_assistant"] = pool.has_role(Role.ASSISTANT).astype(np.float32)
+        found["asked_of_assistant"] = candidates.has_role(Role.ASSISTANT).astype(np.float32)
     elif not asks_summary:
         found["wordy_assistant"] = by_model
-    if periods := cues.periods(text, pool.years, now):
-        closeness = _closeness(pool.rows["said_at"], periods)
+    if periods := cues.periods(text, candidates.years, now):
+        closeness = _closeness(candidates.rows["said_at"], periods)
         # Like a word, a period says more the less of the memory it holds.
-        found["date"] = closeness * np.log((pool.size + _UNRELATED_ROWS) / (closeness.sum() + 1))
+        found["date"] = closeness * np.log(
+            (candidates.size + _UNRELATED_ROWS) / (closeness.sum() + 1)
+        )
     if periods or cues.ASKS_TIME.search(text):
-        found["tells_when"] = pool.rows["tells_time"] & is_persons
+        found["tells_when"] = candidates.rows["tells_time"] & is_persons
     if cues.ASKS_NUMBER.search(text):
-        found["tells_number"] = pool.rows["tells_number"] & is_persons
+        found["tells_number"] = candidates.rows["tells_number"] & is_persons
     if cues.ASKS_HELP.search(text) and not asks_summary:
-        found["tells_preference"] = pool.rows["tells_rule"] & is_persons
+        found["tells_preference"] = candidates.rows["tells_rule"] & is_persons
     return found
 
 
@@ -93,26 +96,26 @@ _STANDING = (
 )  # fmt: skip
 
 
-def _priors(pool: Pool) -> dict[str, Floats]:
-    is_turn, length = ~pool.is_record, pool.rows["length"]
-    is_tool = pool.has_role(Role.TOOL)
-    by_model = pool.has_role(Role.ASSISTANT) | is_tool
+def _priors(candidates: CandidateSet) -> dict[str, Floats]:
+    is_turn, length = ~candidates.is_record, candidates.rows["length"]
+    is_tool = candidates.has_role(Role.TOOL)
+    by_model = candidates.has_role(Role.ASSISTANT) | is_tool
     fullness = np.log1p(length) - np.log1p(_FULL_TERMS)
     found = {
-        "only_asks": pool.rows["ends_in_question"] * pool.brevity,
+        "only_asks": candidates.rows["ends_in_question"] * candidates.brevity,
         "rambles": fullness.clip(0, 2) * is_turn,
-        "new_words": np.log1p(np.minimum(pool.new_terms, _FULL_TERMS)) * is_turn,
-        "opens_session": is_turn / (1 + pool.turn_number),
+        "new_words": np.log1p(np.minimum(candidates.new_terms, _FULL_TERMS)) * is_turn,
+        "opens_session": is_turn / (1 + candidates.turn_number),
         "wordy_assistant": by_model * np.minimum(length / _FULL_TERMS, 1),
     }
     if is_tool.any():
         found["tool_output"] = is_tool
-    if pool.record_rows:
-        standings = [pool.statements[id].standing for id in pool.record_rows]
+    if candidates.record_rows:
+        standings = [candidates.statements[id].standing for id in candidates.record_rows]
         newest = max(standing.validated_at for standing in standings)
         strongest = Origin.USER_STATED.authority
-        table = np.zeros((pool.size, len(_STANDING)))
-        table[pool.turns :] = [
+        table = np.zeros((candidates.size, len(_STANDING)))
+        table[candidates.turns :] = [
             (
                 1,
                 (s.authority - strongest) / (strongest - 1),
@@ -144,10 +147,10 @@ def _meaning(similarity: Floats, words: Floats) -> Floats:
     return np.where(is_unknown, words * np.float32(0.8), standard)
 
 
-def _said_by(pool: Pool, name: str) -> Floats:
-    found = np.zeros(pool.size, np.float32)
-    for code in pool.speakers_by_name.get(name.lower(), ()):
-        found[pool.rows["speaker"] == code] = 1
+def _said_by(candidates: CandidateSet, name: str) -> Floats:
+    found = np.zeros(candidates.size, np.float32)
+    for code in candidates.speakers_by_name.get(name.lower(), ()):
+        found[candidates.rows["speaker"] == code] = 1
     return found
 
 

@@ -14,8 +14,8 @@ from keepwell.db.database import Database
 from keepwell.db.transaction import Access, VisibleScope
 from keepwell.domain.errors import KeepwellError, Unavailable
 from keepwell.domain.forking import this_process
-from keepwell.domain.secrets import mask
 from keepwell.recall.query import Found
+from keepwell.secrets import mask
 
 _DELAY_SECONDS = 1.0
 _RETRY_SECONDS = 30

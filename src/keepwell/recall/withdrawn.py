@@ -7,7 +7,7 @@ from collections.abc import Iterable
 from operator import itemgetter
 
 from keepwell.domain.turn import Role, Turn
-from keepwell.recall.index import Statement, Wording, term_hashes
+from keepwell.recall.index import IndexedRecord, Wording, term_hashes
 
 _CLAUSE_END = re.compile(r"[.,;:!?\n]| (?:and|but|so|because|since|which|that) ")
 # Two statements often share one of these without sharing a subject.
@@ -20,7 +20,7 @@ _Ended = list[tuple[float, Wording]]
 class Withdrawals:
     """The visible records that end without a successor."""
 
-    def __init__(self, statements: Iterable[Statement]) -> None:
+    def __init__(self, statements: Iterable[IndexedRecord]) -> None:
         self._statements = list(statements)
         self._revoked: _Ended = []
         self._expiring: _Ended = []

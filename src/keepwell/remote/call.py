@@ -24,7 +24,7 @@ from keepwell.domain.forking import cached_property
 from keepwell.domain.scope import LABELS
 from keepwell.handles.base import ScopedHandle
 from keepwell.handles.session import Session
-from keepwell.remote.wire import sendable, wire_type
+from keepwell.remote.serialization import sendable, wire_type
 
 DEFAULT_PAGE_SIZE = 100
 MAX_PAGE_SIZE = 1000
@@ -54,7 +54,9 @@ _LABELS = {name: StrictStr if name == "user" else NotRequired[StrictStr] for nam
 _OF_ANY = {"narrow_to": _optional(StrictStr, "Use only the rights that this role has too.")}
 _OF_SCOPED = {
     "scope": _shape("Scope", _LABELS),
-    "look_down": _optional(StrictBool, "Also see narrower scopes. It takes the right `inspect`."),
+    "look_down": _optional(
+        StrictBool, "Also see narrower scopes. It requires the right `inspect`."
+    ),
     "in_run": _optional(StrictStr, "The id of the run that this belongs to, from runs/start."),
 }
 _OF_SESSION = {

@@ -13,18 +13,18 @@ from keepwell.handles.base import ScopedHandle, open_runs
 from keepwell.handles.session import Session
 from keepwell.memory import Memory, Run
 from keepwell.remote.call import MAX_PAGE_SIZE, Call, Page
-from keepwell.remote.link import Link
-from keepwell.remote.surface import CALLS, PARTS
+from keepwell.remote.operations import CALLS, PARTS
+from keepwell.remote.transport import HttpTransport
 from keepwell.store import Store
 
 
 def open_remote(url: str, api_key: str) -> Store:
-    """The store of the server at `url`. Its handles hold a `Link` as their only resource."""
-    link = Link(url)
+    """The store of the server at `url`."""
+    transport = HttpTransport(url)
     try:
-        return RemoteStore(link, Caller(api_key)).with_key(api_key)
+        return RemoteStore(transport, Caller(api_key)).with_key(api_key)
     except BaseException:
-        link.close()
+        transport.close()
         raise
 
 
@@ -41,13 +41,13 @@ def _send(handle: Any, call: Call, /, *args: Any, **kwargs: Any) -> Any:
         body |= {"session_id": handle.id, "temporary": handle._temporary}
     if caller.narrow_to:
         body["narrow_to"] = caller.narrow_to
-    link: Link = handle._resources
+    transport: HttpTransport = handle._resources
     if not call.is_paged:
-        return link.send(call, caller.api_key, body)
+        return transport.send(call, caller.api_key, body)
 
     def page_at(cursor: str | None) -> Any:
         paging = {"page_size": MAX_PAGE_SIZE, "cursor": cursor}
-        return link.send(call, caller.api_key, body | paging)
+        return transport.send(call, caller.api_key, body | paging)
 
     def items_from(page: Page[Any]) -> Iterator[Any]:
         yield from page.items

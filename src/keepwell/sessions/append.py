@@ -8,7 +8,7 @@ from keepwell.db import sessions
 from keepwell.db.sessions import NewTurn
 from keepwell.db.transaction import Transaction
 from keepwell.domain.errors import InvalidInput, Unavailable
-from keepwell.domain.own_words import own_sentences
+from keepwell.domain.quotations import own_sentences
 from keepwell.domain.text import digest
 from keepwell.domain.turn import Appended, Message, Role
 from keepwell.inference.encoder import Encoder

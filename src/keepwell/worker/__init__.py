@@ -3,7 +3,7 @@
 from keepwell.domain.job import JobHealth
 from keepwell.handles.jobs import Jobs
 from keepwell.store import Store
-from keepwell.worker.passes import Pass, run_due, run_forever
+from keepwell.worker.loop import Pass, run_due, run_forever
 
 __all__ = ["JobHealth", "Pass", "job_health", "run_due", "run_forever"]
 

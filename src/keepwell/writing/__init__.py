@@ -1,1 +1,1 @@
-"""The one path by which every record is written: see `path.py`."""
+"""The one path by which every record is written: see `pipeline.py`."""

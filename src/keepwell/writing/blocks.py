@@ -30,7 +30,7 @@ def create(
     scope_id = tx.open_scope("write", scope)
     if "user" not in scope:
         tx.require("approve", scope)
-    tx.take_write_turn(scope)
+    tx.lock_for_write(scope)
     if any((block.label, block.scope) == (label, scope) for block in blocks.visible(tx)):
         raise InvalidInput(f"{describe(scope)} has a block {label!r}. Edit it, or choose another.")
     _check(tx, label, f"{label}\n{about}", value, limit)
@@ -52,7 +52,7 @@ def edit(tx: Transaction, name: str, change: Callable[[Block], str]) -> Block:
 
 def update(tx: Transaction, name: str, change: Callable[[Block], Block]) -> Block:
     """Change a block's text or settings, even if it is read-only."""
-    tx.take_write_turn(find(tx, name).scope)
+    tx.lock_for_write(find(tx, name).scope)
     before = find(tx, name)
     after = change(before)
     _check(tx, after.label, after.description, after.value, after.limit)
@@ -64,7 +64,7 @@ def update(tx: Transaction, name: str, change: Callable[[Block], Block]) -> Bloc
 
 def attach(tx: Transaction, name: str) -> Block:
     scope_id = tx.open_scope("write", tx.scope)
-    tx.take_write_turn()
+    tx.lock_for_write()
     block = find(tx, name)
     blocks.attach(tx, scope_id, block.id)
     pins.check_room(tx, tx.scope)

@@ -8,10 +8,10 @@ from typing import Any
 
 from keepwell.domain.arguments import text_argument
 from keepwell.domain.errors import InvalidInput
-from keepwell.domain.moments import moment
 from keepwell.domain.record import CreatedFrom, Origin, Source
 from keepwell.domain.scope import Scope
 from keepwell.domain.text import as_json
+from keepwell.domain.timestamps import timestamp_argument
 
 RETRACTS = "retracts"  # In a proposal's metadata: approving it revokes the record with this id.
 MAX_TEXT_CHARS = 10_000
@@ -53,7 +53,7 @@ class Claim:
 
     @property
     def right(self) -> str:
-        """The right that it takes to make this claim."""
+        """The right that this claim requires."""
         return "propose" if self.origin is Origin.MODEL_INFERRED or self.vouched_by else "write"
 
     @property
@@ -95,7 +95,7 @@ def checked_claim(
         confidence=_confidence(confidence),
         sources=tuple(_source(source) for source in _one_or_many(sources)),
         supersedes=tuple(str(record_id) for record_id in _one_or_many(supersedes)),
-        valid_from=None if valid_from is None else moment("valid_from", valid_from),
+        valid_from=None if valid_from is None else timestamp_argument("valid_from", valid_from),
         metadata=checked_metadata(metadata),
     )
 
@@ -150,7 +150,7 @@ def _source(value: object) -> Source:
         if name == "span":
             given[name] = _span(part)
         elif name == "said_at":
-            given[name] = moment("said_at", part)
+            given[name] = timestamp_argument("said_at", part)
         else:
             given[name] = text_argument(f"A source's {name}", str(part), limit=MAX_METADATA_CHARS)
     return Source(**given)

@@ -19,7 +19,7 @@ _GUESS = "hypothesis"
 
 
 @dataclass(slots=True)
-class Settlement:
+class Resolution:
     """What would happen if a statement came into force. With a `blocker`, it has to wait."""
 
     replaces: list[Record] = field(default_factory=list)
@@ -39,19 +39,19 @@ def settle(
     embedding: Embedding | None,
     *,
     reviewing: str | None = None,
-) -> Settlement:
+) -> Resolution:
     """Weigh a claim against each rival, by authority, then scope, then source time.
 
     `reviewing` is the claim's own record, when a person is deciding on it.
     """
-    scales = _Scales(tx, claim, said_at, is_reviewed=reviewing is not None)
+    resolver = _ConflictResolver(tx, claim, said_at, is_reviewed=reviewing is not None)
     for rival, verdict in _rivals(tx, claim, said_at, embedding, reviewing):
-        scales.weigh(rival, verdict)
-        scales.settled.rival_ids.append(rival.id)
-    settlement = scales.settled
-    if settlement.replaces and not reviewing and tx.policy.conflicts.on_change == "review":
-        settlement.blocker = f"replacing {settlement.replaces[0].id} needs review"
-    return settlement
+        resolver.weigh(rival, verdict)
+        resolver.settled.rival_ids.append(rival.id)
+    resolution = resolver.settled
+    if resolution.replaces and not reviewing and tx.policy.conflicts.on_change == "review":
+        resolution.blocker = f"replacing {resolution.replaces[0].id} needs review"
+    return resolution
 
 
 def text_columns(text: str, embedding: Embedding | None) -> dict[str, object]:
@@ -89,7 +89,7 @@ def _rivals(
 
 
 def _ever_meet(one: Scope, other: Scope) -> bool:
-    """Whether some handle sees both. One that looks down also sees scopes that never meet."""
+    """Whether some handle sees both. One from `inspect()` also sees scopes that never meet."""
     return all(other.get(label, value) == value for label, value in one.items())
 
 
@@ -104,14 +104,14 @@ def _named_rivals(tx: Transaction, claim: Claim, reviewing: str | None) -> list[
 
 
 @dataclass(slots=True)
-class _Scales:
+class _ConflictResolver:
     """Weighs one claim against its rivals, one at a time."""
 
     tx: Transaction
     claim: Claim
     said_at: datetime
     is_reviewed: bool
-    settled: Settlement = field(default_factory=Settlement)
+    settled: Resolution = field(default_factory=Resolution)
 
     def weigh(self, rival: Record, verdict: Verdict) -> None:
         claim = self.claim

@@ -22,7 +22,7 @@ class Repeat:
 
 
 @dataclass(slots=True)
-class Twins:
+class Duplicates:
     """Either a `repeat`, or the claim to go on with and the twins that it would outrank."""
 
     claim: Claim
@@ -30,9 +30,9 @@ class Twins:
     outranked: list[Record] = field(default_factory=list)
 
 
-def find_twins(tx: Transaction, claim: Claim, will_wait: bool, now: datetime) -> Twins:
+def find_twins(tx: Transaction, claim: Claim, will_wait: bool, now: datetime) -> Duplicates:
     """Compare a claim with the records, in any state, that have its words."""
-    twins = Twins(claim)
+    twins = Duplicates(claim)
     for twin in records.twins(tx, fingerprint(claim.text)):
         if not covers(twin.scope, claim.scope) or (claim.key and twin.key not in (None, claim.key)):
             continue
@@ -40,7 +40,7 @@ def find_twins(tx: Transaction, claim: Claim, will_wait: bool, now: datetime) ->
             twins.claim = replace(twins.claim, key=claim.key or twin.key)
         elif twin.status in HOLDING and twin.stage in (Stage.DURABLE, *WAITING):
             if repeat := _live_repeat(claim, twin, will_wait):
-                return Twins(claim, repeat)
+                return Duplicates(claim, repeat)
             if twin.scope == claim.scope:
                 twins.outranked.append(twin)
                 twins.claim = _inheriting(twins.claim, twin, records.own_ttl(tx, twin.id))

@@ -13,8 +13,8 @@ from keepwell.domain.record import Origin, Outcome, Receipt, Record
 from keepwell.domain.text import fingerprint
 from keepwell.writing import conflicts, pins
 from keepwell.writing.claim import RETRACTS, Claim
-from keepwell.writing.conflicts import Settlement
-from keepwell.writing.path import enact, receipt, standing_columns
+from keepwell.writing.conflicts import Resolution
+from keepwell.writing.pipeline import enact, receipt, standing_columns
 from keepwell.writing.screen import screen
 
 
@@ -116,7 +116,7 @@ def reword(tx: Transaction, record_id: str, edit: Edit, reason: str) -> None:
     _edit_in_place(tx, record, edit, reason)
 
 
-def preview(tx: Transaction, record: Record, edit: Edit | None = None) -> Settlement:
+def preview(tx: Transaction, record: Record, edit: Edit | None = None) -> Resolution:
     """What would follow if a person stated `record` now."""
     edit = edit or Edit()
     claim = _claim_for(record, edit)
@@ -173,7 +173,7 @@ def _end(tx: Transaction, record: Record, stage: Stage, reason: str) -> Receipt:
 
 def _held(tx: Transaction, record_id: str) -> tuple[Record, datetime]:
     """The record as it is once no one else can change it, and the time."""
-    now = tx.take_write_turn(records.get(tx, record_id).scope)
+    now = tx.lock_for_write(records.get(tx, record_id).scope)
     return records.get(tx, record_id), now
 
 

@@ -4,12 +4,12 @@ import unicodedata
 from collections.abc import Iterator
 from dataclasses import replace
 
-from keepwell.domain import doubtful
+from keepwell.domain import content_flags
 from keepwell.domain.errors import PolicyError
 from keepwell.domain.policy import Policy
 from keepwell.domain.record import Origin, Source
 from keepwell.domain.scope import is_task_scope
-from keepwell.domain.secrets import find_secrets, mask, masked_json
+from keepwell.secrets import find_secrets, mask, masked_json
 from keepwell.writing.claim import Claim
 
 # These say what to do, not what is so. A hedge in one is only politeness.
@@ -61,15 +61,15 @@ def _check_provenance(claim: Claim, policy: Policy) -> None:
 
 def _doubts(claim: Claim) -> Iterator[tuple[str, str]]:
     """The settings of [forbidden] that apply to a claim, each with what was found."""
-    if doubtful.is_private_to_another(claim.text, claim.scope.get("user")):
+    if content_flags.is_private_to_another(claim.text, claim.scope.get("user")):
         yield "third_party_private", "private data about another person"
     ends_by_itself = claim.ttl or is_task_scope(claim.scope)
-    if not ends_by_itself and doubtful.is_one_time(claim.text, is_order=claim.kind in _RULES):
+    if not ends_by_itself and content_flags.is_one_time(claim.text, is_order=claim.kind in _RULES):
         yield "one_time_instructions", "a one-time instruction"
     if claim.kind not in _RULES:
-        if doubtful.is_speculation(claim.text):
+        if content_flags.is_speculation(claim.text):
             yield "speculation", "speculation"
-        if doubtful.is_hearsay(claim.text) and not any(s.path or s.url for s in claim.sources):
+        if content_flags.is_hearsay(claim.text) and not any(s.path or s.url for s in claim.sources):
             yield "unverified_claims", "an unverified claim"
 
 

@@ -15,7 +15,7 @@ from keepwell.domain.run import Skipped, UndoReport
 from keepwell.inference.encoder import Encoder
 from keepwell.inference.passages import embed_statement
 from keepwell.writing import blocks as block_writes
-from keepwell.writing import conflicts, pins, review, reweighing
+from keepwell.writing import conflicts, pins, recheck, review
 
 _CHANGED = "it has changed since"
 _FIXED_FIELDS = {"id", "created_by", "created_from", "created_at", "run_id", "vouched_by"}
@@ -25,7 +25,7 @@ def undo(tx: Transaction, run_id: str, encoder: Encoder) -> UndoReport:
     """Put back, in one transaction, whatever only this run has touched."""
     written = records.revisions_in_run(tx, run_id)
     touched = records.by_id(tx, {revision.record_id for revision in written})
-    tx.take_write_turn(*(record.scope for record in touched))
+    tx.lock_for_write(*(record.scope for record in touched))
     run = runs.receipt(tx, run_id)
     if run.run.undone_by:
         raise InvalidInput(f"Run {run_id} is already undone. To redo it, undo {run.run.undone_by}.")
@@ -46,7 +46,7 @@ def undo(tx: Transaction, run_id: str, encoder: Encoder) -> UndoReport:
         faults[record_id] = _undo_record(tx, by_record[record_id], encoder, faults)
     for record_id in by_record:
         if not faults[record_id]:
-            reweighing.relink(tx, record_id)
+            recheck.relink(tx, record_id)
     for block_id, revisions in by_block.items():
         faults[block_id] = _undo_block(tx, revisions)
     return UndoReport(

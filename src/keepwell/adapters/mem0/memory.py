@@ -18,8 +18,8 @@ from keepwell.aio.threads import Threaded
 from keepwell.connecting import connect
 from keepwell.domain.errors import NotFound, ScopeError
 from keepwell.domain.marker import without_injected
-from keepwell.domain.messages import text_of
 from keepwell.domain.record import Record
+from keepwell.formats.messages import text_of
 from keepwell.store import Store
 
 SERVICE_USER = "mem0"  # Owns what is added with no user_id.

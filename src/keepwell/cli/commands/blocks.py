@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from keepwell.cli.options import AsJson, Where, scoped, within_labels
+from keepwell.cli.options import AsJson, ScopeOptions, scoped, within_labels
 from keepwell.cli.output import print_json, say
 from keepwell.domain.block import Block
 from keepwell.domain.scope import describe
@@ -18,7 +18,7 @@ Label = Annotated[str, typer.Argument(help="The block's label or id.")]
 @app.command()
 @scoped
 def create(
-    where: Where,
+    where: ScopeOptions,
     label: Label,
     value: Annotated[str, typer.Argument(help="Its text.")] = "",
     description: Annotated[str, typer.Option(help="What it is for.")] = "",
@@ -44,7 +44,7 @@ def create(
 
 @app.command("list")
 @scoped
-def list_blocks(where: Where, as_json: AsJson = False) -> None:
+def list_blocks(where: ScopeOptions, as_json: AsJson = False) -> None:
     """Show the blocks that this scope sees."""
     with where.memory() as memory:
         found = memory.blocks.list()
@@ -59,7 +59,7 @@ def list_blocks(where: Where, as_json: AsJson = False) -> None:
 
 def _on_one_block(call: str) -> Callable[..., None]:
     @scoped
-    def command(where: Where, label: Label, as_json: AsJson = False) -> None:
+    def command(where: ScopeOptions, label: Label, as_json: AsJson = False) -> None:
         with where.memory() as memory:
             before = memory.blocks.get(label)
             _print(getattr(memory.blocks, call)(label) or before, as_json)
@@ -76,7 +76,7 @@ app.command("delete", help="Remove a block for good.")(_on_one_block("delete"))
 @app.command()
 @scoped
 def replace(
-    where: Where,
+    where: ScopeOptions,
     label: Label,
     old: Annotated[str, typer.Argument(help="Text that is in the block exactly once.")],
     new: Annotated[str, typer.Argument(help="What to put in its place.")],
@@ -90,7 +90,7 @@ def replace(
 @app.command()
 @scoped
 def insert(
-    where: Where,
+    where: ScopeOptions,
     label: Label,
     text: Annotated[str, typer.Argument(help="The text to add.")],
     line: Annotated[int, typer.Option(help="After this line: 0 is the top, -1 the end.")] = -1,
@@ -104,7 +104,7 @@ def insert(
 @app.command("set")
 @scoped
 def configure(
-    where: Where,
+    where: ScopeOptions,
     label: Label,
     description: Annotated[str | None, typer.Option(help="What it is for.")] = None,
     limit: Annotated[int | None, typer.Option(min=1, help="Its size in characters.")] = None,

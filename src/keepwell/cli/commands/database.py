@@ -6,11 +6,12 @@ from typing import Annotated
 import typer
 
 from keepwell.cli.options import AsJson
-from keepwell.cli.output import count, print_json, say
+from keepwell.cli.output import print_json, say
 from keepwell.db.embedded.home import Home
 from keepwell.db.embedded.server import EmbeddedServer
 from keepwell.db.provision import RUNTIME_LOGIN, provision
 from keepwell.domain.errors import InvalidInput
+from keepwell.domain.text import count
 
 app = typer.Typer(name="db", help="Reach or set up the database.")
 

@@ -9,10 +9,11 @@ from functools import partial
 import typer
 
 from keepwell.cli.options import AsJson
-from keepwell.cli.output import count, print_json, say
+from keepwell.cli.output import print_json, say
 from keepwell.connecting import connect
 from keepwell.db.migrate import OtherRelease
 from keepwell.domain.errors import InvalidInput, KeepwellError
+from keepwell.domain.text import count
 from keepwell.handles.diagnosis import Diagnosis
 from keepwell.handles.jobs import Jobs
 from keepwell.store import Store
@@ -25,7 +26,7 @@ _SERVERS_FIRST_PATIENCE = timedelta(hours=1)  # A running worker takes up a new 
 
 @dataclass(frozen=True, slots=True)
 class Check:
-    """One thing that was checked. If it is not `ok`, the detail says how to mend it."""
+    """One thing that was checked. If it is not `ok`, the detail says how to fix it."""
 
     name: str
     ok: bool
@@ -34,7 +35,7 @@ class Check:
 
 @app.command()
 def doctor(as_json: AsJson = False) -> None:
-    """Check the server, isolation, roles, encoder, worker and agents, and say how to mend each."""
+    """Check the server, isolation, roles, encoder, worker and agents, and say how to fix each."""
     if os.environ.get("KEEPWELL_URL", "").startswith(("http://", "https://")):
         raise InvalidInput("KEEPWELL_URL names an HTTP server. Run the doctor on that server.")
     checks = [*_store_checks(), _run("hooks", _hooks)]
@@ -110,13 +111,13 @@ def _worker(store: Store) -> str:
 
 
 def _following(store: Store) -> str:
-    from keepwell.cli.following_check import check
+    from keepwell.agents.watcher_health import check
 
     return check(store)
 
 
 def _hooks() -> str:
-    from keepwell.hooks.health import check
+    from keepwell.agents.health import check
 
     results = check()
     if faults := [message for ok, message in results if not ok]:

@@ -4,7 +4,7 @@ from typing import Annotated
 
 import typer
 
-from keepwell.cli.options import Where, scoped
+from keepwell.cli.options import ScopeOptions, scoped
 from keepwell.cli.output import complain
 from keepwell.connecting import connect
 from keepwell.db.embedded.companions import registered_if_embedded
@@ -18,7 +18,7 @@ app = typer.Typer()
 @app.command()
 @scoped
 def mcp(
-    where: Where,
+    where: ScopeOptions,
     http: Annotated[
         bool, typer.Option("--http", help="Serve streamable HTTP on loopback, not stdio.")
     ] = False,
@@ -28,7 +28,7 @@ def mcp(
     ] = None,
 ) -> None:
     """Serve one scope's memory to an MCP client, with the rights of an agent."""
-    from keepwell.hooks.following import wake
+    from keepwell.agents.capture.watcher import wake
     from keepwell.mcp.server import build_server, serve_http
 
     scope = where.scope()

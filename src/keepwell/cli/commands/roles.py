@@ -6,10 +6,11 @@ from typing import Annotated
 import typer
 
 from keepwell.cli.options import AsJson
-from keepwell.cli.output import count, print_json, say
+from keepwell.cli.output import print_json, say
 from keepwell.connecting import connect
 from keepwell.domain.access import Grant, Right
 from keepwell.domain.scope import LABELS
+from keepwell.domain.text import count
 
 app = typer.Typer()
 roles = typer.Typer()

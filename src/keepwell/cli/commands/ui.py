@@ -7,7 +7,7 @@ from typing import Annotated
 
 import typer
 
-from keepwell.cli.options import Where
+from keepwell.cli.options import ScopeOptions
 from keepwell.db.embedded.home import Home
 from keepwell.db.embedded.server import EmbeddedServer
 
@@ -26,7 +26,7 @@ def ui(
     from keepwell.console import one_time_link
     from keepwell.http import create_app, serve, served_store
 
-    whose = Where(user=user).given()["user"]
+    whose = ScopeOptions(user=user).given()["user"]
     with served_store(read_source_files=True) as store:
         api_key = os.environ.get("KEEPWELL_API_KEY") or EmbeddedServer(Home()).api_key()
         server = create_app(store)

@@ -6,13 +6,14 @@ from typing import Annotated
 
 import typer
 
-from keepwell.cli.options import AsJson, Where, Yes, scoped
-from keepwell.cli.output import agrees, count, print_json, print_record, say
+from keepwell.cli.options import AsJson, ScopeOptions, Yes, scoped
+from keepwell.cli.output import agrees, print_json, print_record, say
 from keepwell.connecting import connect
 from keepwell.domain.access import Grant
 from keepwell.domain.errors import InvalidInput
 from keepwell.domain.governance import AuditReport, Severity
 from keepwell.domain.scope import LABELS, describe
+from keepwell.domain.text import count
 
 app = typer.Typer()
 
@@ -22,7 +23,7 @@ _STYLES = {Severity.HIGH: "red", Severity.MEDIUM: "yellow", Severity.LOW: "dim"}
 @app.command()
 @scoped
 def audit(
-    where: Where,
+    where: ScopeOptions,
     fail_on: Annotated[
         Severity | None, typer.Option(help="Exit with 1 on a finding this grave or worse.")
     ] = None,
@@ -32,7 +33,7 @@ def audit(
     """Report what deserves a look, and who may do what. An admin gets every user's unless told."""
     with connect() as store:
         report = store.scope(**where.given()).audit()
-        if where == Where() and report.grants is not None:
+        if where == ScopeOptions() and report.grants is not None:
             report = store.audit()
     if html:
         html.write_text(_as_html(report), encoding="utf-8")
@@ -78,7 +79,7 @@ def _reach(grant: Grant) -> str:
 @app.command()
 @scoped
 def maintain(
-    where: Where,
+    where: ScopeOptions,
     dry_run: Annotated[bool, typer.Option("--dry-run", help="Only show what is due.")] = False,
     as_json: AsJson = False,
 ) -> None:

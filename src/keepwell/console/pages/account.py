@@ -6,8 +6,8 @@ from typing import Annotated
 from fastapi import APIRouter, Form, Response
 
 from keepwell.console.forms import Text
-from keepwell.console.passes import Notice
 from keepwell.console.rendering import render
+from keepwell.console.sessions import Notice
 from keepwell.console.visit import Visitor
 
 router = APIRouter(prefix="/data")

@@ -5,8 +5,8 @@ from typing import Annotated
 from fastapi import APIRouter, Form, Response
 
 from keepwell.console.forms import Text
-from keepwell.console.passes import Notice
 from keepwell.console.rendering import status_of
+from keepwell.console.sessions import Notice
 from keepwell.console.visit import Visit, Visitor
 from keepwell.domain.errors import InvalidInput, PolicyError
 

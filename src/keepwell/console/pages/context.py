@@ -3,8 +3,8 @@
 from fastapi import APIRouter, Response
 
 from keepwell.console.forms import filled_in, labels_in_use
-from keepwell.console.passes import Notice
 from keepwell.console.rendering import status_of
+from keepwell.console.sessions import Notice
 from keepwell.console.visit import Visitor
 from keepwell.domain.errors import InvalidInput, NotFound, ScopeError
 from keepwell.domain.record import Record

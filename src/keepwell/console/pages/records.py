@@ -6,8 +6,8 @@ from typing import Annotated, Any, Literal
 from fastapi import APIRouter, Form, Response
 
 from keepwell.console.forms import Text, filled_in, labels_in_use
-from keepwell.console.passes import Notice
 from keepwell.console.rendering import status_of
+from keepwell.console.sessions import Notice
 from keepwell.console.visit import Visit, Visitor
 from keepwell.domain.errors import InvalidInput, NotFound, PolicyError, ScopeError
 from keepwell.domain.lifecycle import WAITING

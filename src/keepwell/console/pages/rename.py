@@ -4,8 +4,8 @@ from fastapi import APIRouter, Response
 
 from keepwell.console.filters import in_order
 from keepwell.console.forms import Text, page_of
-from keepwell.console.passes import Notice
 from keepwell.console.rendering import status_of
+from keepwell.console.sessions import Notice
 from keepwell.console.visit import Visitor
 from keepwell.console.wording import counted
 from keepwell.domain.errors import InvalidInput, PolicyError

@@ -6,7 +6,7 @@ from typing import Annotated
 from fastapi import APIRouter, Form, Response
 
 from keepwell.console.forms import Text, page_of
-from keepwell.console.passes import Notice
+from keepwell.console.sessions import Notice
 from keepwell.console.visit import Visit, Visitor
 from keepwell.console.wording import counted
 from keepwell.domain.errors import AccessDenied, InvalidInput, NotFound, PolicyError

@@ -1,6 +1,6 @@
 """What one of an import's two stores has erased or deleted, and the other still has."""
 
-from keepwell.db.archive.staging import Stage
+from keepwell.db.archive.staging import StagedImport
 
 _HOW = "To bring that back, pass --revive."
 
@@ -55,7 +55,7 @@ DELETE FROM new_sessions WHERE (scope_id, session_id) IN (
 """
 
 
-def note_what_the_file_forgot(stage: Stage) -> None:
+def note_what_the_file_forgot(stage: StagedImport) -> None:
     """An import deletes nothing, so say what is still here that the file's store has let go."""
     if rows := stage.rows(_USERS_ERASED_THERE):
         names = ", ".join(repr(row["name"]) for row in rows)
@@ -64,7 +64,7 @@ def note_what_the_file_forgot(stage: Stage) -> None:
         stage.notes.append(f"Sessions here with turns that the file's store deleted: {sessions}.")
 
 
-def keep_out_erased_users(stage: Stage, *, revive: bool) -> None:
+def keep_out_erased_users(stage: StagedImport, *, revive: bool) -> None:
     """Drop all of a user who has been erased here, with what they wrote into shared scopes."""
     if not stage.run(_ERASED_USERS):
         return
@@ -85,7 +85,7 @@ def keep_out_erased_users(stage: Stage, *, revive: bool) -> None:
     stage.notes.append(f"Left out the memory of {names}, which has been erased here. {_HOW}")
 
 
-def keep_out_deleted_turns(stage: Stage, *, revive: bool) -> None:
+def keep_out_deleted_turns(stage: StagedImport, *, revive: bool) -> None:
     """Drop the turns that have a tombstone here, their quotes, and what rests on them alone."""
     if not (turns := stage.run(_BURIED)):
         return

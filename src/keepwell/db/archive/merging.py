@@ -5,7 +5,7 @@ from collections.abc import Collection, Iterable
 from psycopg import sql
 
 from keepwell.db.archive import forgotten, scopes, tenants
-from keepwell.db.archive.staging import Stage
+from keepwell.db.archive.staging import StagedImport
 from keepwell.db.archive.tables import SETTINGS, Table, listed
 from keepwell.db.transaction import Connection
 from keepwell.domain.archive import Imported
@@ -80,7 +80,7 @@ def merge(
     revive: bool,
 ) -> Imported:
     """Add what the store lacks. All of `lines` is read before the store is touched."""
-    stage = Stage(owner)
+    stage = StagedImport(owner)
     stage.load(lines, migrations)
     if user is not None:
         _check_only_theirs(stage, user)
@@ -107,13 +107,13 @@ def merge(
     )
 
 
-def _check_only_theirs(stage: Stage, user: str) -> None:
+def _check_only_theirs(stage: StagedImport, user: str) -> None:
     others = stage.run("SELECT FROM new_scopes WHERE labels ->> 'user' <> {user}", user=user)
     if others or stage.given.keys() & {"tenants", *SETTINGS}:
         raise InvalidInput(f"The export says it is of {user!r}, but holds more. Export it again.")
 
 
-def _merge_table(stage: Stage, table: Table) -> None:
+def _merge_table(stage: StagedImport, table: Table) -> None:
     same = stage.same_row(table)
     if orphans := _drop_orphans(stage, table):
         stage.notes.append(
@@ -130,7 +130,7 @@ def _has_revisions(table: Table) -> bool:
     return {"revision", "updated_at"} <= set(table.columns)
 
 
-def _drop_orphans(stage: Stage, table: Table) -> int:
+def _drop_orphans(stage: StagedImport, table: Table) -> int:
     dropped = 0
     for parent in table.parents:
         refers = sql.SQL("{} p WHERE ({}) = ({})").format(
@@ -152,7 +152,7 @@ def _drop_orphans(stage: Stage, table: Table) -> int:
     return dropped
 
 
-def _take_later_revisions(stage: Stage, table: Table) -> None:
+def _take_later_revisions(stage: StagedImport, table: Table) -> None:
     """A later export of the same row replaces it. In any other disagreement the store wins."""
     fields = [name for name in stage.given[table.name] if name not in table.key]
     # An item's key is its name, so two that were made apart can have the same.

@@ -2,7 +2,7 @@
 
 from psycopg import sql
 
-from keepwell.db.archive.staging import Stage
+from keepwell.db.archive.staging import StagedImport
 from keepwell.db.archive.tables import listed
 
 # A merge renames a project for every user, so it comes along only if that moves nobody's memory.
@@ -74,7 +74,7 @@ WHERE (tenant_id, number) = ({tenant_id}, {number}) AND EXISTS (TABLE moved)
 """
 
 
-def place(stage: Stage) -> None:
+def place(stage: StagedImport) -> None:
     """Give the staged rows the store's scope numbers, and drop those whose scope was dropped."""
     if "scopes" not in stage.given:
         return

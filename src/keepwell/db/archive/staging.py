@@ -16,7 +16,7 @@ WHERE line IN (SELECT min(line) FROM incoming GROUP BY name)
 """
 
 
-class Stage:
+class StagedImport:
     """One import in the owner's transaction: the staged tables, and what has been done so far."""
 
     def __init__(self, owner: Connection) -> None:

@@ -1,6 +1,6 @@
 """Which tenant an import goes to, and whose policy, roles and keys hold there afterwards."""
 
-from keepwell.db.archive.staging import Stage
+from keepwell.db.archive.staging import StagedImport
 from keepwell.db.archive.tables import SETTINGS
 from keepwell.db.provision import create_tenant
 from keepwell.domain.errors import InvalidInput
@@ -57,7 +57,9 @@ WHERE t.tenant_id = n.tenant_id AND t.policy_version < n.version
 """
 
 
-def place(stage: Stage, named: str | None, usual: str | None) -> tuple[list[str], dict[str, str]]:
+def place(
+    stage: StagedImport, named: str | None, usual: str | None
+) -> tuple[list[str], dict[str, str]]:
     """Move the staged rows to their tenants. Returns those, and the keys of the ones made.
 
     A single tenant goes to `named`, or else to `usual`. Several go to those of their own names.
@@ -103,7 +105,7 @@ def place(stage: Stage, named: str | None, usual: str | None) -> tuple[list[str]
     return [row["name"] for row in stage.rows("SELECT name FROM new_tenants")], new_keys
 
 
-def take_settings(stage: Stage, *, always: bool) -> None:
+def take_settings(stage: StagedImport, *, always: bool) -> None:
     """A tenant that has not been used takes the file's settings. One in use keeps its own."""
     if "policies" not in stage.given:
         return

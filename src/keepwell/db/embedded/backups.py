@@ -57,7 +57,7 @@ ALTER DATABASE keepwell_restored RENAME TO keepwell
 
 def dump(server: EmbeddedServer, file: IO[bytes]) -> None:
     if fault := run_client(server, "pg_dump", "keepwell", "--format=custom", stdout=file):
-        raise Unavailable(f"The backup failed ({fault}). Mend that and try again.")
+        raise Unavailable(f"The backup failed ({fault}). Fix that and try again.")
     file.write(_checksum(file, file.seek(0, os.SEEK_END)))
 
 

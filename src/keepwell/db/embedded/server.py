@@ -105,5 +105,5 @@ class EmbeddedServer:
         except OSError as error:
             raise Unavailable(
                 f"Cannot use {error.filename or self.home.path}: {error.strerror}."
-                " Mend that, or set KEEPWELL_HOME to a folder of your own."
+                " Fix that, or set KEEPWELL_HOME to a folder of your own."
             ) from error

@@ -1,0 +1,1 @@
+"""Integrations with agents. `hook/` runs on each event, and `service/` answers it."""

@@ -1,0 +1,1 @@
+"""Storing what is said in an agent's conversations, each turn once."""

@@ -1,0 +1,148 @@
+"""The write path: screen, authority, duplicates, conflicts, stage, commit."""
+
+from dataclasses import replace
+from datetime import datetime
+
+from keepwell.db import record_writes, records
+from keepwell.db.transaction import Transaction
+from keepwell.domain.embedding import Embedding
+from keepwell.domain.lifecycle import Stage, Status
+from keepwell.domain.record import Outcome, Receipt, Source
+from keepwell.writing import authority, conflicts, duplicates, pins
+from keepwell.writing.claim import Claim
+from keepwell.writing.conflicts import Resolution
+from keepwell.writing.screen import screen
+
+
+def write(tx: Transaction, claim: Claim, embedding: Embedding | None) -> Receipt:
+    """Take a claim as far as the policy lets it go. The revision shares the transaction."""
+    if not tx.look_down:
+        claim = replace(claim, scope=tx.resolved(claim.scope))
+    scope_id = tx.open_scope(claim.right, claim.scope)
+    claim = authority.establish(tx, screen(claim, tx.policy))
+    now = tx.lock_for_write(claim.scope)
+    hold = claim.hold or record_writes.review_reason(
+        tx, claim.origin, claim.kind, claim.pinned, claim.scope
+    )
+
+    twins = duplicates.find_twins(tx, claim, bool(hold) or claim.observed, now)
+    if repeat := twins.repeat:
+        duplicates.reinforce(tx, claim, repeat.record, now)
+        return receipt(tx, repeat.outcome, repeat.record.id, [repeat.reason])
+
+    claim = replace(twins.claim, valid_from=claim.valid_from or now)
+    resolution = conflicts.settle(tx, claim, claim.valid_from or now, embedding)
+    if claim.observed or (hold := hold or resolution.blocker):
+        reasons = [*claim.notes, "observed only" if claim.observed else f"waits: {hold}"]
+        record_id = _insert(tx, scope_id, claim, embedding, now, reasons, None)
+        return receipt(tx, Outcome.PENDING, record_id, reasons)
+
+    outcome = outcome_of(resolution, Outcome.STORED)
+    resolution.replaces += [twin for twin in twins.outranked if twin not in resolution.replaces]
+    reasons = [*claim.notes, *resolution.reasons] or [f"a {claim.origin} {claim.kind} skips review"]
+    record_id = _insert(tx, scope_id, claim, embedding, now, reasons, resolution)
+    enact(tx, record_id, resolution, outcome, reasons)
+    if claim.pinned:
+        pins.check_room(tx, claim.scope)
+    return receipt(tx, outcome, record_id, reasons)
+
+
+def outcome_of(resolution: Resolution, otherwise: Outcome) -> Outcome:
+    if resolution.outdated_by:
+        return otherwise
+    if resolution.replaces:
+        return Outcome.REPLACED
+    return Outcome.CONFLICTED if resolution.disputes else otherwise
+
+
+def enact(
+    tx: Transaction, record_id: str, resolution: Resolution, action: str, reasons: list[str]
+) -> None:
+    """Put a record in force, with all that the settlement says follows from it."""
+    if resolution.outdated_by:  # It is history, so it only ends what came before it.
+        resolution = Resolution(replaces=resolution.replaces)
+    record_writes.promote(
+        tx,
+        record_id,
+        action,
+        "; ".join(reasons),
+        replaces=[rival.id for rival in resolution.replaces],
+        disputes=[rival.id for rival in resolution.disputes],
+    )
+    if resolution.replaces:
+        record_writes.clear_settled_conflicts(tx, [rival.id for rival in resolution.replaces])
+    for rival in resolution.disputes:
+        record_writes.add_link(tx, record_id, "contradicts", rival.id)
+    for rival in resolution.shadows:
+        record_writes.add_link(tx, record_id, "shadows", rival.id)
+    for rival in resolution.shadowed_by:
+        record_writes.add_link(tx, rival.id, "shadows", record_id)
+
+
+def standing_columns(resolution: Resolution) -> dict[str, object]:
+    """The status and end of validity that a settlement gives the new record."""
+    if newer := resolution.outdated_by:
+        return {
+            "status": Status.SUPERSEDED,
+            "superseded_by": newer.id,
+            "valid_to": newer.valid_from,
+        }
+    status = Status.CONFLICTED if resolution.disputes else Status.ACTIVE
+    return {"status": status, "superseded_by": None, "valid_to": None}
+
+
+def receipt(tx: Transaction, outcome: Outcome, record_id: str, reasons: list[str]) -> Receipt:
+    return Receipt(
+        outcome=outcome,
+        record=records.get(tx, record_id),
+        reasons=tuple(reasons),
+        policy_version=tx.policy_version,
+    )
+
+
+def _insert(
+    tx: Transaction,
+    scope_id: int,
+    claim: Claim,
+    embedding: Embedding | None,
+    now: datetime,
+    reasons: list[str],
+    resolution: Resolution | None,
+) -> str:
+    """Add the record as a waiting one. Without a `resolution`, it is going to stay so."""
+    stage = Stage.OBSERVED if claim.observed else Stage.PROPOSED
+    expiry = tx.policy.expiry
+    record_id = record_writes.insert(
+        tx,
+        scope_id,
+        kind=claim.kind,
+        key=claim.key,
+        origin=claim.origin,
+        stage=stage,
+        confidence=claim.settled_confidence,
+        pinned=claim.pinned,
+        owner=tx.user if "user" in claim.scope else expiry.shared_owner or tx.user,
+        created_from=claim.created_from,
+        valid_from=claim.valid_from,
+        last_validated_at=now,
+        ttl=claim.ttl,
+        review_at=expiry.review_at(now),
+        expires_at=(
+            expiry.expires_at(claim.kind, now, claim.ttl)
+            if resolution
+            else expiry.lapses_at(now, claim.ttl)
+        ),
+        supersedes=list(claim.supersedes),
+        metadata=claim.metadata,
+        vouched_by=claim.vouched_by,
+        last_action=stage,
+        last_reason="; ".join(reasons),
+        **standing_columns(resolution or Resolution()),
+        **conflicts.text_columns(claim.text, embedding),
+    )
+    # With no other evidence, the source is the call itself.
+    speaker = tx.user if claim.right == "write" else tx.scope.get("agent", "a model")
+    sources = claim.sources or [Source(quote=claim.text, speaker=speaker, said_at=now)]
+    author_scope = tx.open_scope(claim.right, {**claim.scope, "user": tx.user})
+    record_writes.add_sources(tx, record_id, author_scope, sources)
+    return record_id
