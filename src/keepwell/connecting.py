@@ -9,7 +9,7 @@ from keepwell.db.transaction import Caller
 from keepwell.domain.arguments import text_argument
 from keepwell.domain.errors import AccessDenied, InvalidInput
 from keepwell.domain.tokens import TokenCounter, estimate_tokens
-from keepwell.handles.base import Resources
+from keepwell.handles.base import Resources, Transport
 from keepwell.inference.choice import EncoderChoice
 from keepwell.store import Store
 
@@ -40,9 +40,9 @@ def connect(
             raise InvalidInput("A server uses its own encoder and count_tokens. Leave them out.")
         if api_key is None:
             raise AccessDenied("A server needs a key. Pass api_key, or set KEEPWELL_API_KEY.")
-        from keepwell.remote.handles import open_remote  # The HTTP client is slow to import.
+        from keepwell.remote.transport import HttpTransport  # The HTTP client is slow to import.
 
-        return open_remote(url, api_key)
+        return _opened(HttpTransport(url), api_key)
 
     if url is None:
         server = EmbeddedServer(Home(home))
@@ -55,7 +55,15 @@ def connect(
         if api_key is None:
             raise AccessDenied("A database URL needs a key. Pass api_key, or set KEEPWELL_API_KEY.")
         resources = Resources.open(database, encoder, count_tokens, read_source_files)
-        return Store(resources, Caller(api_key)).with_key(api_key)
     except BaseException:
         database.close()
+        raise
+    return _opened(resources, api_key)
+
+
+def _opened(backend: Resources | Transport, api_key: str) -> Store:
+    try:
+        return Store(backend, Caller(api_key)).with_key(api_key)
+    except BaseException:
+        backend.close()
         raise

@@ -18,6 +18,7 @@ from keepwell.handles.precedents import PrecedentCalls
 from keepwell.handles.recalling import RecallingCalls
 from keepwell.handles.runs import RunCalls
 from keepwell.handles.session import Session
+from keepwell.handles.transport import operation
 from keepwell.handles.writing import WritingCalls
 from keepwell.secrets import mask
 
@@ -41,11 +42,11 @@ class Memory(
     @property
     def blocks(self) -> Blocks:
         """The named blocks of working memory."""
-        return Blocks(self._resources, self._access)
+        return Blocks(self._backend, self._access)
 
     def session(self, id: str, *, temporary: bool = False) -> Session:
         """A conversation. The turns of a `temporary` one are never recalled or promoted."""
-        return Session(self._resources, self._access, id, temporary)
+        return Session(self._backend, self._access, id, temporary)
 
     def inspect(self) -> "Memory":
         """A handle that also sees narrower scopes, such as each agent's. It requires `inspect`."""
@@ -57,14 +58,20 @@ class Memory(
 
         Each write commits by itself. Other threads join the run through the handle that it gives.
         """
-        run = Run(self._resources, replace(self._access, run_id=str(uuid4())))
-        with run._begin() as tx:
-            runs.start(tx, mask(text_argument("The run's name", name)))
+        run = Run(self._backend, replace(self._access, run_id=self._start_run(name)))
         outer = open_runs.set((*open_runs.get(), run._access))
         try:
             yield run
         finally:
             open_runs.reset(outer)
+
+    @operation("runs/start", writes=True)
+    def _start_run(self, name: str = "run") -> str:
+        """Start a run and give its id. Send that as `in_run` with each write that it groups."""
+        run_id = str(uuid4())
+        with self._begin(run_id=run_id) as tx:
+            runs.start(tx, mask(text_argument("The run's name", name)))
+        return run_id
 
     def __repr__(self) -> str:
         return f"<{type(self).__name__} {describe(self._access.scope)}>"

@@ -13,9 +13,10 @@ from keepwell.domain.errors import AccessDenied
 from keepwell.domain.governance import AuditReport, Erasure
 from keepwell.domain.scope import handle_scope
 from keepwell.domain.text import storable
-from keepwell.handles.base import KeyHandle, Resources
+from keepwell.handles.base import KeyHandle, Resources, Transport
 from keepwell.handles.keys import Keys, Roles
 from keepwell.handles.policies import Policies
+from keepwell.handles.transport import operation
 from keepwell.memory import Memory
 from keepwell.secrets.logs import mask_logs
 
@@ -23,39 +24,40 @@ from keepwell.secrets.logs import mask_logs
 class Store(KeyHandle):
     """One tenant's memory, under one API key. `connect` gives one."""
 
-    def __init__(self, resources: Resources, caller: Caller) -> None:
-        super().__init__(resources, caller)
+    def __init__(self, backend: Resources | Transport, caller: Caller) -> None:
+        super().__init__(backend, caller)
         mask_logs()
 
     def scope(self, **labels: str) -> Memory:
         """The handle for a `user`, with any of the other labels. A blank label raises."""
-        return Memory(self._resources, Access(self._caller, handle_scope(labels)))
+        return Memory(self._backend, Access(self._caller, handle_scope(labels)))
 
     def narrowed(self, role: str) -> Self:
         """This store with only those of its rights that `role` has too. It cannot be widened."""
         if self._caller.narrow_to not in (None, role):
             raise AccessDenied(f"This store is already narrowed to {self._caller.narrow_to!r}.")
         caller = replace(self._caller, narrow_to=text_argument("role", role))
-        return type(self)(self._resources, caller)
+        return type(self)(self._backend, caller)
 
     def with_key(self, api_key: str) -> Self:
         """The same connections and caches under another key, which is checked now."""
-        store = type(self)(self._resources, Caller(storable(str(api_key))))
-        with store._begin():
-            return store
+        store = type(self)(self._backend, Caller(storable(str(api_key))))
+        store.whoami()
+        return store
 
     @property
     def keys(self) -> Keys:
-        return Keys(self._resources, self._caller)
+        return Keys(self._backend, self._caller)
 
     @property
     def roles(self) -> Roles:
-        return Roles(self._resources, self._caller)
+        return Roles(self._backend, self._caller)
 
     @property
     def policy(self) -> Policies:
-        return Policies(self._resources, self._caller)
+        return Policies(self._backend, self._caller)
 
+    @operation("store/whoami")
     def whoami(self) -> Identity:
         """The tenant, role and bound user of this store's key."""
         with self._begin() as tx:
@@ -65,11 +67,13 @@ class Store(KeyHandle):
         """32 bytes that every holder of this key can work out, and that do not reveal the key."""
         return hmac.digest(self._caller.api_key.encode(), purpose.encode(), "sha256")
 
+    @operation("store/users")
     def users(self) -> list[str]:
         """Everyone who has a scope. It requires a key that may inspect the whole tenant."""
         with self._begin() as tx:
             return governance.users(tx)
 
+    @operation("store/audit")
     def audit(self) -> AuditReport:
         """`Memory.audit` over every user, each through a scoped transaction of their own."""
         examined = []
@@ -80,6 +84,7 @@ class Store(KeyHandle):
         with self._begin() as key_tx:
             return audit.report(key_tx, examined)
 
+    @operation("store/erase", writes=True)
     def erase(self, *, user: str) -> Erasure:
         """Delete all of a user's memory for good, and what they wrote into shared scopes.
 
@@ -94,7 +99,7 @@ class Store(KeyHandle):
 
     def close(self) -> None:
         """Close the connections. An embedded server stays up for other processes."""
-        self._resources.close()
+        self._backend.close()
 
     def __enter__(self) -> Self:
         return self

@@ -125,9 +125,19 @@ def present(store):
     return surface.facts()
 
 
+def _spelled_out(fact):
+    """Release 0.1.0's writes took their options as `**options`, and refused any but these."""
+    call, _, offer = fact.partition(": ")
+    is_write = call.endswith((".remember", ".propose", ".import_memory"))
+    if not is_write or offer != "takes any variadic keyword":
+        return [fact]
+    options = "kind key pinned ttl confidence sources supersedes valid_from metadata"
+    return [f"{call}: takes {name}=" for name in options.split()]
+
+
 def breaks(released, now):
     """What would stop a program that was written against `released`."""
-    offered = set(released["offers"])
+    offered = {named for fact in released["offers"] for named in _spelled_out(fact)}
     gone = offered - set(now["offers"])
     new_demands = set(now["demands"]) - set(released["demands"])
     return [

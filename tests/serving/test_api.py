@@ -12,7 +12,7 @@ import pytest
 import keepwell
 from keepwell import aio
 from keepwell.ingest import ingest
-from keepwell.remote.operations import CALLS
+from keepwell.remote.operations import OPERATIONS
 from keepwell.worker import job_health
 
 from support import ROOT, tables_holding, texts, user_says
@@ -21,7 +21,7 @@ from support import ROOT, tables_holding, texts, user_says
 def test_every_route_checks_the_key_before_it_looks_at_the_body(url):
     with httpx.Client(base_url=url, timeout=60) as client:
         paths = [path for path in client.get("/openapi.json").json()["paths"] if "/v1/" in path]
-        assert len(paths) == len(CALLS)
+        assert len(paths) == len(OPERATIONS)
         for path in paths:
             for headers in ({}, {"Authorization": "Bearer kw_1_wrong"}):
                 response = client.post(path, headers=headers, content="{not json")
@@ -82,7 +82,7 @@ def test_paging_the_review_queue_while_approving_it_skips_nothing(mem, post):
 
 
 def test_the_client_reads_a_list_of_several_pages_to_its_end(mem, monkeypatch):
-    monkeypatch.setattr("keepwell.remote.handles.MAX_PAGE_SIZE", 2)
+    monkeypatch.setattr("keepwell.remote.transport.MAX_PAGE_SIZE", 2)
     said = user_says(*"abcde")
     mem.session("s").append(said)
     assert mem.session("s").messages() == said

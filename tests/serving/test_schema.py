@@ -11,7 +11,7 @@ from schemathesis.specs.openapi.checks import (
     status_code_conformance,
 )
 
-from keepwell.remote.operations import CALLS
+from keepwell.remote.operations import OPERATIONS
 
 # A request can fit the schema and still be refused, say for a blank text or an unknown id.
 CHECKS = [
@@ -40,7 +40,7 @@ def test_generated_requests_get_only_the_documented_answers(url, api_key):
         response = case.call_and_validate(headers=headers, checks=CHECKS, timeout=120)
         statuses.add(response.status_code)
 
-    for path in CALLS:
+    for path in OPERATIONS:
         try_route(schema[f"/v1/{path}"]["POST"].as_strategy())
     assert {200, 400, 404} <= statuses
 

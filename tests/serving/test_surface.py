@@ -8,7 +8,7 @@ import pytest
 
 import keepwell
 from keepwell.handles.base import KeyHandle, ScopedHandle
-from keepwell.remote.operations import CALLS
+from keepwell.remote.operations import OPERATIONS
 from keepwell.remote.serialization import wire_type
 
 # These make another handle or need no server, but for `reindex`, which is an operator's long job.
@@ -20,7 +20,7 @@ LOCAL = {
 
 def calls_without_a_route(handle):
     kind = type(handle)
-    routed = {call.path.rpartition("/")[2] for call in CALLS.values() if call.handle is kind}
+    routed = {call.path.rpartition("/")[2] for call in OPERATIONS.values() if call.handle is kind}
     for name, member in inspect.getmembers(kind):
         if name.startswith("_") or name in routed | LOCAL.get(kind.__name__, set()):
             continue
@@ -34,7 +34,7 @@ def test_every_public_call_has_a_route(direct):
     mem = direct.scope(user="ana")
     handles = (direct, mem, mem.session("s"))
     missing = [name for handle in handles for name in calls_without_a_route(handle)]
-    assert missing == [], "List these in remote/operations.py."
+    assert missing == [], "Mark these with @operation."
 
 
 def test_that_check_notices_a_new_call(direct, monkeypatch):
@@ -48,9 +48,9 @@ def test_no_route_can_take_a_path_a_function_or_a_model(hint):
         wire_type(hint)
 
 
-def test_appending_takes_the_same_arguments_through_a_server(direct, mem):
+def test_appending_takes_the_same_arguments_through_a_server():
     """It is the one call whose remote form is written out."""
-    here, there = direct.scope(user="ana").session("s"), mem.session("s")
-    arguments = set(inspect.signature(here.append).parameters)
-    assert arguments == set(inspect.signature(there.append).parameters)
-    assert arguments <= set(inspect.signature(CALLS["session/append"].function).parameters)
+    _, *arguments = inspect.signature(keepwell.Session.append).parameters
+    assert set(arguments) <= set(
+        inspect.signature(OPERATIONS["session/append"].function).parameters
+    )

@@ -9,7 +9,7 @@ from keepwell import memory, store
 from keepwell.aio.threads import Threaded, entered, streamed, threaded
 from keepwell.domain.run import RunReceipt
 from keepwell.domain.scope import Scope
-from keepwell.handles import blocks, items, session
+from keepwell.handles import blocks, items, keys, policies, session
 
 
 class Session(Threaded[session.Session], of=session.Session):
@@ -108,10 +108,34 @@ class Run(Memory, of=memory.Run):
         return self.run_receipt(self.id)
 
 
+class Keys(Threaded[keys.Keys], of=keys.Keys):
+    """The API keys of a tenant."""
+
+
+class Roles(Threaded[keys.Roles], of=keys.Roles):
+    """The roles of a tenant."""
+
+
+class Policies(Threaded[policies.Policies], of=policies.Policies):
+    """The versions of a tenant's write policy."""
+
+
 class Store(Threaded[store.Store], of=store.Store):
     """One tenant's memory, under one API key."""
 
     close = threaded(store.Store.close)
+
+    @property
+    def keys(self) -> Keys:
+        return Keys(self.sync.keys)
+
+    @property
+    def roles(self) -> Roles:
+        return Roles(self.sync.roles)
+
+    @property
+    def policy(self) -> Policies:
+        return Policies(self.sync.policy)
 
     def scope(self, **labels: str) -> Memory:
         return Memory(self.sync.scope(**labels))

@@ -14,7 +14,6 @@ _R = TypeVar("_R")
 _Handle = TypeVar("_Handle")
 
 _BATCH = 500
-_wrappers: dict[type, type["Threaded[Any]"]] = {}
 
 
 class Threaded(Generic[_Handle]):
@@ -31,14 +30,9 @@ class Threaded(Generic[_Handle]):
         super().__init_subclass__()
         if of is None:
             return
-        _wrappers[of] = cls
-        for name, member in inspect.getmembers(of):
-            if name.startswith("_") or hasattr(cls, name):
-                continue
-            if inspect.isfunction(member):
-                setattr(cls, name, threaded(member))
-            elif isinstance(member, property):
-                setattr(cls, name, _forwarded(name, member.__doc__))
+        for name, method in inspect.getmembers(of, inspect.isfunction):
+            if not name.startswith("_") and not hasattr(cls, name):
+                setattr(cls, name, threaded(method))
 
     def __repr__(self) -> str:
         return f"<async {self.sync!r}>"
@@ -112,17 +106,3 @@ async def entered(manager: AbstractContextManager[_R]) -> AsyncIterator[_R]:
     finally:
         for token in tokens:
             token.var.reset(token)
-
-
-def _forwarded(name: str, doc: str | None) -> property:
-    """A property that gives plain data as it is, and a sub-handle in its async form."""
-
-    def read(self: Threaded[Any]) -> object:
-        value = getattr(self.sync, name)
-        kind = type(value)
-        if not kind.__module__.startswith(("keepwell.handles.", "keepwell.remote.")):
-            return value
-        wrapper = _wrappers.get(kind) or type(kind.__name__, (Threaded,), {}, of=kind)
-        return wrapper(value)
-
-    return property(read, doc=doc)

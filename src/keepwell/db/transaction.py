@@ -4,7 +4,7 @@ from collections.abc import Hashable, Iterable, Iterator, Mapping, MutableMappin
 from contextlib import AbstractContextManager
 from dataclasses import dataclass, field
 from datetime import datetime
-from typing import Any, TypeAlias
+from typing import Any, Protocol, TypeAlias
 
 import psycopg
 from psycopg.types.json import Jsonb
@@ -203,3 +203,9 @@ class Transaction(KeyTransaction):
         """The `updated_at` of every row that this transaction changes."""
         started_at: datetime = self.value("SELECT now()")
         return started_at
+
+
+class Begin(Protocol):
+    """Opens a handle's transactions, for a service that needs several. `changes` alter `Access`."""
+
+    def __call__(self, **changes: Any) -> AbstractContextManager[Transaction]: ...

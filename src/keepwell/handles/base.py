@@ -1,13 +1,15 @@
 """What every handle is made of."""
 
+from collections.abc import Mapping
 from contextlib import AbstractContextManager
 from contextvars import ContextVar
 from dataclasses import dataclass, replace
 from functools import partial
-from typing import Any, Self
+from typing import Any, Protocol, Self
 
 from keepwell.db.database import Database
 from keepwell.db.transaction import Access, Caller, KeyTransaction, Transaction
+from keepwell.domain.errors import InvalidInput
 from keepwell.domain.forking import PerProcess
 from keepwell.domain.scope import covers, handle_scope
 from keepwell.domain.tokens import TokenCounter
@@ -61,30 +63,67 @@ class Resources:
         self.indexes.clear()
 
 
-class KeyHandle:
-    """A handle that states a key, and reaches no memory."""
+class Transport(Protocol):
+    """Carries a handle's calls to a server, in place of `Resources`. It holds no identity."""
 
-    def __init__(self, resources: Resources, caller: Caller) -> None:
-        self._resources = resources
+    def send(
+        self,
+        path: str,
+        caller: Caller,
+        envelope: Mapping[str, Any],
+        args: tuple[Any, ...],
+        kwargs: Mapping[str, Any],
+    ) -> Any:
+        """The result of the operation at `path`, or the error that it raised on the server."""
+
+    def close(self) -> None: ...
+
+
+class Handle:
+    """A key, and what its calls run on. It never changes, so threads can share it."""
+
+    def __init__(self, backend: Resources | Transport, caller: Caller) -> None:
+        self._backend = backend
         self._caller = caller
+
+    @property
+    def _resources(self) -> Resources:
+        if not isinstance(self._backend, Resources):
+            raise InvalidInput(
+                "This needs the database itself. Connect with its URL, not a server's."
+            )
+        return self._backend
+
+    def _envelope(self) -> dict[str, Any]:
+        """What a request has to say for a server to make the same handle."""
+        return {"narrow_to": self._caller.narrow_to} if self._caller.narrow_to else {}
+
+
+class KeyHandle(Handle):
+    """A handle that states a key, and reaches no memory."""
 
     def _begin(self) -> AbstractContextManager[KeyTransaction]:
         return self._resources.database.key_transaction(self._caller)
 
 
-class ScopedHandle:
-    """A handle that states a key and a scope. It never changes, so threads can share it."""
+class ScopedHandle(Handle):
+    """A handle that states a key and a scope."""
 
-    def __init__(self, resources: Resources, access: Access) -> None:
-        self._resources = resources
+    def __init__(self, backend: Resources | Transport, access: Access) -> None:
+        super().__init__(backend, access.caller)
         self._access = access
 
-    def _begin(self) -> AbstractContextManager[Transaction]:
-        return self._resources.database.transaction(self._present_access())
+    def _begin(self, **changes: Any) -> AbstractContextManager[Transaction]:
+        return self._resources.database.transaction(self._present_access(**changes))
 
-    def _present_access(self) -> Access:
+    def _envelope(self) -> dict[str, Any]:
+        access = self._present_access()
+        envelope = super()._envelope() | {"scope": access.scope, "look_down": access.look_down}
+        return envelope | ({"in_run": access.run_id} if access.run_id else {})
+
+    def _present_access(self, **changes: Any) -> Access:
         """This handle's access, with the id of any open run that its writes belong to."""
-        access = self._access
+        access = replace(self._access, **changes) if changes else self._access
         for run in reversed(open_runs.get()):
             if (
                 not access.run_id
@@ -95,7 +134,7 @@ class ScopedHandle:
         return access
 
     def _with_access(self, **changes: Any) -> Self:
-        return type(self)(self._resources, replace(self._access, **changes))
+        return type(self)(self._backend, replace(self._access, **changes))
 
     def _with_labels(self, **labels: str) -> Self:
         return self._with_access(scope=handle_scope({**self._access.scope, **labels}))

@@ -10,12 +10,14 @@ from keepwell.domain.errors import InvalidInput
 from keepwell.domain.scope import Within, narrowed_to
 from keepwell.domain.text import storable
 from keepwell.handles.base import ScopedHandle
+from keepwell.handles.transport import operation
 from keepwell.writing import blocks
 
 
 class Blocks(ScopedHandle):
     """Named texts that are in every context. Each call takes a block's label or its id."""
 
+    @operation("blocks/create", writes=True)
     def create(
         self,
         label: str,
@@ -36,40 +38,48 @@ class Blocks(ScopedHandle):
         with self._begin() as tx:
             return blocks.create(tx, scope, label, value, description, limit, bool(read_only))
 
+    @operation("blocks/get")
     def get(self, label: str) -> Block:
         with self._begin() as tx:
             return blocks.find(tx, label)
 
+    @operation("blocks/list")
     def list(self) -> list[Block]:
         """Every block that this handle sees, attached or not."""
         with self._begin() as tx:
             return stored.visible(tx)
 
+    @operation("blocks/history")
     def history(self, label: str) -> builtins.list[BlockRevision]:
         with self._begin() as tx:
             return stored.history(tx, blocks.find(tx, label).id)
 
+    @operation("blocks/attach", writes=True)
     def attach(self, label: str) -> Block:
         """Put a block in this handle's context, and let its agent edit it."""
         with self._begin() as tx:
             return blocks.attach(tx, label)
 
+    @operation("blocks/detach", writes=True)
     def detach(self, label: str) -> Block:
         with self._begin() as tx:
             return blocks.detach(tx, label)
 
+    @operation("blocks/replace", writes=True)
     def replace(self, label: str, old: str, new: str) -> Block:
         """Put `new` in place of `old`, which has to be in the block exactly once."""
         old, new = _text("old", old), _text("new", new)
         with self._begin() as tx:
             return blocks.edit(tx, label, lambda block: replaced(block, old, new))
 
+    @operation("blocks/insert", writes=True)
     def insert(self, label: str, text: str, *, line: int = -1) -> Block:
         """Add `text` after a line: 0 is the top, and -1 the end."""
         text = _text("text", text)
         with self._begin() as tx:
             return blocks.edit(tx, label, lambda block: inserted(block, text, line))
 
+    @operation("blocks/rewrite", writes=True)
     def rewrite(self, label: str, value: str, *, revision: int | None = None) -> Block:
         """Set the whole text. Give the `revision` that you read, and no later edit can be lost."""
         value = _text("value", value)
@@ -82,6 +92,7 @@ class Blocks(ScopedHandle):
         with self._begin() as tx:
             return blocks.edit(tx, label, change)
 
+    @operation("blocks/configure", writes=True)
     def configure(
         self,
         label: str,
@@ -104,6 +115,7 @@ class Blocks(ScopedHandle):
         with self._begin() as tx:
             return blocks.update(tx, label, change)
 
+    @operation("blocks/delete", writes=True)
     def delete(self, label: str) -> None:
         """Remove a block and its history for good. `detach` is the way that can be reversed."""
         with self._begin() as tx:

@@ -1,8 +1,5 @@
 """The calls that turn conversations into records, and read the links between those."""
 
-from contextlib import AbstractContextManager
-from typing import Any
-
 from keepwell.consolidation import summaries
 from keepwell.consolidation.extractor import Extractor
 from keepwell.consolidation.run import Consolidation
@@ -13,9 +10,11 @@ from keepwell.domain.consolidation import ConsolidationReport, Link, Summary
 from keepwell.domain.errors import InvalidInput, NotFound
 from keepwell.domain.turn import Turn
 from keepwell.handles.base import ScopedHandle
+from keepwell.handles.transport import operation
 
 
 class ConsolidatingCalls(ScopedHandle):
+    @operation("consolidate", writes=True, resumes=True, withheld=("extractor",))
     def consolidate(self, extractor: Extractor | None = None) -> ConsolidationReport:
         """Keep what is worth keeping from the turns that are new, as one run that can be undone.
 
@@ -24,22 +23,21 @@ class ConsolidatingCalls(ScopedHandle):
         """
         if extractor is not None and not callable(getattr(extractor, "extract", None)):
             raise InvalidInput("An extractor needs a method extract(turns). See Extractor.")
+        return Consolidation(self._begin, self._resources.encoder, extractor).run()
 
-        def begin(**changes: Any) -> AbstractContextManager[Transaction]:
-            return self._with_access(**changes)._begin()
-
-        return Consolidation(begin, self._resources.encoder, extractor).run()
-
+    @operation("links")
     def links(self, id: str) -> list[Link]:
         """The links from and to a record, as far as this handle sees their other ends."""
         with self._begin() as tx:
             return links.of_record(tx, records.get(tx, id).id)
 
+    @operation("summaries")
     def summaries(self, session: str) -> list[Summary]:
         """The summaries that a harness put in a session, oldest first, and which are stale."""
         with self._begin() as tx:
             return summaries.given(tx, _lasting_turns(tx, session))
 
+    @operation("summarize")
     def summarize(self, session: str) -> Summary:
         """What a session set out to do and what it has settled, as far as it is consolidated."""
         with self._begin() as tx:

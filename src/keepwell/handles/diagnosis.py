@@ -12,7 +12,7 @@ from keepwell.handles.base import KeyHandle
 class Diagnosis(KeyHandle):
     @classmethod
     def of(cls, store: KeyHandle) -> Self:
-        return cls(store._resources, store._caller)
+        return cls(store._backend, store._caller)
 
     def server(self) -> str:
         with self._begin() as tx:

@@ -2,7 +2,6 @@
 
 import json
 from collections.abc import Mapping, Sequence
-from contextlib import suppress
 from dataclasses import replace
 from datetime import timedelta
 from typing import Any
@@ -10,7 +9,7 @@ from typing import Any
 from keepwell.db import items
 from keepwell.db.transaction import Transaction
 from keepwell.domain.arguments import positive_argument, text_argument
-from keepwell.domain.errors import InvalidInput, Unavailable
+from keepwell.domain.errors import InvalidInput
 from keepwell.domain.item import (
     MAX_VALUE_CHARS,
     Item,
@@ -23,10 +22,10 @@ from keepwell.domain.item import (
     words_in,
 )
 from keepwell.handles.base import ScopedHandle
-from keepwell.inference.passages import embed_passages
-from keepwell.secrets import mask, masked_json
+from keepwell.handles.transport import operation
+from keepwell.secrets import masked_json
 from keepwell.writing.claim import checked_ttl
-from keepwell.writing.screen import refuse_forbidden
+from keepwell.writing.items import encode_outdated_items, put_item
 
 
 class Items(ScopedHandle):
@@ -35,6 +34,7 @@ class Items(ScopedHandle):
     They are an application's data, not statements: none is recalled, merged or superseded.
     """
 
+    @operation("items/put", writes=True)
     def put(
         self,
         namespace: Sequence[str],
@@ -52,20 +52,10 @@ class Items(ScopedHandle):
         if not path:
             raise InvalidInput("namespace is empty. Give it a label, such as ['notes'].")
         stored = _checked_value(value)
-        text = words_in(stored if index is True else _checked_index(index))
-        text, embedding = text.strip(), None
-        with suppress(Unavailable):  # The write is kept, and the next query encodes it.
-            embedding = embed_passages(self._resources.encoder, [text])[0] if text else None
-        with self._begin() as tx:
-            for name in (*path, key):
-                refuse_forbidden(name, tx.policy)
-            if (
-                tx.policy.forbidden.phrases
-            ):  # Masked again, as joined fields can look like a secret.
-                refuse_forbidden(mask(words_in([stored, text])), tx.policy)
-            tx.lock_for_write()
-            return items.put(tx, path, key, stored, text, embedding, ttl)
+        words = words_in(stored if index is True else _checked_index(index)).strip()
+        return put_item(self._begin, self._resources.encoder, path, key, stored, words, ttl)
 
+    @operation("items/get")
     def get(self, namespace: Sequence[str], key: str, *, refresh_ttl: bool = False) -> Item | None:
         """One item, or None. `refresh_ttl` starts its lifetime again, if this key may write."""
         path, key = checked_namespace(namespace), checked_name(key)
@@ -73,12 +63,14 @@ class Items(ScopedHandle):
             item = items.get(tx, path, key)
             return _renewed(tx, [item])[0] if item and refresh_ttl else item
 
+    @operation("items/delete", writes=True)
     def delete(self, namespace: Sequence[str], key: str) -> bool:
         """Remove an item and its history for good. Returns whether there was one."""
         path, key = checked_namespace(namespace), checked_name(key)
         with self._begin() as tx:
             return items.delete(tx, path, key)
 
+    @operation("items/search")
     def search(
         self,
         prefix: Sequence[str] = (),
@@ -104,13 +96,12 @@ class Items(ScopedHandle):
             vector=None if query is None else encoder.encode_query(query),
         )
         with self._begin() as tx:
-            if query and items.encoded_otherwise(tx, wanted.prefix, encoder.identity):
-                tx.lock_for_write()
-                for row in items.encoded_otherwise(tx, wanted.prefix, encoder.identity):
-                    items.save_vectors(tx, row, embed_passages(encoder, [row["text"]])[0])
+            if query:
+                encode_outdated_items(tx, encoder, wanted.prefix)
             found = items.search(tx, wanted)
             return _renewed(tx, found) if refresh_ttl else found
 
+    @operation("items/namespaces")
     def namespaces(
         self,
         *,
@@ -129,12 +120,14 @@ class Items(ScopedHandle):
         found = {namespace[:depth] for namespace in used if matches(namespace, start, end)}
         return sorted(found)[offset : offset + limit]
 
+    @operation("items/history")
     def history(self, namespace: Sequence[str], key: str) -> list[ItemRevision]:
         """The values that an item has had, oldest first."""
         path, key = checked_namespace(namespace), checked_name(key)
         with self._begin() as tx:
             return items.history(tx, path, key)
 
+    @operation("items/sweep", writes=True)
     def sweep(self) -> int:
         """Delete expired items, which no call shows any more. Returns how many went."""
         with self._begin() as tx:
@@ -147,7 +140,7 @@ class ItemCalls(ScopedHandle):
     @property
     def items(self) -> Items:
         """A framework's own key-value data."""
-        return Items(self._resources, self._access)
+        return Items(self._backend, self._access)
 
 
 def _checked_value(value: object) -> dict[str, Any]:

@@ -18,7 +18,7 @@ class Jobs(KeyHandle):
             raise InvalidInput(
                 "Jobs run beside the database, not over HTTP. Give a postgresql:// URL."
             )
-        return cls(store._resources, store._caller)
+        return cls(store._backend, store._caller)
 
     def queue_due(self, at: time | None) -> int:
         """Queue what has not run since the clock last showed `at`; for None, everything."""

@@ -11,12 +11,14 @@ from keepwell.domain.errors import InvalidInput, ScopeError
 from keepwell.domain.health import RoleCheck
 from keepwell.domain.scope import LABELS, handle_scope
 from keepwell.handles.base import KeyHandle
+from keepwell.handles.transport import operation
 from keepwell.writing.claim import checked_ttl
 
 
 class Keys(KeyHandle):
     """The API keys of a tenant."""
 
+    @operation("keys/create", writes=True, gives_secret=True)
     def create(
         self,
         role: str,
@@ -32,11 +34,13 @@ class Keys(KeyHandle):
         with self._begin() as tx:
             return keys.create(tx, text_argument("role", role), user, name, checked_ttl(ttl))
 
+    @operation("keys/list")
     def list(self) -> list[ApiKey]:
         """Every key, oldest first, without its secret."""
         with self._begin() as tx:
             return keys.every_key(tx)
 
+    @operation("keys/revoke", writes=True)
     def revoke(self, id: str) -> None:
         """End a key. Its next call fails."""
         with self._begin() as tx:
@@ -46,6 +50,7 @@ class Keys(KeyHandle):
 class Roles(KeyHandle):
     """The roles of a tenant. A role exists from its first grant."""
 
+    @operation("roles/grant", writes=True)
     def grant(self, role: str, *rights: str, labels: Iterable[str] | None = None) -> None:
         """Give `rights` on every scope, or only on those with exactly these `labels`."""
         role, chosen = text_argument("role", role), _rights(rights)
@@ -57,6 +62,7 @@ class Roles(KeyHandle):
             for right in chosen:
                 keys.grant(tx, role, right, names or (), LABELS if names is None else names)
 
+    @operation("roles/revoke", writes=True)
     def revoke(self, role: str, *rights: str) -> None:
         """Take `rights` away on every scope. `check` reports them until `accept_losses`."""
         role, chosen = text_argument("role", role), _rights(rights)
@@ -64,16 +70,19 @@ class Roles(KeyHandle):
             for right in chosen:
                 keys.revoke_right(tx, role, right)
 
+    @operation("roles/grants")
     def grants(self) -> list[Grant]:
         """Every role's rights."""
         with self._begin() as tx:
             return keys.every_grant(tx)
 
+    @operation("roles/check")
     def check(self) -> list[RoleCheck]:
         """Write and read back as every role, to find any that has lost access. Nothing is kept."""
         with self._begin() as tx:
             return check_roles(tx, self._caller, self._resources.encoder)
 
+    @operation("roles/accept_losses", writes=True)
     def accept_losses(self) -> None:
         """Say that the rights taken away so far were meant to go, so `check` stops trying them."""
         with self._begin() as tx:

@@ -6,6 +6,7 @@ from keepwell.domain.errors import NotFound
 from keepwell.domain.governance import StoredPolicy
 from keepwell.domain.policy import Policy, parse_policy
 from keepwell.handles.base import KeyHandle
+from keepwell.handles.transport import operation
 
 _MAX_CHARS = 1_000_000
 
@@ -13,6 +14,7 @@ _MAX_CHARS = 1_000_000
 class Policies(KeyHandle):
     """Every version of the policy is kept, since receipts name them."""
 
+    @operation("policy/show")
     def show(self, version: int | None = None) -> StoredPolicy:
         """The policy in force, or an earlier version."""
         with self._begin() as tx:
@@ -22,10 +24,12 @@ class Policies(KeyHandle):
                 return stored
         raise NotFound(f"There is no policy version {version}. The latest is {len(versions)}.")
 
+    @operation("policy/check")
     def check(self, source: str) -> Policy:
         """The settings that a TOML text would give. A mistyped one raises, by name."""
         return parse_policy(source and text_argument("The policy", source, limit=_MAX_CHARS))
 
+    @operation("policy/apply", writes=True)
     def apply(self, source: str) -> StoredPolicy:
         """Make a TOML text the policy, for writes from now on. It requires an admin key."""
         policy = self.check(source)

@@ -8,6 +8,7 @@ from keepwell.domain.hit import Layer
 from keepwell.domain.precedent import Precedent
 from keepwell.domain.text import storable
 from keepwell.handles.base import ScopedHandle
+from keepwell.handles.transport import operation
 from keepwell.precedents.actions import read_action
 from keepwell.precedents.find import find_precedents
 from keepwell.recall.search import Query, Search
@@ -16,6 +17,7 @@ _QUERY_CHARS = 500
 
 
 class PrecedentCalls(ScopedHandle):
+    @operation("precedents")
     def precedents(
         self, action: str | Mapping[str, Any], *, session: str | None = None, limit: int = 10
     ) -> list[Precedent]:

@@ -11,6 +11,7 @@ from keepwell.domain.hit import Context, Hit, Layer
 from keepwell.domain.timestamps import timestamp_argument
 from keepwell.domain.trace import Trace
 from keepwell.handles.base import ScopedHandle
+from keepwell.handles.transport import operation
 from keepwell.monitoring.calls import timed_recall
 from keepwell.recall.context import ContextBuilder
 from keepwell.recall.query import Found, Query
@@ -24,6 +25,7 @@ _MOST_TRACES = 10_000
 
 
 class RecallingCalls(ScopedHandle):
+    @operation("recall")
     @timed_recall
     def recall(
         self,
@@ -55,6 +57,7 @@ class RecallingCalls(ScopedHandle):
             self._trace("recall", wanted.text, found, started)
         return list(found.hits)
 
+    @operation("context")
     @timed_recall
     def context(
         self,
@@ -91,6 +94,7 @@ class RecallingCalls(ScopedHandle):
             handle._trace("context", text, found, started)
         return built
 
+    @operation("traces")
     def traces(self, record: str | None = None, *, limit: int = 20) -> list[Trace]:
         """The latest recalls, newest first; with `record`, those that showed it or left it out."""
         record = None if record is None else text_argument("record", record).lower()

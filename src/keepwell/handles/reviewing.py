@@ -7,44 +7,49 @@ from typing import Any, Self
 from keepwell.db import records, runs
 from keepwell.domain.arguments import positive_argument, text_argument
 from keepwell.domain.errors import InvalidInput
-from keepwell.domain.record import CreatedFrom, Origin, Receipt, Record, Refusal
+from keepwell.domain.record import Receipt, Record, Refusal
 from keepwell.handles.base import ScopedHandle
-from keepwell.inference.passages import embed_statement
+from keepwell.handles.transport import operation
 from keepwell.monitoring.calls import counted_write
 from keepwell.secrets import mask
 from keepwell.writing import review, source_files
-from keepwell.writing.claim import MAX_TEXT_CHARS, RETRACTS, Claim, checked_metadata, statement
-from keepwell.writing.pipeline import write
+from keepwell.writing.claim import MAX_TEXT_CHARS, checked_metadata
+from keepwell.writing.retraction import propose_retraction
 
 
 class ReviewingCalls(ScopedHandle):
+    @operation("approve", writes=True)
     @counted_write
     def approve(
         self, id: str, *, text: str | None = None, kind: str | None = None, reason: str = ""
     ) -> Receipt:
         """Put a waiting record in force, perhaps reworded. It replaces its rivals."""
-        edit = self._edit(text, kind)
+        edit = review.Edit.checked(self._resources.encoder, text, kind)
         with self._at_record(id)._begin() as tx:
             return review.approve(tx, id, edit, _reason(reason))
 
+    @operation("reject", writes=True)
     @counted_write
     def reject(self, id: str, *, reason: str = "") -> Receipt:
         """Turn down a waiting record. Its source is not promoted again."""
         with self._at_record(id)._begin() as tx:
             return review.reject(tx, id, _reason(reason))
 
+    @operation("revoke", writes=True)
     @counted_write
     def revoke(self, id: str, *, reason: str = "") -> Receipt:
         """Take a record out of force. What it replaced does not come back."""
         with self._at_record(id)._begin() as tx:
             return review.revoke(tx, id, _reason(reason))
 
+    @operation("restore", writes=True)
     @counted_write
     def restore(self, id: str, *, reason: str = "") -> Receipt:
         """Bring back a record that has ended, as a statement made now."""
         with self._at_record(id)._begin() as tx:
             return review.restore(tx, id, _reason(reason))
 
+    @operation("confirm", writes=True)
     @counted_write
     def confirm(self, id: str, *, reason: str = "") -> Receipt:
         """Say that a record still holds. That renews it and clears a stale or conflicted flag."""
@@ -53,6 +58,7 @@ class ReviewingCalls(ScopedHandle):
                 source_files.note_present_versions(tx, records.get(tx, id))
             return review.confirm(tx, id, _reason(reason))
 
+    @operation("edit", writes=True)
     @counted_write
     def edit(
         self,
@@ -69,7 +75,7 @@ class ReviewingCalls(ScopedHandle):
         if not isinstance(pinned, bool | None):
             raise InvalidInput(f"pinned must be True or False, not {pinned!r}.")
         edit = replace(
-            self._edit(text, kind),
+            review.Edit.checked(self._resources.encoder, text, kind),
             pinned=pinned,
             owner=None if owner is None else mask(text_argument("owner", owner)),
             metadata=None if metadata is None else checked_metadata(metadata),
@@ -79,31 +85,21 @@ class ReviewingCalls(ScopedHandle):
         with self._at_record(id)._begin() as tx:
             return review.amend(tx, id, edit, _reason(reason))
 
+    @operation("would_replace")
     def would_replace(self, id: str) -> list[Record]:
         """The records that approving or restoring this one would take out of force."""
         with self._at_record(id)._begin() as tx:
-            record = records.get(tx, id)
-            if target := record.metadata.get(RETRACTS):
-                return records.by_id(tx, [target])
-            return review.preview(tx, record).replaces
+            return review.would_replace(tx, id)
 
+    @operation("propose_retraction", writes=True)
     @counted_write
     def propose_retraction(self, id: str, reason: str) -> Receipt:
         """Ask that a record be revoked. It stays in force until a person approves the request."""
         reason = text_argument("reason", reason, limit=1000)
         with self._at_record(id)._begin() as tx:
-            record = records.get(tx, id)
-            claim = Claim(
-                text=f"Retract {record.id}: {reason}",
-                scope={**record.scope, "user": tx.user},
-                origin=Origin.MODEL_INFERRED,
-                created_from=CreatedFrom.EXTRACTION,
-                kind=record.kind,
-                metadata={RETRACTS: record.id},
-                hold="a retraction needs review",
-            )
-            return write(tx, claim, None)
+            return propose_retraction(tx, id, reason)
 
+    @operation("refusals")
     def refusals(self, *, limit: int = 100) -> list[Refusal]:
         """The latest writes that the policy refused, without their text."""
         with self._begin() as tx:
@@ -116,14 +112,6 @@ class ReviewingCalls(ScopedHandle):
         with self._begin() as tx:
             scope = {**tx.scope, **records.get(tx, id).scope}
         return self._with_access(scope=scope, look_down=False)
-
-    def _edit(self, text: str | None, kind: str | None) -> review.Edit:
-        text = None if text is None else statement(text)
-        return review.Edit(
-            text=text,
-            embedding=embed_statement(self._resources.encoder, mask(text)) if text else None,
-            kind=None if kind is None else text_argument("kind", kind),
-        )
 
 
 def _reason(reason: str) -> str:

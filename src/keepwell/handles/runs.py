@@ -8,20 +8,24 @@ from keepwell.db import runs
 from keepwell.domain.arguments import positive_argument, text_argument
 from keepwell.domain.run import RunInfo, RunReceipt, UndoReport
 from keepwell.handles.base import ScopedHandle
+from keepwell.handles.transport import operation
 from keepwell.writing.undo import undo
 
 
 class RunCalls(ScopedHandle):
+    @operation("runs")
     def runs(self, *, limit: int = 50) -> list[RunInfo]:
         """The latest runs, newest first."""
         with self._begin() as tx:
             return runs.latest(tx, positive_argument("limit", limit))
 
+    @operation("run_receipt")
     def run_receipt(self, id: str) -> RunReceipt:
         """Every change that a run made."""
         with self._as_in_run(id)._begin() as tx:
             return runs.receipt(tx, id)
 
+    @operation("undo", writes=True)
     def undo(self, id: str) -> UndoReport:
         """Reverse a run. What has changed since is left alone, and listed in `skipped`."""
         with self._as_in_run(id)._with_access(run_id=str(uuid4()))._begin() as tx:
@@ -32,4 +36,4 @@ class RunCalls(ScopedHandle):
         with self._begin() as tx:
             scope = runs.get(tx, text_argument("The run's id", id)).scope
             look_down = tx.may("inspect", scope)
-        return type(self)(self._resources, replace(self._access, scope=scope, look_down=look_down))
+        return type(self)(self._backend, replace(self._access, scope=scope, look_down=look_down))

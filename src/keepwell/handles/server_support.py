@@ -24,12 +24,6 @@ _Keyed = TypeVar("_Keyed", bound=KeyHandle)
 _Scoped = TypeVar("_Scoped", bound=ScopedHandle)
 
 
-def start_run(memory: Any, name: str = "run") -> str:
-    """Start a run and give its id. Send that as `in_run` with each write, so `undo` takes all."""
-    with memory.run(name) as run:
-        return str(run.id)
-
-
 def in_run(handle: _Scoped, run_id: str) -> _Scoped:
     """A handle whose writes belong to a run that an earlier request started in its scope."""
     try:

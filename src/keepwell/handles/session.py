@@ -9,7 +9,8 @@ from keepwell.domain.arguments import positive_argument, text_argument
 from keepwell.domain.errors import InvalidInput
 from keepwell.domain.turn import Appended, Message, Turn
 from keepwell.formats.messages import checked_message
-from keepwell.handles.base import Resources, ScopedHandle
+from keepwell.handles.base import Resources, ScopedHandle, Transport
+from keepwell.handles.transport import operation
 from keepwell.monitoring.calls import counted_write
 from keepwell.sessions.append import append
 
@@ -17,13 +18,16 @@ from keepwell.sessions.append import append
 class Session(ScopedHandle):
     """A conversation in a handle's scope. It exists from its first message."""
 
-    def __init__(self, resources: Resources, access: Access, id: str, temporary: bool) -> None:
-        super().__init__(resources, access)
+    def __init__(
+        self, backend: Resources | Transport, access: Access, id: str, temporary: bool
+    ) -> None:
+        super().__init__(backend, access)
         self.id = text_argument("The session id", id)
         if not isinstance(temporary, bool):
             raise InvalidInput(f"temporary must be True or False, not {temporary!r}.")
         self._temporary = temporary
 
+    @operation("session/append", writes=True)
     @counted_write
     def append(
         self, messages: Iterable[Mapping[str, Any] | Message], *, encode: bool = True
@@ -46,23 +50,27 @@ class Session(ScopedHandle):
         encoder = self._resources.encoder if encode else None
         return append(self._begin, encoder, self.id, self._temporary, checked)
 
+    @operation("session/messages")
     def messages(self, *, last: int | None = None) -> list[dict[str, Any]]:
         """The messages as they were given, oldest first; only the `last` few if told."""
         last = None if last is None else positive_argument("last", last)
         with self._begin() as tx:
             return sessions.messages(tx, self.id, last)
 
+    @operation("session/turns")
     def turns(self) -> list[Turn]:
         """The messages as Keepwell understands them, with ids, speakers and times."""
         with self._begin() as tx:
             return sessions.turns(tx, self.id)
 
+    @operation("session/pop", writes=True)
     def pop(self) -> dict[str, Any] | None:
         """Remove the last message and return it, or None if there is none."""
         with self._begin() as tx:
             tx.lock_for_write()
             return sessions.pop(tx, self.id)
 
+    @operation("session/delete", writes=True)
     def delete(self) -> int:
         """Remove the session and the records that rest on it alone. Returns how many turns went.
 
@@ -72,3 +80,6 @@ class Session(ScopedHandle):
         with self._begin() as tx:
             tx.lock_for_write()
             return sessions.delete(tx, self.id)
+
+    def _envelope(self) -> dict[str, Any]:
+        return super()._envelope() | {"session_id": self.id, "temporary": self._temporary}

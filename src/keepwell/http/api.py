@@ -20,8 +20,7 @@ from keepwell.http.idempotency import IdempotentRequest
 from keepwell.http.limits import Limits
 from keepwell.http.paging import page_of
 from keepwell.http.settings import Settings
-from keepwell.remote.call import Call
-from keepwell.remote.operations import CALLS, PARTS
+from keepwell.remote.operations import OPERATIONS, PARTS, Operation
 from keepwell.store import Store
 
 _Result = TypeVar("_Result")
@@ -36,7 +35,7 @@ def add_api(app: FastAPI, store: Store, settings: Settings) -> None:
     def on_thread(work: Callable[..., _Result], *args: object) -> Awaitable[_Result]:
         return asyncio.wrap_future(threads.get().submit(copy_context().run, work, *args))
 
-    def endpoint_for(call: Call) -> Callable[[Request], Awaitable[Response]]:
+    def endpoint_for(call: Operation) -> Callable[[Request], Awaitable[Response]]:
         async def endpoint(request: Request) -> Response:
             bearer = bearer_in(request.headers.get("authorization", ""))
             with limits.admitted(bearer, request.client.host if request.client else ""):
@@ -46,11 +45,11 @@ def add_api(app: FastAPI, store: Store, settings: Settings) -> None:
 
         return endpoint
 
-    for call in CALLS.values():
+    for call in OPERATIONS.values():
         app.add_api_route(f"/v1/{call.path}", endpoint_for(call), methods=["POST"])
 
 
-def _answer(call: Call, credential: Credential, content: bytes, key: str | None) -> Response:
+def _answer(call: Operation, credential: Credential, content: bytes, key: str | None) -> Response:
     given = _parsed(content)
     body = _checked(call, given)
     headers = {"Cache-Control": "no-store"}
@@ -72,7 +71,7 @@ def _answer(call: Call, credential: Credential, content: bytes, key: str | None)
     return Response(answer, headers=headers, media_type="application/json")
 
 
-def _made(call: Call, handle: Any, body: dict[str, Any]) -> bytes:
+def _made(call: Operation, handle: Any, body: dict[str, Any]) -> bytes:
     result = page_of(call, handle, body) if call.is_paged else call.make(handle, body)
     return call.response.dump_json(result)
 
@@ -90,7 +89,7 @@ def _parsed(content: bytes) -> dict[str, Any]:
     return given
 
 
-def _checked(call: Call, given: dict[str, Any]) -> dict[str, Any]:
+def _checked(call: Operation, given: dict[str, Any]) -> dict[str, Any]:
     try:
         return call.request.validate_python(given)
     except ValidationError as error:
@@ -102,7 +101,7 @@ def _checked(call: Call, given: dict[str, Any]) -> dict[str, Any]:
     raise kind(f"{place}: {cause}. /openapi.json has what {call.path} takes.")
 
 
-def _handle_for(call: Call, store: Store, body: Mapping[str, Any]) -> Any:
+def _handle_for(call: Operation, store: Store, body: Mapping[str, Any]) -> Any:
     handle: Any = store.narrowed(body["narrow_to"]) if "narrow_to" in body else store
     if call.is_scoped:
         handle = handle.scope(**body["scope"])

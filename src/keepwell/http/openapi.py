@@ -8,8 +8,7 @@ from typing import Any
 from pydantic import TypeAdapter
 
 from keepwell.http.idempotency import MAX_KEY_CHARS
-from keepwell.remote.call import Call
-from keepwell.remote.operations import CALLS
+from keepwell.remote.operations import OPERATIONS, Operation
 from keepwell.remote.serialization import ERRORS
 
 _SCHEMAS = "#/components/schemas/"
@@ -35,7 +34,7 @@ _IDEMPOTENCY_KEY = {
 
 @cache
 def openapi() -> dict[str, Any]:
-    calls = CALLS.values()
+    calls = OPERATIONS.values()
     schemas, shared = TypeAdapter.json_schemas(
         [
             *((call.path, "validation", call.request) for call in calls),
@@ -72,7 +71,7 @@ def openapi() -> dict[str, Any]:
     }
 
 
-def _operation(call: Call, request: object, response: object) -> dict[str, Any]:
+def _operation(call: Operation, request: object, response: object) -> dict[str, Any]:
     about = inspect.getdoc(call.function) or call.path.replace("/", ": ").capitalize()
     summary, _, description = about.partition("\n\n")
     group, _, name = call.path.rpartition("/")

@@ -10,10 +10,10 @@ from typing import Any
 from uuid import UUID
 
 from keepwell.domain.errors import InvalidInput
-from keepwell.remote.call import DEFAULT_PAGE_SIZE, Call, Page
+from keepwell.remote.operations import DEFAULT_PAGE_SIZE, Operation, Page
 
 
-def page_of(call: Call, handle: object, body: Mapping[str, Any]) -> Page[Any]:
+def page_of(call: Operation, handle: object, body: Mapping[str, Any]) -> Page[Any]:
     """Records go on from the last one given, so reviewing them meanwhile skips none."""
     size, by_record = body.get("page_size", DEFAULT_PAGE_SIZE), call.path == "records"
     position = _position(body["cursor"], by_record) if body.get("cursor") else None

@@ -1,1 +1,1 @@
-"""The calls as they travel over HTTP, and the handles that send them."""
+"""The calls as they travel over HTTP, and the transport that sends them."""

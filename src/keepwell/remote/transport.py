@@ -3,17 +3,20 @@
 import json
 import random
 import time
-from collections.abc import Mapping
-from typing import Any, NoReturn
+from collections.abc import Iterable, Iterator, Mapping
+from typing import Any
 from uuid import uuid4
 
 import httpx
 from opentelemetry import propagate
 from pydantic import ValidationError
 
+from keepwell.db.transaction import Caller
 from keepwell.domain.errors import AccessDenied, InvalidInput, KeepwellError, Unavailable
 from keepwell.domain.forking import PerProcess
-from keepwell.remote.call import Call
+from keepwell.domain.turn import Message
+from keepwell.handles import server_support
+from keepwell.remote.operations import MAX_PAGE_SIZE, OPERATIONS, Operation, Page
 from keepwell.remote.serialization import ERRORS
 
 _PAUSES = (0.05, 0.25, 1, 2)
@@ -21,7 +24,7 @@ _LONGEST_PAUSE = 10
 
 
 class HttpTransport:
-    """What the handles of one remote store share. It carries no identity."""
+    """The `Transport` of the handles of one remote store."""
 
     def __init__(self, url: str) -> None:
         try:
@@ -40,7 +43,35 @@ class HttpTransport:
             )
         )
 
-    def send(self, call: Call, api_key: str, body: Mapping[str, Any]) -> Any:
+    def send(
+        self,
+        path: str,
+        caller: Caller,
+        envelope: Mapping[str, Any],
+        args: tuple[Any, ...],
+        kwargs: Mapping[str, Any],
+    ) -> Any:
+        call = OPERATIONS[path]
+        if call.function is server_support.append:
+            args, kwargs = (), _append_arguments(*args, **kwargs)
+        body = {**call.body_for(args, kwargs), **envelope}
+        if not call.is_paged:
+            return self._request(call, caller.api_key, body)
+
+        def page_at(cursor: str | None) -> Any:
+            paging = {"page_size": MAX_PAGE_SIZE, "cursor": cursor}
+            return self._request(call, caller.api_key, body | paging)
+
+        def items_from(page: Page[Any]) -> Iterator[Any]:
+            yield from page.items
+            while page.next_cursor:
+                page = page_at(page.next_cursor)
+                yield from page.items
+
+        items = items_from(page_at(None))
+        return items if call.is_lazy else list(items)
+
+    def _request(self, call: Operation, api_key: str, body: Mapping[str, Any]) -> Any:
         """The call's result, or the error that the direct store would have raised."""
         if not (api_key.isascii() and api_key.isprintable() and api_key.split() == [api_key]):
             raise AccessDenied("The API key is blank or has stray characters. Check it.")
@@ -60,13 +91,6 @@ class HttpTransport:
                 f"The answer from {self._url} cannot be read. Check the URL, and that the server"
                 " runs this release of Keepwell."
             ) from error
-
-    @property
-    def database(self) -> NoReturn:
-        """Reached by whatever has no route, such as the worker."""
-        raise InvalidInput("This needs the database itself. Connect with its URL, not a server's.")
-
-    encoder = database
 
     def close(self) -> None:
         self._is_closed = True
@@ -102,3 +126,15 @@ class HttpTransport:
                 f"{self._url} answered with status {response.status_code}, and not as Keepwell"
                 " does. Check the URL, and any proxy in between."
             )
+
+
+def _append_arguments(messages: Any, *, encode: bool = True) -> dict[str, Any]:
+    """Messages that a reader has checked go as they were given, with their file named once."""
+    paths: set[str | None] = set()
+    if isinstance(messages, Iterable) and not isinstance(messages, str | Mapping):
+        listed = list(messages)
+        messages = [one.fields if isinstance(one, Message) else one for one in listed]
+        paths = {one.path if isinstance(one, Message) else None for one in listed}
+    if len(paths) > 1:
+        raise InvalidInput("These messages come from several files. Append each file's apart.")
+    return {"messages": messages, "encode": encode, "read_from": next(iter(paths), None)}

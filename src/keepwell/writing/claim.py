@@ -76,11 +76,8 @@ def checked_claim(
     supersedes: object = None,
     valid_from: object = None,
     metadata: object = None,
-    **unknown: object,
 ) -> Claim:
     """A claim from a caller's arguments, or an error that names the one at fault."""
-    if unknown:
-        raise TypeError(f"A write has no argument {min(unknown)!r}.")
     if not isinstance(pinned, bool):
         raise InvalidInput(f"pinned must be True or False, not {pinned!r}.")
     return Claim(

@@ -2,17 +2,22 @@
 
 from dataclasses import dataclass
 from datetime import datetime
+from typing import Self
 
 from keepwell.db import record_writes, records
 from keepwell.db.transaction import Transaction
+from keepwell.domain.arguments import text_argument
 from keepwell.domain.embedding import Embedding
 from keepwell.domain.errors import InvalidInput, PolicyError
 from keepwell.domain.lifecycle import HOLDING, Stage, Status, check_move
 from keepwell.domain.policy import days_after
 from keepwell.domain.record import Origin, Outcome, Receipt, Record
 from keepwell.domain.text import fingerprint
+from keepwell.inference.encoder import Encoder
+from keepwell.inference.passages import embed_statement
+from keepwell.secrets import mask
 from keepwell.writing import conflicts, pins
-from keepwell.writing.claim import RETRACTS, Claim
+from keepwell.writing.claim import RETRACTS, Claim, statement
 from keepwell.writing.conflicts import Resolution
 from keepwell.writing.pipeline import enact, receipt, standing_columns
 from keepwell.writing.screen import screen
@@ -28,6 +33,24 @@ class Edit:
     pinned: bool | None = None
     owner: str | None = None
     metadata: dict[str, object] | None = None
+
+    @classmethod
+    def checked(cls, encoder: Encoder, text: str | None, kind: str | None = None) -> Self:
+        """The edit that a caller's arguments ask for."""
+        text = None if text is None else statement(text)
+        return cls(
+            text=text,
+            embedding=embed_statement(encoder, mask(text)) if text else None,
+            kind=None if kind is None else text_argument("kind", kind),
+        )
+
+
+def would_replace(tx: Transaction, id: str) -> list[Record]:
+    """The records that approving or restoring this one would take out of force."""
+    record = records.get(tx, id)
+    if target := record.metadata.get(RETRACTS):
+        return records.by_id(tx, [target])
+    return preview(tx, record).replaces
 
 
 def approve(tx: Transaction, record_id: str, edit: Edit, reason: str) -> Receipt:
