@@ -1,7 +1,20 @@
+import itertools
+import pkgutil
+import shlex
+import subprocess
+import sys
+import uuid
+
 import psycopg
 import pytest
+import typer.main
 
-from support import ROOT
+from keepwell.cli import commands
+from keepwell.cli.app import build_app
+from keepwell.cli.group import commands_in
+from keepwell.cli.sections import COMMANDS
+
+from support import ROOT, run_keepwell
 
 
 def test_ingest_answers_with_who_said_it_when_and_where(cli):
@@ -61,3 +74,56 @@ def test_bad_input_gets_one_line_and_writes_nothing(cli, store, arguments, named
     assert (result.out, result.err.count("\n")) == ("", 1)
     assert named in result.err
     assert store.scope(user="ana").inspect().recall("x") == []
+
+
+def test_the_help_lists_every_command_under_its_own_module():
+    modules = [module.name for module in pkgutil.iter_modules(commands.__path__)]
+    defined = {name: module for module in modules for name in commands_in(module)}
+    assert defined == {name: command.module for name, command in COMMANDS.items()}
+
+
+@pytest.mark.parametrize(
+    "listed", [c for c in COMMANDS.values() if c.example], ids=lambda c: c.name
+)
+def test_each_example_is_shown_and_parses(cli, listed):
+    assert f"Example: keepwell {listed.name} {listed.example}" in cli(listed.name, "--help").out
+    command = typer.main.get_command(build_app()).commands[listed.name]
+    arguments = shlex.split(listed.example)
+    while hasattr(command, "commands") and arguments[0] in command.commands:
+        command = command.commands[arguments.pop(0)]
+    assert command.make_context(listed.name, arguments).args == []
+
+
+def test_the_help_imports_no_command_and_no_heavy_library():
+    script = "import sys, keepwell.cli.app as app; app.run(['--help']); print(*sys.modules)"
+    printed = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True).stdout
+    assert printed.index("Start:") < printed.index("Server:")
+    heavy = {"numpy", "psycopg", "pydantic", "rich.console", "keepwell.cli.commands"}
+    assert heavy.isdisjoint(printed.split())
+
+
+def test_a_shell_completes_commands_and_their_options():
+    def completed(line):
+        words = {"COMP_WORDS": line, "COMP_CWORD": len(line.split()) - 1}
+        return run_keepwell(_KEEPWELL_COMPLETE="complete_bash", **words).stdout.split()
+
+    assert completed("keepwell rev") == ["review", "revoke"]
+    assert completed("keepwell remember --ki") == ["--kind"]
+
+
+def test_the_start_of_an_id_names_a_record(cli, mem):
+    first = mem.remember("We release on Tuesdays").record.id
+    second = cli("remember", "Fridays", "--project", "kite", "--supersedes", first[:8], "--json")
+    assert second.json["record"]["supersedes"] == [first]
+    for verb in ("history", "revoke", "restore", "confirm"):
+        assert cli(verb, second.json["record"]["id"][:6].upper()).status == 0
+    assert "no record" in cli("revoke", first[:3]).err
+
+
+def test_the_start_of_several_ids_changes_nothing(cli, mem, monkeypatch):
+    ids = (uuid.UUID(f"abcd{number:028}") for number in itertools.count())
+    monkeypatch.setattr("keepwell.db.record_writes.uuid4", lambda: next(ids))
+    mem.remember("We release on Tuesdays")
+    mem.remember("Bo owns the templates")
+    assert "Several records" in cli("revoke", "abcd").err
+    assert len(list(mem.records())) == 2

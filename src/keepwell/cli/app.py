@@ -1,50 +1,59 @@
-"""Gathering the commands, and turning every failure into one line."""
+"""The application, and turning every failure into one line.
+
+Imports wait inside the functions that need them, so that the help appears at once.
+"""
 
 import io
-import logging
-import pkgutil
 import sys
 from collections.abc import Sequence
-from importlib import import_module
-from importlib.metadata import version
 from typing import Annotated
 
 import typer
 
-from keepwell.cli import commands
-from keepwell.cli.output import complain
+from keepwell.cli.group import LazyGroup
 from keepwell.domain.errors import KeepwellError
-from keepwell.secrets.logs import mask_logs
+
+_SETTINGS = """\
+\b
+Settings:
+  KEEPWELL_HOME     The embedded store's folder
+  KEEPWELL_URL      A PostgreSQL or a Keepwell server to use instead
+  KEEPWELL_API_KEY  The key for it
+  KEEPWELL_USER     Whose memory to use
+"""
 
 
 def build_app() -> typer.Typer:
-    """The application, with the `app` of every module in `commands`."""
-    app = typer.Typer(add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None)
+    """The application. `sections.py` lists its commands."""
+    app = typer.Typer(
+        cls=LazyGroup, epilog=_SETTINGS, pretty_exceptions_enable=False, rich_markup_mode=None
+    )
     app.callback(invoke_without_command=True)(_root)
-    for module in pkgutil.iter_modules(commands.__path__):
-        app.add_typer(import_module(f"{commands.__name__}.{module.name}").app)
     return app
 
 
 def run(arguments: Sequence[str] | None = None) -> int:
     """Run one command and give its exit status."""
-    _set_up_output()
     try:
         status = build_app()(arguments, prog_name="keepwell", standalone_mode=False)
     except KeepwellError as error:
-        complain(f"error: {error}")
-        return 1
+        return _fail(1, str(error))
     except typer.Abort:
         return 130
     except typer.TyperException as error:
         context = getattr(error, "ctx", None)
         command = context.command_path if context else "keepwell"
-        complain(f"error: {error.format_message()} See `{command} --help`.")
-        return 2
+        return _fail(2, f"{error.format_message()} See `{command} --help`.")
     except OSError as error:
-        complain(f"error: {error.filename or 'the system'}: {error.strerror}. Fix that and retry.")
-        return 1
+        return _fail(1, f"{error.filename or 'the system'}: {error.strerror}. Fix that and retry.")
     return status if isinstance(status, int) else 0
+
+
+def _fail(status: int, message: str) -> int:
+    from keepwell.cli.output import complain
+
+    complain(f"error: {message}")
+    return status
 
 
 def _root(
@@ -53,19 +62,24 @@ def _root(
 ) -> None:
     """Long-term memory for AI agents that a person can trust and correct.
 
-    Start with: keepwell ingest ~/.claude/projects --ask "database"
-
-    Settings: KEEPWELL_HOME is the embedded store's folder; KEEPWELL_URL and KEEPWELL_API_KEY
-    name an existing PostgreSQL instead; KEEPWELL_USER is whose memory to use.
+    Start with `keepwell install`. `keepwell COMMAND --help` has options and an example.
     """
     if show_version:
+        from importlib.metadata import version
+
         print(version("keepwell"))
         raise typer.Exit
     if context.invoked_subcommand is None:
         print(context.get_help())
+    else:
+        _set_up_output()
 
 
 def _set_up_output() -> None:
+    import logging
+
+    from keepwell.secrets.logs import mask_logs
+
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")
     mask_logs()

@@ -12,10 +12,9 @@ from typing import Annotated, Any
 
 import typer
 
-from keepwell.connecting import connect
+import keepwell
 from keepwell.domain.errors import AccessDenied, ScopeError
 from keepwell.domain.scope import GLOBAL, Scope, Within, handle_scope
-from keepwell.memory import Memory
 from keepwell.sessions.project import project_of
 
 Yes = Annotated[bool, typer.Option("--yes", "-y", "--apply", help="Do it without asking.")]
@@ -49,18 +48,18 @@ class ScopeOptions:
         return handle_scope({**self.given(), "project": project_of(Path.cwd())})
 
     @contextmanager
-    def memory(self) -> Iterator[Memory]:
+    def memory(self) -> Iterator["keepwell.Memory"]:
         scope = self.scope()
-        with connect() as store:
+        with keepwell.connect() as store:
             yield store.scope(**scope)
 
     @contextmanager
-    def everywhere(self) -> Iterator[Memory]:
+    def everywhere(self) -> Iterator["keepwell.Memory"]:
         """All of the user's projects and agents, but for those that the options rule out.
 
         A key that may not inspect gets the working folder's scope.
         """
-        with connect() as store:
+        with keepwell.connect() as store:
             memory = store.scope(**self.given()).inspect()
             try:
                 memory.scopes()

@@ -9,11 +9,12 @@ from uuid import UUID
 from keepwell.db import vectors
 from keepwell.db.transaction import Row, Transaction
 from keepwell.domain.embedding import Embedding
-from keepwell.domain.errors import NotFound
+from keepwell.domain.errors import InvalidInput, NotFound
 from keepwell.domain.lifecycle import HOLDING, Stage, Status
 from keepwell.domain.record import CreatedFrom, Origin, Record, Revision, Source
 from keepwell.domain.scope import is_task_scope
 
+_SHORTEST_PREFIX = 4
 IN_FORCE = "keepwell.in_force(r, statement_timestamp())"
 
 STAGE = "keepwell.present_stage(r)"
@@ -70,8 +71,13 @@ def where(
 
 
 def get(tx: Transaction, record_id: str) -> Record:
-    """One record in any state. Another scope's id is as unknown as one that never existed."""
-    found = by_id(tx, [record_id])
+    """One record in any state, by its id or a unique start of it.
+
+    Another scope's id is as unknown as one that never existed.
+    """
+    found = by_id(tx, [record_id]) or _starting_with(tx, str(record_id))
+    if len(found) > 1:
+        raise InvalidInput(f"Several records' ids start with {record_id}. Give more of it.")
     if not found:
         raise NotFound(
             f"This scope has no record {str(record_id)[:60]!r}. Check the id, user and project."
@@ -166,6 +172,14 @@ def embedding_of(tx: Transaction, record_id: str) -> Embedding | None:
     if row["packed"] is None:
         return None
     return Embedding(row["encoder"], [(0, row["length"])], vectors.unpack(row["packed"])[None])
+
+
+def _starting_with(tx: Transaction, prefix: str) -> list[Record]:
+    digits = prefix.replace("-", "")
+    first, last = _uuid(digits.ljust(32, "0")), _uuid(digits.ljust(32, "f"))
+    if len(digits) < _SHORTEST_PREFIX or first is None:
+        return []
+    return where(tx, "r.id BETWEEN %(first)s::uuid AND %(last)s::uuid", first=first, last=last)
 
 
 def _uuid(value: object) -> str | None:

@@ -1,1 +1,1 @@
-"""The commands, by subject. Each module offers a Typer `app`, which `cli.app` picks up."""
+"""The commands, by subject. Each module offers a Typer `app`, listed in `cli/sections.py`."""

@@ -44,7 +44,7 @@ def _command(call: str) -> Callable[..., None]:
                 pinned=pin,
                 ttl=timedelta(days=ttl_days) if ttl_days else None,
                 within=within_labels(within),
-                supersedes=supersedes,
+                supersedes=[memory.get(one).id for one in supersedes or ()],
                 sources=[{"url" if "://" in one else "path": one} for one in source or ()],
             )
         print_receipt(receipt, as_json)

@@ -15,7 +15,7 @@ from keepwell.memory import Memory
 
 app = typer.Typer()
 
-RecordId = Annotated[str, typer.Argument(help="A record's id.")]
+RecordId = Annotated[str, typer.Argument(help="A record's id, or its first few characters.")]
 Reason = Annotated[str, typer.Option(help="Why, for the record's history.")]
 NewText = Annotated[str | None, typer.Option(help="New wording.")]
 NewKind = Annotated[str | None, typer.Option(help="A new kind.")]
