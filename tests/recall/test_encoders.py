@@ -9,7 +9,8 @@ import pytest
 from huggingface_hub import try_to_load_from_cache
 
 import keepwell
-from keepwell.inference.onnx import DEFAULT_MODEL
+from keepwell.inference.choice import choose_encoder
+from keepwell.inference.onnx import DEFAULT_MODEL, DEFAULT_REVISION
 
 from support import texts, user_says
 
@@ -52,17 +53,19 @@ def reopened(server, api_key, mem):
 
 @pytest.fixture
 def endpoint():
+    """Takes ten texts at most, and none that is blank or holds the word "overlong"."""
     asked, widths = [], [1536]
 
     class Handler(BaseHTTPRequestHandler):
         def do_POST(self):
             given = json.loads(self.rfile.read(int(self.headers["Content-Length"])))["input"]
-            asked.extend(given)
+            asked.extend([*given, *self.headers.values()])
             rows = [
                 {"index": number, "embedding": word_counts(text, widths[-1]).tolist()}
                 for number, text in enumerate(given)
             ]
-            self.send_response(200 if all(map(str.strip, given)) else 400)
+            is_fine = all(text.strip() and "overlong" not in text for text in given)
+            self.send_response(413 if len(given) > 10 else 200 if is_fine else 400)
             self.send_header("Content-Type", "application/json")
             self.end_headers()
             self.wfile.write(json.dumps({"data": rows[::-1]}).encode())
@@ -151,9 +154,49 @@ def test_a_blank_passage_does_not_cost_a_turn_its_vectors(reopened, endpoint):
     assert mem.context("lunch").notices == ()
 
 
-def test_a_model_in_a_folder_is_named_by_the_environment(mem, reopened, monkeypatch):
-    mem.recall("fetch the model")
-    folder = Path(try_to_load_from_cache(DEFAULT_MODEL, "tokenizer.json")).parent
+def test_an_endpoint_that_takes_few_texts_encodes_them_all(reopened, endpoint):
+    mem = reopened(endpoint[0])
+    mem.session("s").append(user_says(*(f"locker{number} is mine" for number in range(70))))
+    assert mem.context("locker57").notices == ()
+    assert mem.recall("locker57")[0].why["meaning"] > 1
+
+
+def test_a_text_that_an_endpoint_refuses_harms_no_other_call(reopened, endpoint):
+    mem = reopened(endpoint[0])
+    mem.remember("the logo is green")
+    mem.remember("an overlong note")
+    assert "lexical_only" not in mem.recall("green logo")[0].why
+
+
+def test_an_endpoint_gets_e5s_prefixes_and_no_openai_account(reopened, endpoint, monkeypatch):
+    url, asked, _ = endpoint
+    monkeypatch.setenv("OPENAI_ORG_ID", "org-private")
+    monkeypatch.setenv("OPENAI_PROJECT_ID", "proj-private")
+    mem = reopened(url.replace("#wide", "#intfloat/e5-small-v2"))
+    mem.remember("the logo is green")
+    mem.recall("logo")
+    assert {"passage: the logo is green", "query: logo"} <= set(asked)
+    assert "private" not in " ".join(asked)
+
+
+@pytest.fixture
+def folder():
+    keepwell.OnnxEncoder().encode_query("fetch the model")
+    found = try_to_load_from_cache(DEFAULT_MODEL, "tokenizer.json", revision=DEFAULT_REVISION)
+    return Path(found).parent
+
+
+def test_a_model_that_names_no_pooling_warns_until_one_is_chosen(folder, caplog):
+    mean, first = (choose_encoder(f"{folder}#{pooling}") for pooling in ("mean", "cls"))
+    assert mean.encode_query("lunch") @ first.encode_query("lunch") < 0.9
+    assert caplog.text == ""
+    unsaid = choose_encoder(str(folder))
+    assert np.array_equal(unsaid.encode_query("lunch"), mean.encode_query("lunch"))
+    assert unsaid.identity == mean.identity != first.identity
+    assert "#cls or #mean" in caplog.text
+
+
+def test_a_model_in_a_folder_is_named_by_the_environment(mem, reopened, monkeypatch, folder):
     monkeypatch.setenv("KEEPWELL_ENCODER", str(folder))
     local = reopened(None)
     local.session("s").append(user_says("Lunch is at noon", "The logo is green"))

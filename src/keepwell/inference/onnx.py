@@ -4,26 +4,27 @@ import hashlib
 import json
 import logging
 import os
-import re
 import threading
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal
 
 import numpy as np
 
 from keepwell.domain.embedding import Floats, unit
-from keepwell.domain.errors import Unavailable
+from keepwell.domain.errors import InvalidInput, Unavailable
 from keepwell.domain.forking import PerProcess, cached_property
+from keepwell.inference.encoder import prefixes_for
 
 DEFAULT_MODEL = "Xenova/all-MiniLM-L6-v2"
 DEFAULT_WEIGHTS = "onnx/model_quantized.onnx"
+# Stored vectors name the model alone, so its files must never change under them.
+DEFAULT_REVISION = "751bff37182d3f1213fa05d7196b954e230abad9"
 
 _USUAL_WEIGHTS = (DEFAULT_WEIGHTS, "onnx/model.onnx", "model_quantized.onnx", "model.onnx")
-_WANTS_PREFIXES = re.compile(r"\be5\b", re.IGNORECASE)
 _MAX_TOKENS = 256
 _MAX_CHARS = 20 * _MAX_TOKENS
 _loading = PerProcess(threading.Lock)
@@ -36,25 +37,39 @@ class _Model:
     tokenizer: Any
     session: Any
     inputs: list[str]
-    pools_first_token: bool
 
 
 class OnnxEncoder:
-    """A model in a folder, or downloaded by its Hugging Face name. It loads on first use."""
+    """A model in a folder, or downloaded by its Hugging Face name. It loads on first use.
 
-    def __init__(self, model: str | Path = DEFAULT_MODEL, weights: str | None = None) -> None:
+    Args:
+        model: A Hugging Face name, or the `Path` of a folder.
+        weights: The ONNX file within it. By default, the first of the usual names.
+        pooling: How token vectors become one. By default, as its `1_Pooling/config.json` says.
+    """
+
+    def __init__(
+        self,
+        model: str | Path = DEFAULT_MODEL,
+        weights: str | None = None,
+        *,
+        pooling: Literal["mean", "cls"] | None = None,
+    ) -> None:
+        if pooling not in (None, "mean", "cls"):
+            raise InvalidInput(f"The encoder's pooling is mean or cls, not {pooling!r}.")
         self._model = model
+        self._pooling = pooling
         self._weights = weights or (DEFAULT_WEIGHTS if model == DEFAULT_MODEL else None)
-        is_e5 = _WANTS_PREFIXES.search(Path(model).name)
-        self._query_prefix, self._text_prefix = ("query: ", "passage: ") if is_e5 else ("", "")
+        self._query_prefix, self._text_prefix = prefixes_for(Path(model).name)
 
     @cached_property
     def identity(self) -> str:
         """A folder is known by its weights, so it may move but not change."""
+        pooling = "#cls" if self._pooling == "cls" else ""
         if isinstance(self._model, str):
-            return "/".join(filter(None, [self._model, self._weights]))
+            return "/".join(filter(None, [self._model, self._weights])) + pooling
         with Path(_weights_file(self._model, self._weights)).open("rb") as file:
-            return f"onnx:{hashlib.file_digest(file, 'sha256').hexdigest()[:16]}"
+            return f"onnx:{hashlib.file_digest(file, 'sha256').hexdigest()[:16]}{pooling}"
 
     def encode(self, texts: Sequence[str]) -> Floats:
         # An int8 model scales each batch as a whole, so a text's vector would depend on its
@@ -78,8 +93,24 @@ class OnnxEncoder:
         }
         output = model.session.run(None, {name: feed[name] for name in model.inputs})[0][0]
         if output.ndim == 2:
-            output = output[0] if model.pools_first_token else output.sum(axis=0)
+            output = output[0] if self._pools_first_token else output.sum(axis=0)
         return unit(output)
+
+    @cached_property
+    def _pools_first_token(self) -> bool:
+        if self._pooling or self._model == DEFAULT_MODEL:
+            return self._pooling == "cls"
+        if path := _file(self._model, "1_Pooling/config.json"):
+            try:
+                return bool(json.loads(Path(path).read_bytes()).get("pooling_mode_cls_token"))
+            except (ValueError, AttributeError) as error:
+                raise Unavailable(f"{path} is not a JSON object. Fetch it again.") from error
+        log.warning(
+            "%s does not say how to pool its tokens, so their mean is taken. That is wrong for"
+            " some models, such as BGE. End the encoder's name with #cls or #mean to choose.",
+            self._model,
+        )
+        return False
 
 
 @cache
@@ -94,22 +125,29 @@ def _load(model: str | Path, weights: str | None, identity: str) -> _Model:
     options.log_severity_level = 3
     graph = _weights_file(model, weights)
     vocabulary = _file(model, "tokenizer.json")
-    pooling = None if model == DEFAULT_MODEL else _file(model, "1_Pooling/config.json")
     if vocabulary is None:
         raise Unavailable(f"{model} has no tokenizer.json. Add it, or choose another model.")
     try:
         tokenizer = tokenizers.Tokenizer.from_file(vocabulary)
         session = onnxruntime.InferenceSession(graph, options, providers=["CPUExecutionProvider"])
-        settings = json.loads(Path(pooling).read_bytes()) if pooling else {}
     except Exception as error:  # Neither library's errors have a root of their own.
         raise Unavailable(
             f"Could not load {identity} from {graph} ({type(error).__name__}). Fetch it again."
         ) from error
-    tokenizer.padding = None
-    tokenizer.truncation = tokenizers.Truncation(_MAX_TOKENS)
     inputs = [given.name for given in session.get_inputs()]
-    by_first_token = bool(settings.get("pooling_mode_cls_token"))
-    return _Model(tokenizer.compile(), session, inputs, by_first_token)
+    return _Model(_truncating(tokenizer), session, inputs)
+
+
+def _truncating(tokenizer: Any) -> Any:
+    """Most libraries still require a `tokenizers` from before 1.0, which changed this interface."""
+    if hasattr(tokenizer, "enable_truncation"):
+        tokenizer.no_padding()
+        tokenizer.enable_truncation(_MAX_TOKENS)
+        return tokenizer
+    from tokenizers import Truncation
+
+    tokenizer.padding, tokenizer.truncation = None, Truncation(_MAX_TOKENS)
+    return tokenizer.compile()
 
 
 def _weights_file(model: str | Path, weights: str | None) -> str:
@@ -128,11 +166,12 @@ def _file(model: str | Path, filename: str) -> str | None:
     from huggingface_hub import hf_hub_download, try_to_load_from_cache
     from huggingface_hub.errors import RemoteEntryNotFoundError
 
-    if (cached := try_to_load_from_cache(model, filename)) is not None:
+    revision = DEFAULT_REVISION if model == DEFAULT_MODEL else None
+    if (cached := try_to_load_from_cache(model, filename, revision=revision)) is not None:
         return cached if isinstance(cached, str) else None
     log.info("Downloading %s of %s. This happens once.", filename, model)
     try:
-        return str(hf_hub_download(model, filename))
+        return str(hf_hub_download(model, filename, revision=revision))
     except RemoteEntryNotFoundError:
         return None
     except Exception as error:  # The hub's client lets its HTTP library's errors through.
