@@ -1,4 +1,4 @@
-.PHONY: demo test lint setup
+.PHONY: demo test test-dependencies lint setup
 
 # Installs Keepwell into .venv, reads examples/ and asks about the database.
 demo:
@@ -6,6 +6,9 @@ demo:
 
 test:
 	@scripts/test
+
+test-dependencies:
+	@scripts/test-dependencies
 
 lint:
 	@scripts/lint

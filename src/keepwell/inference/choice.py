@@ -6,7 +6,7 @@ import re
 import time
 from collections.abc import Callable, Sequence
 from pathlib import Path
-from typing import Final, TypeAlias
+from typing import TypeAlias
 
 import numpy as np
 
@@ -14,12 +14,12 @@ from keepwell.domain.embedding import Floats, unit
 from keepwell.domain.errors import InvalidInput, Unavailable
 from keepwell.inference.encoder import Encoder, TextRefused
 from keepwell.inference.endpoint import EndpointEncoder
-from keepwell.inference.onnx import DEFAULT_MODEL, OnnxEncoder
+from keepwell.inference.onnx import DEFAULT_MODEL, OnnxEncoder, Pooling
 
 EncoderChoice: TypeAlias = Encoder | str | os.PathLike[str] | None
 
 _HUB_NAME = re.compile(r"(\w[\w.-]*/\w[\w.-]*)(?::(.+\.onnx))?")
-_POOLINGS: Final = ("mean", "cls")
+_POOLINGS: tuple[Pooling, ...] = ("mean", "cls")
 _REST_SECONDS = 30
 
 log = logging.getLogger(__name__)

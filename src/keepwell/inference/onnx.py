@@ -10,7 +10,7 @@ from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
-from typing import Any, Literal
+from typing import Any, Literal, TypeAlias
 
 import numpy as np
 
@@ -18,6 +18,8 @@ from keepwell.domain.embedding import Floats, unit
 from keepwell.domain.errors import InvalidInput, Unavailable
 from keepwell.domain.forking import PerProcess, cached_property
 from keepwell.inference.encoder import prefixes_for
+
+Pooling: TypeAlias = Literal["mean", "cls"]
 
 DEFAULT_MODEL = "Xenova/all-MiniLM-L6-v2"
 DEFAULT_WEIGHTS = "onnx/model_quantized.onnx"
@@ -53,7 +55,7 @@ class OnnxEncoder:
         model: str | Path = DEFAULT_MODEL,
         weights: str | None = None,
         *,
-        pooling: Literal["mean", "cls"] | None = None,
+        pooling: Pooling | None = None,
     ) -> None:
         if pooling not in (None, "mean", "cls"):
             raise InvalidInput(f"The encoder's pooling is mean or cls, not {pooling!r}.")
