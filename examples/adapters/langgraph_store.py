@@ -5,7 +5,7 @@ The model is scripted, so this needs no key. Put your own chat model in its plac
 
 from langchain_core.language_models.fake_chat_models import GenericFakeChatModel
 from langchain_core.messages import AIMessage
-from langgraph.config import get_config, get_store
+from langgraph.config import get_store
 from langgraph.graph import START, MessagesState, StateGraph
 from langgraph.prebuilt import ToolNode, tools_condition
 
@@ -41,7 +41,7 @@ def chat(store, user, tool, **arguments):
 
 
 with keepwell.connect() as keep:
-    store = KeepwellStore(lambda: keep.scope(user=get_config()["configurable"]["user_id"]))
+    store = KeepwellStore(keep)  # Each run uses the scope of its user_id.
     chat(store, "example-ana", "save_note", key="food", text="Loves ramen")
     chat(store, "example-ana", "save_note", key="city", text="Lives in Porto")
     chat(store, "example-ana", "find_note", query="What should I cook for dinner?")

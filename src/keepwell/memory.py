@@ -11,6 +11,7 @@ from keepwell.domain.run import RunReceipt
 from keepwell.domain.scope import Scope, describe
 from keepwell.handles.base import open_runs
 from keepwell.handles.blocks import Blocks
+from keepwell.handles.checkpoints import Checkpoints
 from keepwell.handles.consolidating import ConsolidatingCalls
 from keepwell.handles.governing import GoverningCalls
 from keepwell.handles.items import ItemCalls
@@ -43,6 +44,11 @@ class Memory(
     def blocks(self) -> Blocks:
         """The named blocks of working memory."""
         return Blocks(self._backend, self._access)
+
+    @property
+    def checkpoints(self) -> Checkpoints:
+        """A framework's saved threads."""
+        return Checkpoints(self._backend, self._access)
 
     def session(self, id: str, *, temporary: bool = False) -> Session:
         """A conversation. The turns of a `temporary` one are never recalled or promoted."""

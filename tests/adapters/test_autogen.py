@@ -71,3 +71,13 @@ async def test_clearing_spares_wider_scopes_and_can_be_undone(mem):
     assert texts(mem.records()) == ["Ana lives in Porto"]
     mem.undo(mem.runs()[0].id)
     assert len(list(mem.records())) == 2
+
+
+async def test_json_comes_back_as_json_from_a_memory_that_was_dumped_and_loaded(mem, cli):
+    dumped = KeepwellMemory(mem, budget=500).dump_component()
+    loaded = KeepwellMemory.load_component(dumped)
+    await loaded.add(MemoryContent(content={"seat": "window"}, mime_type="application/json"))
+    await loaded.close()
+    [found] = (await KeepwellMemory(mem).query("seat")).results
+    assert found.content == {"seat": "window"}
+    assert dumped.config == {"scope": mem.scope, "budget": 500, "inferred": False}

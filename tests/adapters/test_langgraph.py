@@ -5,6 +5,7 @@ import pytest
 from langgraph.store.base import GetOp, InvalidNamespaceError, PutOp
 from langgraph.store.memory import InMemoryStore
 
+from keepwell import ScopeError
 from keepwell.adapters.langgraph import KeepwellStore
 
 LABELS = ["a", "A", "a_", "%", "é,{"]
@@ -99,3 +100,23 @@ def test_a_batch_with_a_bad_namespace_writes_nothing(mem):
     with pytest.raises(InvalidNamespaceError):
         KeepwellStore(mem).batch([PutOp(("good",), "k", {}), PutOp(("a.b",), "k", {})])
     assert mem.items.search() == []
+
+
+def test_a_dotted_filter_key_reaches_into_a_value(mem):
+    items = KeepwellStore(mem)
+    items.put(("n",), "nested", {"by": {"name": "Ana"}}, index=False)
+    items.put(("n",), "flat", {"by.name": "Ana"}, index=False)
+    items.put(("n",), "other", {"by": {"name": "Bo"}}, index=False)
+    assert {item.key for item in items.search(("n",), filter={"by.name": "Ana"})} == {
+        "nested",
+        "flat",
+    }
+
+
+def test_a_store_for_many_users_is_told_whose_it_is_outside_a_graph(store):
+    items = KeepwellStore(store)
+    items.for_user("ana").put(("n",), "k", {"likes": "ramen"}, index=False)
+    assert items.for_user("ana").get(("n",), "k").value == {"likes": "ramen"}
+    assert items.for_user("bo").get(("n",), "k") is None
+    with pytest.raises(ScopeError, match="for_user"):
+        items.get(("n",), "k")

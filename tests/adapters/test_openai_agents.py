@@ -100,3 +100,10 @@ async def test_history_is_screened_and_isolated(store, mem, server):
     assert tables_holding(server.owner_url(), "Hv3kQp7Ns2Wd") == []
     assert len(await KeepwellSession("s", mem).get_items()) == 1
     assert await KeepwellSession("s", store.scope(user="bo", project="kite")).get_items() == []
+
+
+async def test_a_rule_reaches_the_next_conversation_with_no_call_to_consolidate(mem):
+    for id, prompt in [("monday", "From now on, always answer in Spanish."), ("tuesday", "Hello")]:
+        session, agent = KeepwellSession(id, mem, session_settings={"limit": 9}), scripted()
+        await Runner.run(agent, prompt, session=session, run_config=session.run_config())
+    assert "always answer in Spanish" in agent.model.last_call.system_instructions

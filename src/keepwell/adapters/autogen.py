@@ -3,30 +3,48 @@
 import asyncio
 import json
 from collections.abc import Awaitable
-from typing import Any, TypeVar
+from contextlib import suppress
+from typing import Any, Self, TypeVar
+
+from pydantic import BaseModel
 
 from keepwell import aio
 from keepwell.adapters.shared import metadata_of, needs_extra, warn_unless_in_force
+from keepwell.connecting import connect
 from keepwell.domain import marker
 from keepwell.domain.errors import InvalidInput
 from keepwell.domain.hit import Hit
 from keepwell.formats.messages import text_of
 from keepwell.memory import Memory
+from keepwell.store import Store
 
 with needs_extra("autogen"):
-    from autogen_core import CancellationToken
+    from autogen_core import CancellationToken, Component
     from autogen_core import memory as base
     from autogen_core.model_context import ChatCompletionContext
     from autogen_core.models import SystemMessage, UserMessage
 
 _R = TypeVar("_R")
 
+_MIME_TYPE = "mime_type"
 
-class KeepwellMemory(base.Memory):
+
+class KeepwellMemoryConfig(BaseModel):
+    """It holds no URL or key. Loading it connects as `keepwell.connect()` does."""
+
+    scope: dict[str, str]
+    budget: int = 2000
+    inferred: bool = False
+
+
+class KeepwellMemory(base.Memory, Component[KeepwellMemoryConfig]):
     """One scope's memory for an AutoGen agent.
 
     What is added counts as the user's word. If a model writes it, set `inferred`.
     """
+
+    component_config_schema = KeepwellMemoryConfig
+    component_provider_override = "keepwell.adapters.autogen.KeepwellMemory"
 
     def __init__(
         self, memory: Memory | aio.Memory, *, budget: int = 2000, inferred: bool = False
@@ -34,6 +52,7 @@ class KeepwellMemory(base.Memory):
         self._memory = aio.Memory(memory)
         self._budget = budget
         self._inferred = inferred
+        self._own_store: Store | None = None
 
     async def update_context(
         self, model_context: ChatCompletionContext
@@ -63,7 +82,9 @@ class KeepwellMemory(base.Memory):
         """Keep a statement. Its metadata may give its `kind`."""
         if cancellation_token and cancellation_token.is_cancelled():
             raise asyncio.CancelledError
-        metadata = content.metadata or {}
+        metadata = dict(content.metadata or {})
+        if isinstance(content.content, dict):
+            metadata[_MIME_TYPE] = base.MemoryMimeType.JSON.value
         write = self._memory.propose if self._inferred else self._memory.remember
         receipt = await write(
             _text_of(content), kind=metadata.get("kind", "fact"), metadata=metadata
@@ -78,7 +99,20 @@ class KeepwellMemory(base.Memory):
                     await run.revoke(record.id, reason="the memory was cleared")
 
     async def close(self) -> None:
-        """Does nothing: the store belongs to whoever opened it."""
+        """Close the store, if this was loaded from a config and so opened it."""
+        if self._own_store:
+            await asyncio.to_thread(self._own_store.close)
+
+    def _to_config(self) -> KeepwellMemoryConfig:
+        scope = dict(self._memory.scope)
+        return KeepwellMemoryConfig(scope=scope, budget=self._budget, inferred=self._inferred)
+
+    @classmethod
+    def _from_config(cls, config: KeepwellMemoryConfig) -> Self:
+        store = connect()
+        memory = cls(store.scope(**config.scope), budget=config.budget, inferred=config.inferred)
+        memory._own_store = store
+        return memory
 
 
 async def _drop_earlier_memory(model_context: ChatCompletionContext) -> None:
@@ -115,11 +149,12 @@ def _text_of(memory: base.MemoryContent) -> str:
 
 
 def _results(hits: list[Hit]) -> base.MemoryQueryResult:
-    return base.MemoryQueryResult(
-        results=[
-            base.MemoryContent(
-                content=hit.text, mime_type=base.MemoryMimeType.TEXT, metadata=metadata_of(hit)
-            )
-            for hit in hits
-        ]
-    )
+    return base.MemoryQueryResult(results=[_content_of(hit) for hit in hits])
+
+
+def _content_of(hit: Hit) -> base.MemoryContent:
+    content, kind, metadata = hit.text, base.MemoryMimeType.TEXT, metadata_of(hit)
+    if metadata.get(_MIME_TYPE) == base.MemoryMimeType.JSON.value:
+        with suppress(ValueError):  # A person may have edited it into prose since.
+            content, kind = json.loads(hit.text), base.MemoryMimeType.JSON
+    return base.MemoryContent(content=content, mime_type=kind, metadata=metadata)

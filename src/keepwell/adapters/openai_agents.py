@@ -1,10 +1,11 @@
 """The OpenAI Agents SDK's `Session`, with long-term context for each call to the model."""
 
+import asyncio
 from collections.abc import Mapping
 from typing import Any, cast
 
 from keepwell import aio
-from keepwell.adapters.shared import needs_extra
+from keepwell.adapters.shared import consolidate_if_possible, needs_extra
 from keepwell.domain.turn import Role
 from keepwell.formats.messages import text_of
 from keepwell.memory import Memory
@@ -28,11 +29,13 @@ class KeepwellSession(SessionABC):
         session_id: str,
         memory: Memory | aio.Memory,
         *,
-        session_settings: SessionSettings | None = None,
+        session_settings: SessionSettings | dict[str, Any] | None = None,
         temporary: bool = False,
         budget: int = 2000,
     ) -> None:
         self.session_id = session_id
+        if isinstance(session_settings, dict):
+            session_settings = SessionSettings(**session_settings)
         self.session_settings = session_settings
         self._memory = aio.Memory(memory)
         self._session = self._memory.session(session_id, temporary=temporary)
@@ -42,13 +45,16 @@ class KeepwellSession(SessionABC):
         """The newest `limit` items, oldest first, as they were given but for masked secrets."""
         if limit is None and self.session_settings:
             limit = self.session_settings.limit
-        if limit == 0:
+        if isinstance(limit, int) and limit <= 0:
             return []
         return [_as_item(message) for message in await self._session.messages(last=limit)]
 
     async def add_items(self, items: list[TResponseInputItem]) -> None:
-        if items:
-            await self._session.append([_as_message(item) for item in items])
+        """Store `items`, and keep what the user has said in them that lasts."""
+        if messages := [_as_message(item) for item in items]:
+            await self._session.append(messages)
+        if any(message["role"] == Role.USER for message in messages):
+            await asyncio.to_thread(consolidate_if_possible, self._memory.sync)
 
     async def pop_item(self) -> TResponseInputItem | None:
         message = await self._session.pop()

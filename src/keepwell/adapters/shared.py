@@ -5,8 +5,10 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any
 
+from keepwell.domain.errors import Unavailable
 from keepwell.domain.hit import Hit
 from keepwell.domain.record import Receipt
+from keepwell.memory import Memory
 
 _log = logging.getLogger("keepwell.adapters")
 
@@ -29,6 +31,14 @@ def metadata_of(hit: Hit) -> dict[str, Any]:
         standing = {"origin": record.origin.value, "status": record.status.value}
         return {**record.metadata, **about, "kind": record.kind, **standing}
     return {**about, "role": str(hit.role), "session_id": hit.sources[0].session_id}
+
+
+def consolidate_if_possible(memory: Memory) -> None:
+    """So that the next conversation knows. If it fails, the turns wait and the chat goes on."""
+    try:
+        memory.consolidate()
+    except Unavailable as error:
+        _log.warning("The conversation is stored, and will be consolidated later. %s", error)
 
 
 def warn_unless_in_force(receipt: Receipt) -> None:

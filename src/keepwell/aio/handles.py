@@ -9,7 +9,7 @@ from keepwell import memory, store
 from keepwell.aio.threads import Threaded, entered, streamed, threaded
 from keepwell.domain.run import RunReceipt
 from keepwell.domain.scope import Scope
-from keepwell.handles import blocks, items, keys, policies, session
+from keepwell.handles import blocks, checkpoints, items, keys, policies, session
 
 
 class Session(Threaded[session.Session], of=session.Session):
@@ -47,6 +47,10 @@ class Items(Threaded[items.Items], of=items.Items):
     namespaces = threaded(items.Items.namespaces)
 
 
+class Checkpoints(Threaded[checkpoints.Checkpoints], of=checkpoints.Checkpoints):
+    """A framework's saved threads."""
+
+
 class Memory(Threaded[memory.Memory], of=memory.Memory):
     """What one user, and perhaps one project or agent, remembers."""
 
@@ -79,6 +83,10 @@ class Memory(Threaded[memory.Memory], of=memory.Memory):
     @property
     def items(self) -> Items:
         return Items(self.sync.items)
+
+    @property
+    def checkpoints(self) -> Checkpoints:
+        return Checkpoints(self.sync.checkpoints)
 
     def session(self, id: str, *, temporary: bool = False) -> Session:
         return Session(self.sync.session(id, temporary=temporary))

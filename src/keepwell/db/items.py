@@ -131,8 +131,9 @@ def search(tx: Transaction, wanted: ItemQuery) -> list[Item]:
         tests.append(_NOT_OVERWRITTEN)
     operands: dict[str, object] = {}
     for number, condition in enumerate(wanted.conditions):
-        tests.append(_test(condition, f"%(path{number})s::text[]", f"%(operand{number})s"))
+        tests.append(_test(condition, number))
         operands[f"path{number}"] = list(condition.path)
+        operands[f"dotted{number}"] = ".".join(condition.path).split(".")
         operands[f"operand{number}"] = Jsonb(condition.operand)
     rows = tx.rows(
         f"SELECT {_COLUMNS}, {'NULL' if wanted.vector is None else _SCORE}::float8 AS score"
@@ -193,9 +194,10 @@ def sweep(tx: Transaction) -> int:
     return int(tx.value("SELECT keepwell.sweep_items()"))
 
 
-def _test(condition: Condition, path: str, operand: str) -> str:
-    """SQL for a condition. `path` and `operand` are placeholders, so no user's text is in it."""
-    field = f"coalesce(i.value::jsonb #> {path}, 'null')"
+def _test(condition: Condition, number: int) -> str:
+    """SQL for a condition, with numbered placeholders. `a.b` is that field, or else `b` in `a`."""
+    path, dotted = (f"i.value::jsonb #> %({name}{number})s::text[]" for name in ("path", "dotted"))
+    field, operand = f"coalesce({path}, {dotted}, 'null')", f"%(operand{number})s"
     if condition.operator in ("$eq", "$ne"):
         return f"{field} {'=' if condition.operator == '$eq' else '<>'} {operand}"
     sign = _ORDERINGS[condition.operator]

@@ -17,6 +17,7 @@ MAX_MESSAGE_CHARS = 20_000_000
 
 def checked_message(given: object, path: str | None = None) -> Message:
     """A message as it will be stored. `path` is the file that it was read from."""
+    given = as_mapping(given)
     if not isinstance(given, Mapping):
         raise InvalidInput(f"A message is a mapping with role and content, not a {_kind(given)}.")
     role = Role.named(text_argument("The message's role", given.get("role", "")))
@@ -37,6 +38,18 @@ def checked_message(given: object, path: str | None = None) -> Message:
         path=path and mask(storable(path)),
         fields=fields,
     )
+
+
+def as_mapping(given: object) -> object:
+    """One of LangChain's messages as `{role, content}`. Anything else stays as it is."""
+    if not type(given).__module__.startswith("langchain_core.messages"):
+        return given
+    message: Any = given
+    fields = message.model_dump(
+        include={"role", "content", "id", "name", "tool_calls", "tool_call_id"}
+    )
+    role = message.type.removesuffix("MessageChunk").lower()
+    return {"role": Role.named(role).value, "content": ""} | {k: v for k, v in fields.items() if v}
 
 
 def text_of(content: object) -> str:

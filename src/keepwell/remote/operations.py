@@ -25,6 +25,7 @@ from keepwell.domain.scope import LABELS
 from keepwell.handles import server_support
 from keepwell.handles.base import ScopedHandle
 from keepwell.handles.blocks import Blocks
+from keepwell.handles.checkpoints import Checkpoints
 from keepwell.handles.items import Items
 from keepwell.handles.keys import Keys, Roles
 from keepwell.handles.policies import Policies
@@ -174,6 +175,7 @@ def _operations_of(handle: type) -> Iterator[Operation]:
 PARTS: dict[type, str] = {
     Blocks: "blocks",
     Items: "items",
+    Checkpoints: "checkpoints",
     Policies: "policy",
     Keys: "keys",
     Roles: "roles",

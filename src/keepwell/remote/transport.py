@@ -15,6 +15,7 @@ from keepwell.db.transaction import Caller
 from keepwell.domain.errors import AccessDenied, InvalidInput, KeepwellError, Unavailable
 from keepwell.domain.forking import PerProcess
 from keepwell.domain.turn import Message
+from keepwell.formats.messages import as_mapping
 from keepwell.handles import server_support
 from keepwell.remote.operations import MAX_PAGE_SIZE, OPERATIONS, Operation, Page
 from keepwell.remote.serialization import ERRORS
@@ -133,7 +134,7 @@ def _append_arguments(messages: Any, *, encode: bool = True) -> dict[str, Any]:
     paths: set[str | None] = set()
     if isinstance(messages, Iterable) and not isinstance(messages, str | Mapping):
         listed = list(messages)
-        messages = [one.fields if isinstance(one, Message) else one for one in listed]
+        messages = [one.fields if isinstance(one, Message) else as_mapping(one) for one in listed]
         paths = {one.path if isinstance(one, Message) else None for one in listed}
     if len(paths) > 1:
         raise InvalidInput("These messages come from several files. Append each file's apart.")

@@ -1,33 +1,34 @@
 """LangGraph's `BaseStore`, over items."""
 
 import asyncio
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 from datetime import timedelta
 from typing import Any
 
-from keepwell.adapters.shared import needs_extra
+from langgraph.store import base
+
+from keepwell.adapters.langgraph.users import MemorySource, memory_of, one_user
 from keepwell.domain.errors import InvalidInput
 from keepwell.domain.item import Item, Namespace, matches
 from keepwell.handles.items import Items
-from keepwell.memory import Memory
-
-with needs_extra("langgraph"):
-    from langgraph.store import base
 
 _ALL = 2**31 - 1  # The highest limit that a Keepwell server takes.
 
 
 class KeepwellStore(base.BaseStore):
-    """A store in one scope, or in the scope that a function gives for each call.
+    """A store whose items are in one user's scope.
 
-    `fields` are the paths that a query is compared with; by default, the whole value.
+    Args:
+        memory: One scope, a store whose user is the run's `user_id`, or a function giving a scope.
+        fields: The paths that a query is compared with. By default, the whole value.
+        ttl: LangGraph's settings for expiry, in minutes.
     """
 
     supports_ttl = True
 
     def __init__(
         self,
-        memory: Memory | Callable[[], Memory],
+        memory: MemorySource,
         *,
         fields: list[str] | None = None,
         ttl: base.TTLConfig | None = None,
@@ -35,6 +36,10 @@ class KeepwellStore(base.BaseStore):
         self._memory = memory
         self._fields = fields
         self.ttl_config = ttl
+
+    def for_user(self, user: str) -> "KeepwellStore":
+        """This store for one user, for calls made outside a graph."""
+        return KeepwellStore(one_user(self._memory, user), fields=self._fields, ttl=self.ttl_config)
 
     def batch(self, ops: Iterable[base.Op]) -> list[base.Result]:
         """One result for each operation. As in LangGraph's own stores, reads come before writes."""
@@ -56,7 +61,7 @@ class KeepwellStore(base.BaseStore):
         return self._items().sweep()
 
     def _items(self) -> Items:
-        return (self._memory() if callable(self._memory) else self._memory).items
+        return memory_of(self._memory).items
 
     def _write(self, items: Items, op: base.PutOp) -> None:
         if op.value is None:
