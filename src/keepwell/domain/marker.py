@@ -5,7 +5,7 @@ import re
 OPEN = "<keepwell-memory>"
 CLOSE = "</keepwell-memory>"
 
-_TAG_START = re.compile(r"<(?=\s*/?\s*keepwell)", re.IGNORECASE)
+_TAG_START = re.compile(r"<(?=\s*+/?\s*+keepwell)", re.IGNORECASE)
 # A block that was cut off runs to the end. Its tag has a line to itself, unlike a mere mention.
 _BLOCK = re.compile(rf"{OPEN}(?:(?!{OPEN}).)*?{CLOSE}|^{OPEN}\r?\n.*", re.DOTALL | re.MULTILINE)
 

@@ -34,9 +34,9 @@ _RULE_FILES = ("claude.md", "claude.local.md", "agents.md")
 _MEMORY_FILES = ("memory.md", "user.md", "dreams.md", *_RULE_FILES)
 _KINDS = {"user": "identity", "feedback": "lesson", "reference": "source-map"}
 _FRONT_MATTER = re.compile(r"\s*---[ \t]*\n(?=\s*[\w-]+:)(.*?)\n---[ \t]*(?:\n|\Z)", re.DOTALL)
-_SETTING = re.compile(r"^\s*(\w+):[ \t]*['\"]?([^'\"\n]*)", re.MULTILINE)
+_SETTING = re.compile(r"^[ \t]*(\w+):[ \t]*['\"]?([^'\"\n]*)", re.MULTILINE)
 _OUR_PART = re.compile(
-    r"<!-- keepwell[: ]*(?:begin|start).*?(?:<!-- keepwell[: ]*end.*?-->|\Z)", re.S | re.I
+    r"<!-- keepwell[: ]*(?:begin|start).*?(?:<!-- keepwell[: ]*end.{0,200}?-->|\Z)", re.S | re.I
 )
 # An import or a link that only names a file. Any other words may be in no other place.
 _POINTER = re.compile(r"@\S+|\[[\w./-]+\]\([^):]+\.md\)", re.ASCII)

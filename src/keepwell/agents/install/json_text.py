@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 _TOKEN = re.compile(
-    r"""(?P<space>[\s\ufeff]+|//[^\n]*|/\*.*?\*/)
+    r"""(?P<space>[\s\ufeff]+|//[^\n]*|/\*.*?(?:\*/|\Z))
       | "(?:[^"\\]|\\.)*" | '(?:[^'\\]|\\.)*' | [\w$+.-]+ | .""",
     re.DOTALL | re.VERBOSE,
 )
