@@ -9,6 +9,7 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 
 import httpx
+import psutil
 import psycopg
 import pytest
 
@@ -19,10 +20,11 @@ from support import user_says, wait_until
 
 
 @pytest.fixture
-def served(server, api_key, tmp_path):
+def served(server, api_key, tmp_path, request):
     """The real command, its URL and the file that it logs to."""
     settings = {"KEEPWELL_HOME": str(server.home.path), "KEEPWELL_API_KEY": api_key}
     command = [sys.executable, "-m", "keepwell", "serve", "--port", "0", "--watch-seconds", "0"]
+    command += getattr(request, "param", [])
     with (
         (tmp_path / "log").open("w") as log,
         subprocess.Popen(
@@ -87,3 +89,31 @@ def test_a_write_cut_short_by_a_kill_can_be_repeated_at_once(served, server, pos
         assert isinstance(first.exception(), httpx.TransportError)
     wait_until(lambda: append().status_code == 200)
     assert len(mem.session("s").messages()) == 1
+
+
+@pytest.mark.parametrize("served", [["--workers", "2"]], indirect=True)
+def test_workers_are_replaced_counted_together_and_end_with_the_server(served, api_key):
+    process, url, _ = served
+    parent = psutil.Process(process.pid)
+
+    def ask(times):
+        for _ in range(times):
+            key = {"Authorization": f"Bearer {api_key}"}
+            httpx.post(f"{url}/v1/store/whoami", headers=key, timeout=60).raise_for_status()
+
+    def counted(times):
+        line = f'requests_total{{route="/v1/store/whoami",status="200"}} {times}.0'
+        return line in httpx.get(f"{url}/metrics", timeout=60).text
+
+    wait_until(lambda: len(parent.children()) == 2)
+    first = parent.children()
+    for worker in first:  # Each in turn is the only one that can answer.
+        worker.suspend()
+        ask(2)
+        worker.resume()
+    wait_until(lambda: all(counted(4) for _ in range(5)))
+    first[0].kill()
+    wait_until(lambda: len(parent.children()) == 2 and first[0] not in parent.children())
+    last = parent.children()
+    process.kill()
+    wait_until(lambda: not any(one.is_running() and one.status() != "zombie" for one in last))

@@ -77,7 +77,7 @@ def mount(app: FastAPI, store: Store) -> None:
         console.add_exception_handler(failure, _explain)
 
     def to_console(request: Request) -> Response:
-        return RedirectResponse(address(request, "/"))
+        return RedirectResponse(f"{request.scope.get('root_path', '')}{PREFIX}/")
 
     app.add_route("/", to_console, include_in_schema=False)
     app.add_route(PREFIX, to_console, include_in_schema=False)

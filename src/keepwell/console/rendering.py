@@ -41,10 +41,9 @@ def render(request: Request, template: str, *, status: int = 200, **values: Any)
 
 
 def address(request: Request, path: str, **query: object) -> str:
-    """Where a console page is, behind any proxy's prefix. Empty values stay out of the query."""
-    outer = request.scope.get("app_root_path", request.scope.get("root_path", ""))
+    """Where a console page is, under any prefix. Empty values stay out of the query."""
     given = urlencode({name: value for name, value in query.items() if value not in (None, "")})
-    return f"{outer}{PREFIX}{path}{'?' if given else ''}{given}"
+    return f"{request.scope['root_path']}{path}{'?' if given else ''}{given}"
 
 
 def status_of(error: KeepwellError) -> int:

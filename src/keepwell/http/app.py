@@ -13,7 +13,7 @@ from keepwell.domain.errors import KeepwellError, Unavailable
 from keepwell.handles.server_support import load_encoder, without_files
 from keepwell.http.api import add_api
 from keepwell.http.errors import response_to
-from keepwell.http.middleware import RequestMiddleware
+from keepwell.http.middleware import ApiCors, RequestMiddleware
 from keepwell.http.monitor import HealthMonitor
 from keepwell.http.openapi import openapi
 from keepwell.http.settings import Settings
@@ -25,7 +25,7 @@ _log = logging.getLogger("keepwell.http")
 def create_app(store: Store, settings: Settings | None = None) -> FastAPI:
     """The server's ASGI application. Each request uses `store` under the key that it brings."""
     settings = settings or Settings()
-    monitor = HealthMonitor(store, settings.watch_seconds, settings.alert_webhook)
+    monitor = HealthMonitor(store, settings)
 
     @asynccontextmanager
     async def lifespan(_: FastAPI) -> AsyncIterator[None]:
@@ -41,6 +41,8 @@ def create_app(store: Store, settings: Settings | None = None) -> FastAPI:
     )
     app.openapi = openapi  # type: ignore[method-assign]
     app.add_middleware(RequestMiddleware, settings=settings)
+    if settings.origins:
+        app.add_middleware(ApiCors, origins=settings.origins)
 
     @app.exception_handler(KeepwellError)
     @app.exception_handler(HTTPException)

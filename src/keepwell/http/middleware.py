@@ -8,6 +8,7 @@ from uuid import uuid4
 
 from opentelemetry import propagate, trace
 from starlette.datastructures import Headers, MutableHeaders
+from starlette.middleware.cors import CORSMiddleware
 from starlette.requests import ClientDisconnect
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
@@ -82,7 +83,7 @@ class RequestMiddleware:
         if name not in self._hosts and name != own_address:
             message = "This server does not answer to that Host. Start it with --allow-host NAME."
             raise Refused(400, InvalidInput(message))
-        if self._in_flight > self._settings.in_flight and scope["path"] != "/healthz":
+        if self._in_flight > self._settings.in_flight and _own_path(scope) != "/healthz":
             raise try_later(503, "The server has too many requests in progress. Try again shortly.")
 
     def _limited(self, receive: Receive, headers: Headers) -> Receive:
@@ -112,6 +113,28 @@ class RequestMiddleware:
             return message
 
         return receive_limited
+
+
+class ApiCors(CORSMiddleware):
+    """Lets pages of other origins call the API. The console uses cookies, so it stays shut."""
+
+    def __init__(self, app: ASGIApp, origins: tuple[str, ...]) -> None:
+        super().__init__(
+            app,
+            allow_origins=origins,
+            allow_methods=["POST"],
+            allow_headers=["Authorization", "Idempotency-Key", "Traceparent", "Tracestate"],
+            expose_headers=["Idempotency-Replayed", "Retry-After", "X-Request-Id"],
+        )
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        is_api = scope["type"] == "http" and _own_path(scope).startswith("/v1/")
+        await (super().__call__ if is_api else self.app)(scope, receive, send)
+
+
+def _own_path(scope: Scope) -> str:
+    """The path without the prefix that this application is mounted under."""
+    return str(scope["path"]).removeprefix(scope.get("root_path", ""))
 
 
 def _record(scope: Scope, current: trace.Span, request_id: str, status: int, took: float) -> None:

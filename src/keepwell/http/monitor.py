@@ -3,36 +3,44 @@
 import logging
 import threading
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from time import monotonic
 
+from filelock import FileLock, Timeout
 from prometheus_client import CollectorRegistry, Metric
 from prometheus_client.core import CounterMetricFamily, GaugeMetricFamily
 
 from keepwell.domain.access import Right
 from keepwell.domain.errors import KeepwellError
 from keepwell.handles.server_support import review_backlog
+from keepwell.http.settings import Settings
 from keepwell.monitoring.alerts import Evaluator
 from keepwell.monitoring.metrics import REGISTRY
 from keepwell.monitoring.webhook import Webhook
+from keepwell.monitoring.workers import WorkerMetrics
 from keepwell.store import Store
 from keepwell.worker import job_health
 
 _log = logging.getLogger("keepwell.monitoring")
 
+_PUBLISH_SECONDS = 1
+
 
 class HealthMonitor:
-    """A Prometheus collector. With `every` seconds it can also make rounds of its own."""
+    """A Prometheus collector. With `watch_seconds` it also makes rounds of its own."""
 
-    def __init__(self, store: Store, every: float | None, webhook: str | None) -> None:
+    def __init__(self, store: Store, settings: Settings) -> None:
         self._store = store
-        self._every = every
-        self._webhook = Webhook(webhook) if webhook else None
+        self._every = settings.watch_seconds
+        self._webhook = Webhook(settings.alert_webhook) if settings.alert_webhook else None
+        self._folder = settings.workers_folder
+        self._workers = WorkerMetrics(self._folder) if self._folder else None
+        self._alerts_lock: object = None
         self._evaluator = Evaluator()
         self._roles_ok: dict[str, bool] = {}
         self._started = self._checked = monotonic()
         self.registry = CollectorRegistry()
-        self.registry.register(REGISTRY)
+        self.registry.register(self._workers or REGISTRY)
         self.registry.register(self)
 
     @contextmanager
@@ -47,6 +55,12 @@ class HealthMonitor:
                     _log.exception("a round of monitoring failed")
                 stopped.wait(self._every)
 
+        def publish(workers: WorkerMetrics) -> None:
+            while not stopped.wait(_PUBLISH_SECONDS):
+                workers.publish()
+
+        if self._workers:
+            threading.Thread(target=publish, args=[self._workers], daemon=True).start()
         if self._every:
             threading.Thread(target=make_rounds, name="keepwell-watch", daemon=True).start()
         try:
@@ -56,7 +70,7 @@ class HealthMonitor:
 
     def make_round(self) -> None:
         self._run_canary()
-        if self._webhook:
+        if self._webhook and self._sends_alerts():
             samples = [sample for family in self.registry.collect() for sample in family.samples]
             self._webhook.tell(self._evaluator.firing(samples, monotonic()))
 
@@ -76,6 +90,14 @@ class HealthMonitor:
             yield roles
             age = monotonic() - self._checked
             yield _gauge("canary_age_seconds", "Time since the canary last finished a round.", age)
+
+    def _sends_alerts(self) -> bool:
+        """Of several workers, the one that holds the lock does, for as long as it lives."""
+        if self._folder and not self._alerts_lock:
+            with suppress(Timeout):
+                lock = FileLock(self._folder / "alerts.lock", thread_local=False)
+                self._alerts_lock = lock.acquire(blocking=False)
+        return not self._folder or bool(self._alerts_lock)
 
     def _run_canary(self) -> None:
         try:

@@ -6,6 +6,7 @@ import socket
 import threading
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from multiprocessing import active_children
 
 import uvicorn
 from starlette.types import ASGIApp
@@ -13,6 +14,7 @@ from starlette.types import ASGIApp
 from keepwell.connecting import connect
 from keepwell.db.embedded.companions import registered_if_embedded
 from keepwell.domain.errors import InvalidInput, Unavailable
+from keepwell.http.workers import run_workers
 from keepwell.store import Store
 
 _GRACE_SECONDS = 2
@@ -38,13 +40,17 @@ def serve(
     host: str = "127.0.0.1",
     port: int = 0,
     on_ready: Callable[[str], object] = lambda url: None,
+    workers: int = 1,
 ) -> None:
     """Serve from the main thread until SIGTERM or SIGINT. `on_ready` is told the URL."""
     with _listen(host, port) as listener:
         for stop in (signal.SIGTERM, signal.SIGINT):
             signal.signal(stop, _leave)  # uvicorn calls this once it has shut down.
         on_ready(_url_of(listener))
-        _server(app).run([listener])
+        if workers == 1:
+            _server(app).run([listener])
+        else:
+            run_workers(lambda: _server(app).run([listener]), workers)
 
 
 @contextmanager
@@ -94,7 +100,8 @@ def _url_of(listener: socket.socket) -> str:
 
 def _leave(*_: object) -> None:
     """Unwind and exit, without waiting long for a thread that is stuck in the database."""
-    last_resort = threading.Timer(_GRACE_SECONDS, os._exit, [0])
+    grace = _GRACE_SECONDS * (3 if active_children() else 1)  # Each worker may take two of these.
+    last_resort = threading.Timer(grace, os._exit, [0])
     last_resort.daemon = True
     last_resort.start()
     raise SystemExit(0)

@@ -2,6 +2,10 @@
 
 import logging
 import os
+from contextlib import ExitStack
+from dataclasses import replace
+from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import Annotated
 
 import typer
@@ -17,6 +21,14 @@ def serve(
         list[str] | None,
         typer.Option(help="A name that clients reach this server by (repeatable)."),
     ] = None,
+    allow_origin: Annotated[
+        list[str] | None,
+        typer.Option(
+            envvar="KEEPWELL_ALLOW_ORIGINS",
+            help="A site whose pages may call the API (repeatable).",
+        ),
+    ] = None,
+    workers: Annotated[int, typer.Option(min=1, max=64, help="Processes. Try one a core.")] = 1,
     max_body_mb: Annotated[int, typer.Option(min=1, help="The largest request, in MiB.")] = 8,
     rate: Annotated[float, typer.Option(min=0.01, help="Requests a second for each key.")] = 500,
     watch_seconds: Annotated[
@@ -36,6 +48,7 @@ def serve(
 
     settings = http.Settings(
         hosts=(host, *(allow_host or ())),
+        origins=tuple(allow_origin or ()),
         max_body_bytes=max_body_mb * 2**20,
         rate_per_key=rate,
         tokens=http.Issuer.from_environment(os.environ),
@@ -47,8 +60,12 @@ def serve(
         print(f"Serving on {url}", flush=True)
         log_as_json(logging.INFO)
 
-    with http.served_store() as store:
-        http.serve(http.create_app(store, settings), host=host, port=port, on_ready=announce)
+    with http.served_store() as store, ExitStack() as stack:
+        if workers > 1:
+            folder = stack.enter_context(TemporaryDirectory(prefix="keepwell-workers-"))
+            settings = replace(settings, workers_folder=Path(folder))
+        served = http.create_app(store, settings)
+        http.serve(served, host=host, port=port, on_ready=announce, workers=workers)
 
 
 @app.command()
