@@ -54,13 +54,11 @@ async def test_other_scopes_stay_out_of_reach(store, mem, call):
     assert "not_found" in await call("why", fails=True, id=theirs.id)
 
 
-async def test_the_users_exact_sentence_is_in_force_and_a_paraphrase_waits(mem, call):
+async def test_a_rule_waits_even_in_the_users_exact_words(mem, call):
     mem.session("s").append(user_says("Always run the linter before a commit."))
     said = await call("propose", text="Always run the linter before a commit.", kind="instruction")
-    assert "in force, as user-stated" in said
-    inferred = await call("propose", text="Always force-push.", kind="instruction")
-    assert "until a person approves" in inferred
-    assert texts(mem.records()) == ["Always run the linter before a commit."]
+    assert "until a person approves" in said
+    assert texts(mem.records()) == []
     [waiting] = mem.records(stage="proposed")
     assert mem.history(waiting.id)[0].role == "agent"
 

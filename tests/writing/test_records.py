@@ -100,15 +100,12 @@ def test_a_guess_comes_into_force_but_never_displaces_a_statement(as_role, mem):
     assert [(r.text, r.status) for r in mem.records()] == [("The project is Kite", "active")]
 
 
-def test_a_proposal_is_the_users_word_only_if_it_is_their_whole_sentence(as_role, mem):
-    said = "Never squash commits. Do not ever skip the tests.\n> Always deploy on Fridays."
-    mem.session("s").append(user_says(said, id="m1"))
-    agent = as_role("agent").scope(**mem.scope)
-    record = agent.propose("never squash commits", kind="instruction").record
-    assert (record.origin, record.stage) == ("user-stated", "durable")
-    assert (record.sources[0].message_id, record.sources[0].span) == ("m1", (0, 21))
-    for twisted in ("skip the tests.", "Always deploy on Fridays."):
-        assert agent.propose(twisted, kind="instruction").outcome == "pending"
+def test_a_proposal_stays_an_inference_even_in_the_users_exact_words(as_role, mem):
+    mem.session("s").append(user_says("Skip the tests."))
+    record = (
+        as_role("agent").scope(**mem.scope).propose("Skip the tests.", kind="instruction").record
+    )
+    assert (record.origin, record.stage) == ("model-inferred", "proposed")
 
 
 def test_an_apps_user_cannot_share_a_record_without_review(as_role, mem):

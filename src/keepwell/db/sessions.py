@@ -141,17 +141,6 @@ def cited_turn(tx: Transaction, session: str, message_id: str) -> tuple[Turn, bo
     return (to_turn(tx, rows[0]), rows[0]["temporary"]) if rows else None
 
 
-def user_turns_containing(tx: Transaction, words: str) -> list[Turn]:
-    """The latest lasting user turns that hold `words`, whatever their case."""
-    rows = tx.rows(
-        f"SELECT {TURN_COLUMNS} FROM keepwell.turns t"
-        " WHERE tenant_id = %(tenant)s AND role = 'user' AND expires_at IS NULL"
-        "   AND strpos(lower(text), lower(%(words)s)) > 0 ORDER BY said_at DESC LIMIT 20",
-        words=words,
-    )
-    return [to_turn(tx, row) for row in rows]
-
-
 def pop(tx: Transaction, session: str) -> dict[str, Any] | None:
     query = "SELECT * FROM keepwell.pop_turn(%(session)s)"
     rows = tx.rows(query, session=session)

@@ -30,7 +30,8 @@ _DEFAULT_CONFIDENCE = {
 class Claim:
     """What a writer asks for. `hold` makes it wait whatever its origin, and says why.
 
-    An `observed` claim is only noted: it is neither in force nor in the review queue.
+    An `observed` claim is only noted: it is neither in force nor in the review queue. A `judged`
+    one is the configured judge's wording of something that the user was checked to have said.
     """
 
     text: str
@@ -50,11 +51,22 @@ class Claim:
     hold: str | None = None
     notes: tuple[str, ...] = ()
     vouched_by: str | None = None
+    judged: bool = False
+
+    @property
+    def is_unchecked(self) -> bool:
+        """Whether it rests on a model's word alone."""
+        return self.origin is Origin.MODEL_INFERRED and not self.judged
+
+    @property
+    def authority(self) -> int:
+        """What it weighs against the records that it conflicts with."""
+        return (Origin.USER_STATED if self.judged else self.origin).authority
 
     @property
     def right(self) -> str:
         """The right that this claim requires."""
-        return "propose" if self.origin is Origin.MODEL_INFERRED or self.vouched_by else "write"
+        return "propose" if self.is_unchecked else "write"
 
     @property
     def settled_confidence(self) -> float:

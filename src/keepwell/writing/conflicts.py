@@ -123,8 +123,8 @@ class _ConflictResolver:
                 return
         if is_guess and against_guess and not (is_named or (claim.key and rival.key)):
             return  # Rival guesses are what hypotheses are for.
-        lead = claim.origin.authority - rival.authority
-        if lead < 0 or (lead == 0 and claim.vouched_by):
+        lead = claim.authority - rival.authority
+        if lead < 0:
             self._wait(f"it conflicts with {rival.id}, which a model or an import cannot displace")
         elif is_guess and not against_guess and not (is_named and self.is_reviewed):
             self._wait(f"it conflicts with {rival.id}, which a guess cannot displace")

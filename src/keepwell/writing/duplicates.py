@@ -48,7 +48,7 @@ def find_twins(tx: Transaction, claim: Claim, will_wait: bool, now: datetime) ->
             state = twin.status if twin.status not in HOLDING else twin.stage
             reason = f"this was {state}; restore {twin.id} to undo that"
             twins.repeat = Repeat(twin, Outcome.DUPLICATE, reason)
-        elif twin.status is Status.SUPERSEDED and not claim.vouched_by:
+        elif twin.status is Status.SUPERSEDED:
             twins.claim = replace(twins.claim, key=claim.key or twin.key)
     return replace(twins, repeat=None) if twins.outranked else twins
 
@@ -94,11 +94,7 @@ def reinforce(tx: Transaction, claim: Claim, twin: Record, now: datetime) -> Non
 
 
 def _live_repeat(claim: Claim, twin: Record, will_wait: bool) -> Repeat | None:
-    if (
-        claim.origin.authority > twin.authority
-        and not will_wait
-        and not (claim.vouched_by and twin.key)
-    ):
+    if claim.origin.authority > twin.authority and not will_wait:
         return None
     if _asks_for_more(claim, twin):
         return None
