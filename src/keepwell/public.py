@@ -4,6 +4,7 @@ from keepwell.admin.archive import backup, export_store, export_user, import_fil
 from keepwell.connecting import connect
 from keepwell.consolidation.extractor import Candidate, Extractor
 from keepwell.domain.access import ApiKey, Grant, Identity, NewKey, Right
+from keepwell.domain.action import Action, ActionStatus, Commit, Todo, TodoStatus
 from keepwell.domain.archive import Exported, Imported, Restored
 from keepwell.domain.block import Block, BlockRevision
 from keepwell.domain.consolidation import ConsolidationReport, Link, LinkKind, Summary
@@ -29,8 +30,17 @@ from keepwell.domain.governance import (
     Upkeep,
 )
 from keepwell.domain.health import RoleCheck
-from keepwell.domain.hit import Context, Hit, Layer, LeftOut
+from keepwell.domain.hit import (
+    Context,
+    ContextItem,
+    ContextSection,
+    Hit,
+    Layer,
+    LeftOut,
+    SectionName,
+)
 from keepwell.domain.item import Item, ItemRevision
+from keepwell.domain.journal import Failure, JournalEntry
 from keepwell.domain.lifecycle import Stage, Status
 from keepwell.domain.policy import Policy
 from keepwell.domain.precedent import Precedent
@@ -58,6 +68,8 @@ from keepwell.store import Store
 __all__ = [
     "GLOBAL",
     "AccessDenied",
+    "Action",
+    "ActionStatus",
     "ApiKey",
     "Appended",
     "AuditReport",
@@ -65,8 +77,11 @@ __all__ = [
     "BlockRevision",
     "Candidate",
     "Change",
+    "Commit",
     "ConsolidationReport",
     "Context",
+    "ContextItem",
+    "ContextSection",
     "Correction",
     "CreatedFrom",
     "Encoder",
@@ -74,6 +89,7 @@ __all__ = [
     "Erasure",
     "Exported",
     "Extractor",
+    "Failure",
     "Finding",
     "Grant",
     "Hit",
@@ -82,6 +98,7 @@ __all__ = [
     "InvalidInput",
     "Item",
     "ItemRevision",
+    "JournalEntry",
     "KeepwellError",
     "Layer",
     "LeftOut",
@@ -110,6 +127,7 @@ __all__ = [
     "RunInfo",
     "RunReceipt",
     "ScopeError",
+    "SectionName",
     "Session",
     "Severity",
     "Skipped",
@@ -119,6 +137,8 @@ __all__ = [
     "Store",
     "StoredPolicy",
     "Summary",
+    "Todo",
+    "TodoStatus",
     "Trace",
     "TracedHit",
     "Turn",

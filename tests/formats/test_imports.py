@@ -175,8 +175,8 @@ def test_a_50_mb_transcript_is_streamed_to_its_last_line(store, mem, tmp_path):
 def test_past_the_encoding_limit_turns_are_still_found_by_their_words(
     store, mem, tmp_path, monkeypatch
 ):
-    monkeypatch.setattr("keepwell.ingest.reading._ENCODED_CHARS_A_FILE", 1)
-    monkeypatch.setattr("keepwell.ingest.reading._BATCH_MESSAGES", 1)
+    monkeypatch.setattr("keepwell.ingest.batches._ENCODED_CHARS_A_FILE", 1)
+    monkeypatch.setattr("keepwell.ingest.batches._BATCH_MESSAGES", 1)
     said = [{"role": "user", "content": text} for text in ("first", "A zebra got out", "last")]
     (tmp_path / "chat.json").write_text(json.dumps(said))
     assert ingest(store, [tmp_path], mem.scope, consolidate=False).unencoded == 1

@@ -5,7 +5,7 @@ from typing import Any
 
 from pydantic_core import to_jsonable_python
 
-from keepwell.db import blocks, browsing, items, records
+from keepwell.db import actions, blocks, browsing, items, records
 from keepwell.db.transaction import Transaction
 
 _EVERY_ITEM = items.ItemQuery(
@@ -23,5 +23,6 @@ def user_data(tx: Transaction) -> dict[str, Any]:
         "blocks": blocks.visible(tx),
         "items": items.search(tx, _EVERY_ITEM),
         "turns": browsing.all_turns(tx),
+        "actions": actions.visible(tx),
     }
     return dict(to_jsonable_python(everything))

@@ -27,6 +27,8 @@ SECTIONS = {
         Command("recall", "recall", "Find records and turns.", '"when do we release?"'),
         Command("context", "recall", "Print what an agent is given for a prompt.",
                 '"add a table for invoices"'),
+        Command("journal", "journal", "Show what each conversation got done.",
+                "--since yesterday --path billing.py"),
         Command("records", "review", "List the records in force.", "--stage proposed"),
         Command("search", "correct", "Show every mention of some exact words.", "Lantern"),
         Command("precedents", "hook", "Check an action against your rules.", '"git push --force"'),

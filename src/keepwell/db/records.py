@@ -136,14 +136,22 @@ def neighbours(
     )
 
 
-def standing(tx: Transaction) -> list[Record]:
-    """The pins, instructions and task state in force, in an order that only a write changes."""
-    in_hand = [scope.id for scope in tx.visible if is_task_scope(scope.labels)]
-    return where(
-        tx,
-        f"{IN_FORCE} AND (r.pinned OR r.kind = 'instruction' OR r.scope_id = ANY (%(in_hand)s))",
-        in_hand=in_hand,
+def standing(tx: Transaction, most_instructions: int) -> tuple[list[Record], list[str]]:
+    """The pins, task state and newest instructions in force, and the ids of older instructions.
+
+    They come in an order that only a write changes.
+    """
+    rows = tx.rows(
+        "SELECT r.id::text, r.pinned OR r.scope_id = ANY (%(task)s) AS is_fixed"
+        f" FROM keepwell.records r WHERE r.tenant_id = %(tenant)s AND {IN_FORCE}"
+        " AND (r.pinned OR r.kind = 'instruction' OR r.scope_id = ANY (%(task)s))"
+        " ORDER BY r.created_at DESC, r.id DESC",
+        task=[scope.id for scope in tx.visible if is_task_scope(scope.labels)],
     )
+    fixed = [row["id"] for row in rows if row["is_fixed"]]
+    instructions = [row["id"] for row in rows if not row["is_fixed"]]
+    wanted = [*fixed, *instructions[:most_instructions]]
+    return by_id(tx, wanted) if wanted else [], instructions[most_instructions:]
 
 
 def history(tx: Transaction, record_id: str) -> list[Revision]:

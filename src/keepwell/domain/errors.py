@@ -39,6 +39,10 @@ class InvalidInput(KeepwellError):
     code = "invalid_input"
 
 
+class TooLarge(InvalidInput):
+    """A server refuses a request for its size."""
+
+
 class Unavailable(KeepwellError):
     """The database or a model cannot be reached. A later call may succeed."""
 

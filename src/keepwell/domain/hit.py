@@ -43,12 +43,47 @@ class LeftOut:
     reason: str
 
 
+class SectionName(StrEnum):
+    """The parts of a context, in order. Those up to the hand-off do not depend on the query."""
+
+    PINS = "pins"
+    BLOCKS = "blocks"
+    INSTRUCTIONS = "instructions"
+    TASK = "task"
+    HANDOFF = "handoff"
+    RELEVANT_INSTRUCTIONS = "relevant_instructions"
+    WORK = "work"
+    RECORDS = "records"
+    TURNS = "turns"
+
+
+@dataclass(frozen=True, slots=True)
+class ContextItem:
+    """Some lines of a context. `id` is that of their record or hit, or their block's label."""
+
+    id: str
+    text: str
+
+
+@dataclass(frozen=True, slots=True)
+class ContextSection:
+    """A heading of a context and the items under it."""
+
+    name: SectionName
+    heading: str
+    items: tuple[ContextItem, ...]
+
+
 @dataclass(frozen=True, slots=True, kw_only=True)
 class Context:
-    """Text to put before a model. `hits` is the recalled part of it."""
+    """Text to put before a model. `hits` is the recalled part of it.
+
+    `sections` has the same text in parts. `notices` are for the user, not for the model.
+    """
 
     text: str
     tokens: int
     hits: list[Hit]
     left_out: list[LeftOut]
     notices: tuple[str, ...] = ()
+    sections: tuple[ContextSection, ...] = ()

@@ -3,12 +3,16 @@
 import re
 from collections import Counter
 from collections.abc import Iterable, Iterator
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 from keepwell.formats.branches import Node, parent_in, rewound
+from keepwell.formats.claude_code_actions import actions_in
 from keepwell.formats.fields import Fields
 from keepwell.formats.items import (
+    Did,
+    Event,
     JsonEntry,
     PassedOver,
     Problem,
@@ -79,7 +83,7 @@ def _node(entry: dict[str, Any]) -> Node:
     )
 
 
-def read(items: Iterable[JsonEntry], path: Path) -> Iterator[Said | Problem | PassedOver]:
+def read(items: Iterable[JsonEntry], path: Path) -> Iterator[Event]:
     """The turns of a transcript, each under the role of whoever really wrote it."""
     ids = StableIds()
     session = session_of_file(path)
@@ -111,6 +115,10 @@ def read(items: Iterable[JsonEntry], path: Path) -> Iterator[Said | Problem | Pa
                 "agent": AGENT,
             }
             yield Said(item.place, session, message, folder)
+        for action in actions_in(entry):
+            action = replace(action, folder=string(entry.get("cwd")) or None)
+            at, branch = entry.get("timestamp"), string(entry.get("gitBranch")) or None
+            yield Did(item.place, session, action, folder, at, AGENT, branch)
 
 
 def _parts(entry: dict[str, Any]) -> list[tuple[str, str]] | None:

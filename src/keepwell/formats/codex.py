@@ -6,10 +6,11 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import Any
 
+from keepwell.formats.codex_actions import actions_in
 from keepwell.formats.items import (
+    Did,
     Event,
     JsonEntry,
-    PassedOver,
     Problem,
     is_content,
     keyword,
@@ -27,7 +28,7 @@ _TYPES = ("session_meta", "response_item", "event_msg", "turn_context", "compact
 _ROLES = ("user", "assistant", "developer", "system")
 _TAGS = (
     r"environment_context|user_instructions|skill|turn_aborted|subagent_notification"
-    r"|user_shell_command|user_action|permissions instructions"
+    r"|user_shell_command|user_action|permissions instructions|recommended_plugins"
 )
 _AGENTS_HEADING = r"# AGENTS\.md(?: instructions(?: for [^\n]*)?)?\r?\n"
 _INJECTED = re.compile(
@@ -82,20 +83,13 @@ def read(items: Iterable[JsonEntry], path: Path) -> Iterator[Event]:
             header = mapping(entry.get("payload"))
         if role == "user" and "subagent" in mapping(header.get("source")):
             role = "assistant"  # A subagent's prompt is its parent agent's words.
-        yield (
-            said(
-                item.place,
-                header.get("id") or session_of_file(path),
-                role,
-                text,
-                id=text and ids.next(role, text, entry.get("timestamp")),
-                at=entry.get("timestamp"),
-                agent=AGENT,
-                folder=string(header.get("cwd")) or None,
-            )
-            if role
-            else PassedOver(item.place)
-        )
+        session = str(header.get("id") or session_of_file(path))
+        at, folder = entry.get("timestamp"), string(header.get("cwd")) or None
+        id = text and ids.next(role, text, at)
+        yield said(item.place, session, role, text, id=id, at=at, agent=AGENT, folder=folder)
+        branch = string(mapping(header.get("git")).get("branch")) or None
+        for action in actions_in(mapping(entry.get("payload"))):
+            yield Did(item.place, session, action, folder, at, AGENT, branch)
 
 
 def _once_each(items: Iterable[JsonEntry]) -> Iterator[tuple[JsonEntry, str, str]]:

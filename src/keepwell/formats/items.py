@@ -1,11 +1,15 @@
 """What readers take in and give out."""
 
 import unicodedata
-from dataclasses import dataclass, field
+from contextlib import suppress
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any, TypeAlias
 
+from keepwell.domain.action import Action
+from keepwell.domain.errors import InvalidInput
 from keepwell.domain.text import storable
+from keepwell.domain.timestamps import timestamp_argument
 from keepwell.secrets import mask
 
 
@@ -41,6 +45,27 @@ class Said:
 
 
 @dataclass(frozen=True, slots=True)
+class Did:
+    """A tool call or its result, with what the transcript says around it. `at` is as written."""
+
+    place: str
+    session: str
+    action: Action
+    folder: str | None = None
+    at: object = None
+    agent: str | None = None
+    branch: str | None = None
+
+    def stamped(self) -> Action:
+        """The action with its time, agent and branch, as `Session.add_actions` takes it."""
+        folder = self.action.folder or self.folder
+        action = replace(self.action, agent=self.agent, branch=self.branch, folder=folder)
+        with suppress(InvalidInput):
+            return replace(action, at=timestamp_argument("The timestamp", self.at))
+        return action
+
+
+@dataclass(frozen=True, slots=True)
 class PassedOver:
     """A well-formed entry that holds no conversation, such as a harness's bookkeeping."""
 
@@ -61,7 +86,7 @@ class Remembered:
     metadata: dict[str, Any] = field(default_factory=dict)
 
 
-Event: TypeAlias = Said | Remembered | Problem | PassedOver
+Event: TypeAlias = Said | Did | Remembered | Problem | PassedOver
 
 
 def said(

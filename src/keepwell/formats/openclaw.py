@@ -1,18 +1,25 @@
 """OpenClaw sessions. Its SQLite store holds the same entries as its older JSON Lines files."""
 
+import json
 import re
 from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
+from keepwell.domain.action import Action
+from keepwell.formats.actions import called, finished
 from keepwell.formats.branches import Node, parent_in, rewound
 from keepwell.formats.items import (
+    Did,
     Event,
     JsonEntry,
     Problem,
+    Said,
     is_content,
     keyword,
     mapping,
+    mappings,
     said,
     string,
     unreadable,
@@ -35,6 +42,12 @@ _ENVELOPE = re.compile(
     r"|^System: \[[^\n]*|^\[[A-Z][a-z]{2} \d{4}-\d\d-\d\d [^\]\n]{0,30}\] ",
     re.DOTALL | re.MULTILINE,
 )
+_METADATA = re.compile(
+    r"^(?:Conversation info|Sender) \(untrusted metadata\):\n```json\n([^`]{1,20000})```", re.M
+)
+_GROUP_FIELDS = ("is_group_chat", "group_subject", "group_channel", "group_space")
+# What another agent told this one.
+_BRIEF = re.compile(r"\[(?:Subagent (?:Context|Task)|Inter-session message)\]")
 
 
 def recognises(value: Any) -> bool:
@@ -78,17 +91,44 @@ def read(items: Iterable[JsonEntry], path: Path, session: str | None = None) -> 
             continue
         if kind == "session":
             header = entry
+        message = mapping(entry.get("message"))
+        own_session = str(header.get("id") or session or session_of_file(path))
+        at, folder = entry.get("timestamp") or message.get("timestamp"), string(header.get("cwd"))
         role, text = _spoken(entry)
-        yield said(
-            item.place,
-            header.get("id") or session or session_of_file(path),
-            role,
-            text,
-            id=entry.get("id") or ids.next(role, text),
-            at=entry.get("timestamp") or mapping(entry.get("message")).get("timestamp"),
-            agent=AGENT,
-            folder=string(header.get("cwd")) or None,
+        id = entry.get("id") or ids.next(role, text)
+        role, name = _speaker(text, words(message.get("content"))) if role == "user" else (role, "")
+        turn = said(
+            item.place, own_session, role, text, id=id, at=at, agent=AGENT, folder=folder or None
         )
+        if name and isinstance(turn, Said):
+            turn.message["name"] = name
+        yield turn
+        for action in _actions(message):
+            yield Did(item.place, own_session, action, folder or None, at, AGENT)
+
+
+def _speaker(text: str, enveloped: str) -> tuple[str, str]:
+    """The role and name behind a `user` message. In a group, nothing says who owns the agent."""
+    if _BRIEF.match(text):
+        return "system", ""
+    about: dict[str, Any] = {}
+    for block in _METADATA.findall(enveloped):
+        with suppress(ValueError, RecursionError):
+            about = mapping(json.loads(block)) | about
+    is_group = any(about.get(field) for field in _GROUP_FIELDS)
+    if not is_group and about.get("chat_type") not in ("group", "channel"):
+        return "user", ""
+    name = string(about.get("name")) or string(about.get("sender")) or "someone in a group"
+    return "other", name[:100]
+
+
+def _actions(message: dict[str, Any]) -> Iterator[Action]:
+    for block in mappings(message.get("content")):
+        if keyword(block.get("type")) == "toolcall" and block.get("id"):
+            yield called(block["id"], block.get("name"), block.get("arguments"))
+    if id := message.get("toolCallId"):
+        failed = message.get("isError") or mapping(message.get("details")).get("exitCode")
+        yield finished(id, words(message.get("content")), failed=bool(failed))
 
 
 def _is_malformed(kind: str, message: dict[str, Any]) -> bool:

@@ -1,26 +1,28 @@
-"""The calls that find memory for a query."""
+"""The calls that find memory, and tell what was done."""
 
 import time
 from collections.abc import Callable, Iterable
 from datetime import datetime
 
-from keepwell.db import blocks, records, shadows, traces
+from keepwell.db import traces
 from keepwell.domain.arguments import choice_argument, positive_argument, text_argument
 from keepwell.domain.errors import InvalidInput
 from keepwell.domain.hit import Context, Hit, Layer
+from keepwell.domain.journal import JournalEntry
 from keepwell.domain.timestamps import timestamp_argument
 from keepwell.domain.trace import Trace
 from keepwell.handles.base import ScopedHandle
 from keepwell.handles.transport import operation
+from keepwell.journal import entries
 from keepwell.monitoring.calls import timed_recall
-from keepwell.recall.context import ContextBuilder
+from keepwell.recall.assembly import assemble
 from keepwell.recall.query import Found, Query
 from keepwell.recall.reindex import reindex
 from keepwell.recall.search import Search
 from keepwell.recall.tracing import Recalled
 
 MAX_QUERY_CHARS = 1_000_000
-_CONTEXT_HITS = 20
+_PATH_CHARS = 4096
 _MOST_TRACES = 10_000
 
 
@@ -65,12 +67,20 @@ class RecallingCalls(ScopedHandle):
         *,
         budget: int = 2000,
         session: str | None = None,
+        handoff: bool | None = None,
         trace: bool = True,
     ) -> Context:
         """Text for a model's prompt: pins, standing instructions, and what bears on `query`.
 
-        With `session`, records confined to that conversation are included.
-        Raises `InvalidInput` if the pins alone are over `budget` tokens.
+        Raises `InvalidInput` if the pins alone are over the budget.
+
+        Args:
+            query: The prompt to find memory for.
+            budget: How many tokens at most.
+            session: The current conversation. Records confined to it are included.
+            handoff: Whether to tell of the latest work in the project, or of what `session` has
+                done so far. By default, if there is no query or `session` has had no reply yet.
+            trace: Whether to leave a trace, and count this as a use of what it finds.
         """
         started = time.monotonic()
         budget = positive_argument("budget", budget)
@@ -79,20 +89,42 @@ class RecallingCalls(ScopedHandle):
         if query is not None and (not isinstance(query, str) or query.strip()):
             text = text_argument("The query", query, limit=MAX_QUERY_CHARS)
             search.prepare(text)
+        count = self._resources.count_tokens
         with handle._begin() as tx:
-            standing = shadows.unshadowed(tx, records.standing(tx), None)
-            page = ContextBuilder(
-                standing, blocks.visible(tx), budget, self._resources.count_tokens
+            built, found = assemble(
+                tx, search, text, budget=budget, count_tokens=count, with_handoff=handoff
             )
-            if text is None:
-                return page.with_hits([])
-            wanted = Query(text=text, limit=_CONTEXT_HITS, unasked=True, shown=set(page.shown))
-            found = search.within(tx, wanted)
-        built = page.with_hits(found.hits, found.notices)
-        if trace:
-            found.hits, found.left_out = list(built.hits), found.left_out + built.left_out
+        if trace and text:
             handle._trace("context", text, found, started)
         return built
+
+    @operation("journal")
+    def journal(
+        self,
+        *,
+        since: datetime | str | None = None,
+        until: datetime | str | None = None,
+        path: str | None = None,
+        session: str | None = None,
+        limit: int = 20,
+    ) -> list[JournalEntry]:
+        """What was asked, changed, fixed and left open in each conversation, the latest first.
+
+        Args:
+            since: Leave out what happened before this time. One without a zone is in UTC.
+            until: Leave out what happened at this time or later.
+            path: Only conversations that changed this file, or one in this folder. The end of
+                a path is enough.
+            session: Only the conversation with this id.
+            limit: How many entries at most.
+        """
+        start = None if since is None else timestamp_argument("since", since)
+        end = None if until is None else timestamp_argument("until", until)
+        path = None if path is None else text_argument("path", path, limit=_PATH_CHARS)
+        session = None if session is None else text_argument("session", session)
+        limit = positive_argument("limit", limit)
+        with self._begin() as tx:
+            return entries.find(tx, since=start, until=end, path=path, session=session, limit=limit)
 
     @operation("traces")
     def traces(self, record: str | None = None, *, limit: int = 20) -> list[Trace]:

@@ -3,14 +3,17 @@
 from collections.abc import Iterable, Mapping
 from typing import Any
 
+from keepwell.db import actions as stored_actions
 from keepwell.db import sessions
 from keepwell.db.transaction import Access
+from keepwell.domain.action import Action
 from keepwell.domain.arguments import positive_argument, text_argument
 from keepwell.domain.errors import InvalidInput
 from keepwell.domain.turn import Appended, Message, Turn
 from keepwell.formats.messages import checked_message
 from keepwell.handles.base import Resources, ScopedHandle, Transport
 from keepwell.handles.transport import operation
+from keepwell.journal import recording
 from keepwell.monitoring.calls import counted_write
 from keepwell.sessions.append import append
 
@@ -49,6 +52,32 @@ class Session(ScopedHandle):
                 raise InvalidInput(f"Message {number}: {error}") from error
         encoder = self._resources.encoder if encode else None
         return append(self._begin, encoder, self.id, self._temporary, checked)
+
+    @operation("session/add_actions", writes=True)
+    def add_actions(self, actions: Iterable[Mapping[str, Any] | Action]) -> int:
+        """Keep what an agent did, for the journal. Returns how many of the actions were new.
+
+        They are masked and cut short. A temporary session keeps none.
+
+        Args:
+            actions: Tool calls, in order. One whose `id` is known adds its result to that call.
+        """
+        if isinstance(actions, str | Mapping) or not isinstance(actions, Iterable):
+            raise InvalidInput("add_actions takes a list. Put the one action in a list.")
+        checked = []
+        for number, action in enumerate(actions, 1):
+            try:
+                checked.append(recording.checked_action(action))
+            except InvalidInput as error:
+                raise InvalidInput(f"Action {number}: {error}") from error
+        with self._begin() as tx:
+            return recording.store(tx, self.id, self._temporary, checked)
+
+    @operation("session/actions")
+    def actions(self) -> list[Action]:
+        """What the agent did in this conversation, oldest first."""
+        with self._begin() as tx:
+            return stored_actions.in_session(tx, self.id)
 
     @operation("session/messages")
     def messages(self, *, last: int | None = None) -> list[dict[str, Any]]:

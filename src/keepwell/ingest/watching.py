@@ -6,7 +6,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from keepwell.formats.detect import find_files
-from keepwell.ingest.reading import IngestReport
+from keepwell.ingest.report import IngestReport
 
 
 class Watcher:

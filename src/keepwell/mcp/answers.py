@@ -4,15 +4,30 @@ from collections.abc import Iterable, Sequence
 
 from keepwell.domain import marker
 from keepwell.domain.block import Block
-from keepwell.domain.hit import Hit
+from keepwell.domain.hit import Context, Hit
+from keepwell.domain.journal import JournalEntry
 from keepwell.domain.lifecycle import Stage, Status
 from keepwell.domain.precedent import Precedent
 from keepwell.domain.record import Outcome, Receipt, Record, Revision, Source
 from keepwell.domain.scope import describe
+from keepwell.journal import wording
 
 _MAX_QUOTE_CHARS = 800
+_ENTRY_TOKENS = 500
 _MAX_LISTED = 10
 _UNREMARKABLE = (Stage.DURABLE, Status.ACTIVE)
+
+
+def briefing(context: Context) -> str:
+    notices = [f"Tell the user: {notice}" for notice in context.notices]
+    return "\n".join([context.text or "Nothing is remembered yet.", *notices])
+
+
+def journal(entries: Sequence[JournalEntry]) -> str:
+    if not entries:
+        return "No conversation matches."
+    described = [wording.describe(entry, _ENTRY_TOKENS) or "" for entry in entries]
+    return "\n".join([marker.OPEN, "Summaries of transcripts:", *described, marker.CLOSE])
 
 
 def recalled(hits: Sequence[Hit]) -> str:
@@ -84,6 +99,8 @@ def _marked(lines: Iterable[str]) -> str:
 def _hit_line(hit: Hit) -> str:
     if hit.record:
         return _record_line(hit.record)
+    if wording.is_entry(hit):
+        return f"{hit.text} (a summary from the journal)"
     source = hit.sources[0]
     return f"- [{source.said_at:%Y-%m-%d}, {source.speaker} ({hit.role} turn) said] {hit.text}"
 

@@ -32,7 +32,7 @@ Label = Annotated[str, Field(description="The block's label, as `read_blocks` gi
 class Tools:
     """The calls that a model may make. `memory` gives the handle for the current request."""
 
-    READING = ("briefing", "recall", "precedents", "why", "read_blocks")
+    READING = ("briefing", "recall", "journal", "precedents", "why", "read_blocks")
     PROPOSING = ("propose", "propose_retraction")
     EDITING = ("memory_replace", "memory_insert", "memory_rethink")
 
@@ -42,8 +42,8 @@ class Tools:
     def briefing(
         self, task: Annotated[str, Field(description="What the user has asked for.")] = ""
     ) -> str:
-        """Get the pins, blocks and standing instructions, and what is remembered about a task."""
-        return self._memory().context(task, budget=4000).text or "Nothing is remembered yet."
+        """Get the standing instructions, the latest work here, and what bears on a task."""
+        return answers.briefing(self._memory().context(task, budget=4000, handoff=True))
 
     def recall(
         self,
@@ -55,6 +55,19 @@ class Tools:
         Use it before asking the user something that they may have said already.
         """
         return answers.recalled(self._memory().recall(query, limit=limit))
+
+    def journal(
+        self,
+        since: Annotated[str, Field(description="A date or time, such as 2026-03-01.")] = "",
+        until: Annotated[str, Field(description="A date or time, which is left out.")] = "",
+        path: Annotated[str, Field(description="A file or folder that was changed.")] = "",
+        limit: Annotated[int, Field(ge=1, le=20)] = 5,
+    ) -> str:
+        """See what earlier conversations asked for, changed, fixed and left open, latest first."""
+        entries = self._memory().journal(
+            since=since or None, until=until or None, path=path or None, limit=limit
+        )
+        return answers.journal(entries)
 
     def precedents(
         self, action: Annotated[str, Field(description="The command, or the plan in a sentence.")]

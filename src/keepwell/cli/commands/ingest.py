@@ -3,7 +3,7 @@
 import signal
 import time
 from dataclasses import asdict, dataclass, replace
-from functools import reduce
+from functools import partial, reduce
 from operator import add
 from pathlib import Path
 from typing import Annotated
@@ -28,7 +28,6 @@ from keepwell.domain.hit import Hit
 from keepwell.domain.scope import Scope, covers, describe
 from keepwell.domain.text import count
 from keepwell.ingest import IngestReport, Watcher, ingest
-from keepwell.ingest.reading import refusal
 from keepwell.store import Store
 
 app = typer.Typer()
@@ -81,7 +80,7 @@ class _Job:
     question: str | None
     as_json: bool
 
-    def read(self, paths: list[Path]) -> IngestReport:
+    def read(self, paths: list[Path], *, skip_unmapped: bool = False) -> IngestReport:
         console = Console(stderr=True)
         with Progress(console=console, transient=True, disable=not console.is_terminal) as bar:
             task = bar.add_task("Reading")
@@ -94,15 +93,9 @@ class _Job:
                 stored_as=early_prompt_ids(Path(home_path(), "hooks")),
                 consolidate=self.consolidate,
                 extractor=self.extractor,
+                skip_unmapped=skip_unmapped,
                 on_progress=lambda done, total: bar.update(task, completed=done, total=total),
             )
-
-    def read_all_but_refused(self, paths: list[Path]) -> IngestReport:
-        """While watching, a file that is refused must not hold up the others."""
-        refusals = {path: refusal(path, self.users) for path in paths}
-        report = self.read([path for path in paths if not refusals[path]])
-        report.warnings += filter(None, refusals.values())
-        return report
 
     def show(self, report: IngestReport) -> None:
         for warning in report.warnings:
@@ -123,8 +116,10 @@ def _watch(job: _Job, watcher: Watcher) -> None:
     with registered_if_embedded():
         while True:
             try:
-                report = watcher.poll(job.read_all_but_refused)
-                if report and (report.turns.added or report.memories or report.warnings):
+                report = watcher.poll(partial(job.read, skip_unmapped=True))
+                if report and (
+                    report.turns.added or report.actions or report.memories or report.warnings
+                ):
                     job.show(report)
             except (Unavailable, InvalidInput) as error:
                 complain(f"warning: {error}")
@@ -154,6 +149,8 @@ def _answer(store: Store, scopes: list[Scope], question: str) -> list[Hit]:
 def _print_report(report: IngestReport) -> None:
     turns = report.turns
     parts = [count(turns.added, "new turn"), f"{turns.known:,} already known"]
+    if report.actions:
+        parts.append(f"{count(report.actions, 'new action')} for the journal")
     if turns.deleted:
         parts.append(f"{turns.deleted:,} deleted before and left out")
     if report.passed_over:

@@ -49,6 +49,8 @@ _DROP_BURIED = """
 DELETE FROM new_sources WHERE (tenant_id, turn_id) IN (SELECT tenant_id, id FROM buried);
 DELETE FROM new_reversals WHERE (tenant_id, by_turn_id) IN (SELECT tenant_id, id FROM buried);
 DELETE FROM new_turns WHERE (tenant_id, id) IN (SELECT tenant_id, id FROM buried);
+DELETE FROM new_actions n USING tombstones t
+WHERE (t.tenant_id, t.hash) = (n.tenant_id, n.tombstone);
 DELETE FROM new_sessions WHERE (scope_id, session_id) IN (
     SELECT scope_id, session_id FROM buried EXCEPT SELECT scope_id, session_id FROM new_turns
 )

@@ -1,0 +1,1 @@
+"""What agents did: storing actions, and deriving entries, hand-offs and answers from them."""

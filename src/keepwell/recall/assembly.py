@@ -1,0 +1,40 @@
+"""Gathering what goes into a context."""
+
+from keepwell.db import blocks, records, shadows
+from keepwell.db.transaction import Transaction
+from keepwell.domain.hit import Context
+from keepwell.domain.tokens import TokenCounter
+from keepwell.journal import handoff
+from keepwell.recall.context import ContextBuilder
+from keepwell.recall.query import Found, Query
+from keepwell.recall.search import Search
+
+_HITS = 20
+_FEWEST_TOKENS_A_RULE = 8
+
+
+def assemble(
+    tx: Transaction,
+    search: Search,
+    text: str | None,
+    *,
+    budget: int,
+    count_tokens: TokenCounter,
+    with_handoff: bool | None,
+) -> tuple[Context, Found]:
+    """The context for the prompt `text`, and what a trace of it would hold."""
+    builder = ContextBuilder(budget, count_tokens)
+    standing, unread = records.standing(tx, budget // 2 // _FEWEST_TOKENS_A_RULE)
+    builder.add_standing(shadows.unshadowed(tx, standing, None), unread, blocks.visible(tx))
+    session = tx.scope.get("session")
+    if with_handoff is None:
+        with_handoff = text is None or handoff.is_due(tx, session)
+    if with_handoff:
+        builder.add_handoff(handoff.handoff(tx, session), alone=text is None)
+    if text is None:
+        return builder.build(), Found(tx.visible)
+    found = search.within(tx, Query(text=text, limit=_HITS, unasked=True, shown=set(builder.shown)))
+    built = builder.build(found.hits, found.notices)
+    found.hits = [hit for hit in found.hits if hit.id in builder.shown]
+    found.left_out += built.left_out
+    return built, found
