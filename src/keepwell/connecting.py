@@ -2,6 +2,7 @@
 
 import os
 
+from keepwell.admin.home_files import HomeFiles
 from keepwell.db.database import Database
 from keepwell.db.embedded.home import Home
 from keepwell.db.embedded.server import EmbeddedServer
@@ -54,7 +55,8 @@ def connect(
     try:
         if api_key is None:
             raise AccessDenied("A database URL needs a key. Pass api_key, or set KEEPWELL_API_KEY.")
-        resources = Resources.open(database, encoder, count_tokens, read_source_files)
+        files = HomeFiles(Home(home).path) if url is None or read_source_files else None
+        resources = Resources.open(database, encoder, count_tokens, read_source_files, files)
     except BaseException:
         database.close()
         raise

@@ -4,12 +4,12 @@ import hmac
 from dataclasses import replace
 from typing import Self
 
-from keepwell.admin import audit
+from keepwell.admin import audit, erasure
 from keepwell.db import governance
 from keepwell.db.transaction import Access, Caller
 from keepwell.domain.access import Identity
 from keepwell.domain.arguments import text_argument
-from keepwell.domain.errors import AccessDenied
+from keepwell.domain.errors import AccessDenied, InvalidInput
 from keepwell.domain.governance import AuditReport, Erasure
 from keepwell.domain.scope import handle_scope
 from keepwell.domain.text import storable
@@ -85,17 +85,27 @@ class Store(KeyHandle):
             return audit.report(key_tx, examined)
 
     @operation("store/erase", writes=True)
-    def erase(self, *, user: str) -> Erasure:
-        """Delete all of a user's memory for good, and what they wrote into shared scopes.
+    def erase(self, *, user: str, project: str | None = None, record: str | None = None) -> Erasure:
+        """Delete for good all of a user's memory, or that of one project, or one record.
 
-        Only hashes stay, so that reading their transcripts again brings nothing back.
+        Only hashes stay, so that reading their transcripts again brings nothing back. What they
+        wrote into shared scopes goes too. Other users' memory stays, and so does a pause.
+
+        Args:
+            user: Whose memory.
+            project: Only this project, and what was kept more widely from its conversations alone.
+            record: Only the record with this id, its history, and its words in the turns it quotes.
         """
-        access = Access(self._caller, handle_scope({"user": user}))
+        if project is not None and record is not None:
+            raise InvalidInput("Give a project or a record to erase, not both.")
+        scope = handle_scope({"user": user} | ({} if project is None else {"project": project}))
+        access = Access(self._caller, scope, look_down=record is not None)
         with self._resources.database.transaction(access) as tx:
-            tx.lock_for_write({})
-            erasure = Erasure(**governance.erase_user(tx), policy_version=tx.policy_version)
-        self._resources.forget(user)
-        return erasure
+            receipt = erasure.erase(tx, record)
+        self._resources.traces.forget(user)
+        self._resources.indexes.drop([s.id for s in tx.visible if "user" in s.labels])
+        files = self._resources.home_files
+        return erasure.erase_files(files, None if record else scope, receipt) if files else receipt
 
     def close(self) -> None:
         """Close the connections. An embedded server stays up for other processes."""

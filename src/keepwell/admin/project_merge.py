@@ -1,13 +1,16 @@
 """Making one project's name stand for another's, as one run."""
 
+from contextlib import suppress
 from dataclasses import replace
 from functools import partial
 from uuid import uuid4
 
 from keepwell.db import browsing, projects, runs
+from keepwell.db.errors import retried
 from keepwell.db.transaction import Begin
 from keepwell.domain.errors import NotFound
 from keepwell.domain.governance import Merge
+from keepwell.domain.record import Record
 from keepwell.domain.scope import handle_scope
 from keepwell.writing import recheck
 
@@ -25,10 +28,19 @@ def merge_projects(begin: Begin, user: str, merged: str, kept: str, *, apply: bo
     plan = Merge(merged=merged, kept=kept, records=moved, turns=turns)
     if not apply:
         return plan
-    with in_run(scope={"user": user}) as tx:
-        runs.start(tx, "project merge")
-        projects.merge(tx, merged, kept)
-    for record in moved:
-        with in_run(scope={**record.scope, **new}, look_down=False) as tx:
+
+    def merge() -> None:
+        with in_run(scope={"user": user}) as tx:
+            projects.lock(tx, merged)
+            runs.start(tx, "project merge")
+            projects.merge(tx, merged, kept)
+
+    def reconcile(record: Record) -> None:
+        scope = {**record.scope, **new}
+        with suppress(NotFound), in_run(scope=scope, look_down=False) as tx:  # Erased meanwhile.
             recheck.reconcile(tx, record.id, "merged")
+
+    retried(merge)
+    for record in moved:
+        retried(partial(reconcile, record))
     return replace(plan, run_id=run_id)

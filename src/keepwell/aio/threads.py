@@ -3,7 +3,7 @@
 import asyncio
 import inspect
 from collections.abc import AsyncIterator, Awaitable, Callable, Coroutine, Generator, Iterator
-from contextlib import AbstractContextManager, asynccontextmanager
+from contextlib import AbstractContextManager, asynccontextmanager, suppress
 from contextvars import copy_context
 from functools import wraps
 from itertools import islice
@@ -94,7 +94,15 @@ async def entered(manager: AbstractContextManager[_R]) -> AsyncIterator[_R]:
     def in_context(call: Callable[..., Any], *args: object) -> Awaitable[Any]:
         return asyncio.to_thread(context.run, call, *args)
 
-    value = await in_context(manager.__enter__)
+    # The thread enters even if this task is cancelled, and then has to leave in the same context.
+    entering = asyncio.ensure_future(in_context(manager.__enter__))
+    try:
+        value = await asyncio.shield(entering)
+    except asyncio.CancelledError:
+        with suppress(Exception):
+            await entering
+            await in_context(manager.__exit__, None, None, None)
+        raise
     tokens = [var.set(new) for var, new in context.items() if var.get(None) is not new]
     try:
         yield value

@@ -11,6 +11,7 @@ from psycopg.pq import TransactionStatus
 from psycopg.types.json import Jsonb
 
 from keepwell.db.errors import savepoint, translated
+from keepwell.db.migrate import OtherRelease, shipped_migrations
 from keepwell.db.pool import Connections
 from keepwell.db.transaction import (
     Access,
@@ -26,7 +27,7 @@ from keepwell.domain.errors import AccessDenied, KeepwellError
 from keepwell.monitoring.calls import count_denial
 
 _IDENTIFY = "keepwell.identify(%(key)s, %(narrow_to)s)"
-_ENTER = "keepwell.enter(%(key)s, %(labels)s, %(narrow_to)s, %(look_down)s, %(run)s)"
+_ENTER = "keepwell.enter_scope(%(key)s, %(labels)s, %(narrow_to)s, %(look_down)s, %(run)s)"
 # A machine that loses power closes no connection, and would keep its locks for hours.
 _LIMIT_SILENCE = "SET LOCAL idle_in_transaction_session_timeout = '5min'"
 
@@ -38,10 +39,17 @@ class Database:
         self._policies: PolicyCache = {}
         self._joint: Connection | None = None
         self._is_within = False
+        self._migration = max(shipped_migrations())
+        self._epoch: int | None = None
         self._erasures: dict[int, int] = {}
-        self.on_erasure: Callable[[], None] = lambda: None
+        # Told which scopes a cache must drop, or None for all.
+        self.on_erasure: Callable[[list[int] | None], None] = lambda scope_ids: None
         self._connections = Connections(locate, prepare=prepare)
         self.close = self._connections.close
+
+    @property
+    def is_joined(self) -> bool:
+        return self._joint is not None
 
     @contextmanager
     def transaction(self, access: Access) -> Iterator[Transaction]:
@@ -65,7 +73,7 @@ class Database:
                 connection.autocommit = True
                 [row] = connection.execute(query, _entry(access) | values).fetchall()
                 check_identity(row["identity"], access)
-                return self._noted(row["identity"]), row["value"]
+                return self._noted(connection, row["identity"], access.caller.api_key), row["value"]
             finally:
                 if connection.info.transaction_status == TransactionStatus.IDLE:
                     connection.autocommit = False
@@ -73,7 +81,8 @@ class Database:
                     connection.close()
                 self._connections.give_back(connection)
 
-        with self._counting_denials(access.caller), translated():
+        share = self._connections.share_of(access.scope["user"])
+        with self._counting_denials(access.caller), share, translated():
             try:
                 return run()
             except psycopg.OperationalError:
@@ -90,6 +99,7 @@ class Database:
             connection = self._connections.spare()
             with connection.transaction():
                 [row] = connection.execute(f"SELECT {_ENTER} AS identity", _entry(access))
+                self._check_release(row["identity"])
                 yield Transaction(connection, row["identity"], self._policies, access)
 
     @contextmanager
@@ -154,14 +164,15 @@ class Database:
 
     @contextmanager
     def _begin_alone(self, entry: str, values: Row) -> Iterator[tuple[Connection, Row]]:
-        with translated():
+        user = values["labels"].obj["user"] if "labels" in values else None
+        with self._connections.share_of(user), translated():
             for is_last_try in (False, True):
                 connection = self._connections.borrow()
                 identity = None
                 try:
                     with connection:
                         [row] = connection.execute(f"SELECT {entry} AS identity", values)
-                        identity = self._noted(row["identity"])
+                        identity = self._noted(connection, row["identity"], values["key"])
                         yield connection, identity
                     return
                 except psycopg.OperationalError:
@@ -172,13 +183,28 @@ class Database:
                 finally:
                     self._connections.give_back(connection)
 
-    def _noted(self, identity: Row) -> Row:
-        """Call `on_erasure` if any process has erased a user of this tenant since the last call."""
+    def _noted(self, connection: Connection, identity: Row, key: str) -> Row:
+        """Catch up with what other processes have done to the store as a whole."""
+        self._check_release(identity)
+        if self._epoch != identity["epoch"]:
+            self._epoch, self._erasures = identity["epoch"], {}
+            self.on_erasure(None)
         tenant, erasures = identity["tenant"], identity["erasures"]
-        if self._erasures.setdefault(tenant, erasures) != erasures:
+        if (known := self._erasures.setdefault(tenant, erasures)) < erasures:
+            # Only a lone statement has lost its identity by now.
+            stated = "FROM keepwell.identify(%(key)s)" if connection.autocommit else ""
+            query = f"SELECT keepwell.scopes_erased_since(%(known)s) AS ids {stated}"
+            [row] = connection.execute(query, {"key": key, "known": known})
             self._erasures[tenant] = erasures
-            self.on_erasure()
+            self.on_erasure(row["ids"])
         return identity
+
+    def _check_release(self, identity: Row) -> None:
+        if identity.get("migration") != self._migration:
+            raise OtherRelease(
+                "Another release of Keepwell has changed this store since this process connected."
+                " Restart it with that release."
+            )
 
 
 def _entry(access: Access) -> Row:

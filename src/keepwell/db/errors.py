@@ -1,9 +1,11 @@
 """Turning the driver's errors into Keepwell's."""
 
+import random
 import re
-from collections.abc import Iterator
+import time
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from typing import Any
+from typing import Any, TypeVar
 
 import psycopg
 
@@ -17,6 +19,9 @@ from keepwell.domain.errors import (
     Unavailable,
 )
 
+_Result = TypeVar("_Result")
+
+_RETRIES = 5
 # The KW states are raised by our own functions, with messages meant for the caller.
 _BY_STATE: dict[str, type[KeepwellError]] = {
     "KW001": ScopeError,
@@ -32,6 +37,20 @@ _OUTAGES = (
     psycopg.errors.IdleInTransactionSessionTimeout,
     psycopg.errors.ReadOnlySqlTransaction,  # A standby, as in a failover.
 )
+
+
+class LostRace(Unavailable):
+    """The transaction gave way to another and was rolled back, so it can be made again."""
+
+
+def retried(work: Callable[[], _Result]) -> _Result:
+    """Do `work`, and again whenever it loses a race. It has to be safe to repeat."""
+    for attempt in range(_RETRIES):
+        try:
+            return work()
+        except LostRace:
+            time.sleep(random.uniform(0, 0.05 * 2**attempt))
+    return work()
 
 
 @contextmanager
@@ -62,6 +81,8 @@ def _translate(error: psycopg.Error) -> KeepwellError:
         )
     if isinstance(error, psycopg.DataError | psycopg.errors.ProgramLimitExceeded):
         return InvalidInput(f"PostgreSQL cannot hold this value: {cause}.")
+    if isinstance(error, psycopg.errors.DeadlockDetected | psycopg.errors.SerializationFailure):
+        return LostRace(f"This call gave way to another ({cause}). Try again.")
     if isinstance(error, _OUTAGES):
         return Unavailable(f"PostgreSQL is unavailable ({cause}). Check it, then try again.")
     return KeepwellError(f"PostgreSQL refused the call: {cause}.")

@@ -39,24 +39,6 @@ def users(tx: KeyTransaction) -> list[str]:
     return [row["name"] for row in tx.rows("SELECT keepwell.list_users() AS name")]
 
 
-def erase_user(tx: Transaction) -> dict[str, int]:
-    counts: dict[str, int] = tx.value("SELECT keepwell.erase_user()")
-    return counts
-
-
-def is_paused(tx: Transaction) -> bool:
-    return bool(tx.value("SELECT true FROM keepwell.pauses WHERE tenant_id = %(tenant)s"))
-
-
-def set_paused(tx: Transaction, paused: bool) -> None:
-    statement = (
-        "INSERT INTO keepwell.pauses VALUES (%(tenant)s, %(scope_id)s) ON CONFLICT DO NOTHING"
-        if paused
-        else "DELETE FROM keepwell.pauses WHERE tenant_id = %(tenant)s AND scope_id = %(scope_id)s"
-    )
-    tx.rows(statement, scope_id=tx.open_scope("write", {"user": tx.user}))
-
-
 def newly_expired(tx: Transaction) -> list[Record]:
     """Records whose time is up, though their rows do not say so yet."""
     condition = f"r.stage <> 'expired' AND {records.STAGE} = 'expired' AND r.status <> 'superseded'"

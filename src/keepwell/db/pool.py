@@ -1,7 +1,9 @@
 """The runtime connections of one process. A child of `fork` opens its own."""
 
+import threading
 import weakref
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from functools import partial
 from typing import Any
 
@@ -14,6 +16,7 @@ from keepwell.domain.errors import Unavailable
 from keepwell.domain.forking import PerProcess, this_process
 
 _POOL_SIZE = 10
+_MOST_FOR_ONE_USER = 7
 _WAIT_SECONDS = 3
 _WAITS = 20
 
@@ -40,6 +43,20 @@ class Connections:
         self._options["prepare_threshold"] = 1 if prepare else None
         self._pools = PerProcess(partial(_ProcessPool, self._locate, self._options))
         self.close = weakref.finalize(self, _close, self._pools)
+
+    @contextmanager
+    def share_of(self, user: str | None) -> Iterator[None]:
+        """Wait until `user` may have one more connection. Their slow work must not take all."""
+        if user is None:
+            yield
+            return
+        share = self._open_pool().share_of(user)
+        if not share.acquire(timeout=_WAITS * _WAIT_SECONDS):
+            raise Unavailable("This user's earlier calls are still in progress. Try again later.")
+        try:
+            yield
+        finally:
+            share.release()
 
     def borrow(self) -> Connection:
         pool = self._open_pool()
@@ -75,6 +92,8 @@ class _ProcessPool(ConnectionPool[Connection]):
     def __init__(self, locate: Callable[[], str], options: dict[str, Any]) -> None:
         self._process = this_process()
         self.spare: Connection | None = None
+        self._shares = weakref.WeakValueDictionary[str, threading.Semaphore]()
+        self._sharing = threading.Lock()
         super().__init__(
             locate,
             kwargs=options,
@@ -84,6 +103,10 @@ class _ProcessPool(ConnectionPool[Connection]):
             reconnect_timeout=_WAIT_SECONDS,
             open=True,
         )
+
+    def share_of(self, user: str) -> threading.Semaphore:
+        with self._sharing:
+            return self._shares.setdefault(user, threading.Semaphore(_MOST_FOR_ONE_USER))
 
     def __del__(self) -> None:
         # In a child the pool's threads are gone, and its locks may be held for good.

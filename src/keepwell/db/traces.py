@@ -24,6 +24,7 @@ FROM json_to_recordset(%(traces)s) AS new (
     scope_id bigint, age float8, session_id text, query text, mentions uuid[], details json
 )
 WHERE now() - age * interval '1 second' >= (SELECT keepwell.traces_kept_since())
+  AND NOT keepwell.in_pause(now() - age * interval '1 second')
   AND coalesce(session_id, '') NOT IN (
       SELECT session_id FROM keepwell.sessions WHERE tenant_id = %(tenant)s AND temporary
   ) AND query NOT IN (

@@ -83,7 +83,11 @@ class Upkeep:
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class Erasure:
-    """The receipt of an erasure: counts, and no content."""
+    """The receipt of an erasure: counts and ids, and no content.
+
+    For a record, `turns` are those that lost its words. `paused` says that capture is still paused.
+    `warnings` name the files that could not be changed.
+    """
 
     scopes: int
     records: int
@@ -91,6 +95,9 @@ class Erasure:
     sessions: int
     turns: int
     policy_version: int
+    record_ids: tuple[str, ...] = ()
+    paused: bool = False
+    warnings: tuple[str, ...] = ()
 
 
 class Severity(StrEnum):

@@ -92,13 +92,17 @@ class Turn:
 
 @dataclass(frozen=True, slots=True)
 class Appended:
-    """How many messages were new, already stored, or kept out because they had been deleted."""
+    """How many messages were new, already stored, or kept out as deleted or said in a pause."""
 
     added: int = 0
     known: int = 0
     deleted: int = 0
+    paused: int = 0
 
     def __add__(self, other: "Appended") -> "Appended":
         return Appended(
-            self.added + other.added, self.known + other.known, self.deleted + other.deleted
+            self.added + other.added,
+            self.known + other.known,
+            self.deleted + other.deleted,
+            self.paused + other.paused,
         )

@@ -7,6 +7,7 @@ from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any, Protocol, Self
 
+from keepwell.admin.home_files import HomeFiles
 from keepwell.db.database import Database
 from keepwell.db.transaction import Access, Caller, KeyTransaction, Transaction
 from keepwell.domain.errors import InvalidInput
@@ -30,19 +31,25 @@ class Resources:
     encoder: Encoder
     count_tokens: TokenCounter
     reads_source_files: bool
+    home_files: HomeFiles | None
     _indexes: PerProcess[IndexCache]
     _traces: PerProcess[TraceWriter]
 
     @classmethod
     def open(
-        cls, database: Database, encoder: EncoderChoice, count: TokenCounter, reads_files: bool
+        cls,
+        database: Database,
+        encoder: EncoderChoice,
+        count: TokenCounter,
+        reads_files: bool,
+        home_files: HomeFiles | None,
     ) -> Self:
         chosen = choose_encoder(encoder)
         indexes = PerProcess(partial(IndexCache, chosen))
         indexes.get()  # A wrong setting raises now.
-        database.on_erasure = lambda: indexes.get().clear()
+        database.on_erasure = lambda scope_ids: indexes.get().drop(scope_ids)
         traces = PerProcess(partial(TraceWriter, database))
-        return cls(database, chosen, count, reads_files, indexes, traces)
+        return cls(database, chosen, count, reads_files, home_files, indexes, traces)
 
     @property
     def indexes(self) -> IndexCache:
@@ -52,15 +59,10 @@ class Resources:
     def traces(self) -> TraceWriter:
         return self._traces.get()
 
-    def forget(self, user: str) -> None:
-        """Drop all that this process holds of a user who has been erased."""
-        self.traces.forget(user)
-        self.indexes.clear()
-
     def close(self) -> None:
         self.traces.flush()
         self.database.close()
-        self.indexes.clear()
+        self.indexes.drop()
 
 
 class Transport(Protocol):

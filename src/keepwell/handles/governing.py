@@ -1,5 +1,6 @@
 """The calls that look after a whole memory. Each looks into narrower scopes if the key may."""
 
+from datetime import datetime
 from typing import Any, Self
 from uuid import uuid4
 
@@ -7,7 +8,7 @@ from keepwell.admin import audit, mentions, upkeep
 from keepwell.admin.correction import correct
 from keepwell.admin.project_merge import merge_projects
 from keepwell.admin.user_data import user_data
-from keepwell.db import browsing, governance
+from keepwell.db import browsing, erasure, pauses
 from keepwell.domain.arguments import positive_argument, text_argument
 from keepwell.domain.errors import NotFound
 from keepwell.domain.governance import AuditReport, Correction, Mention, Merge, Upkeep
@@ -28,13 +29,13 @@ class GoverningCalls(ReviewingCalls):
         with self._widest()._begin() as tx:
             return mentions.find(tx, words, ended=ended, turns=positive_argument("turns", turns))
 
-    @operation("correct", writes=True)
+    @operation("correct", writes=True, in_steps=True)
     def correct(self, old: str, new: str, *, apply: bool = False) -> Correction:
         """Preview putting `new` for `old` in every pin, block and record; `apply` it as one run."""
         old, new = text_argument("old", old), text_argument("new", new)
         return correct(self._widest()._begin, self._resources.encoder, old, new, apply=apply)
 
-    @operation("merge_projects", writes=True)
+    @operation("merge_projects", writes=True, in_steps=True)
     def merge_projects(self, merged: str, kept: str, *, apply: bool = False) -> Merge:
         """Preview making `merged` another name for `kept`, for all users; `apply` it as one run.
 
@@ -80,14 +81,27 @@ class GoverningCalls(ReviewingCalls):
 
     @operation("pause_capture", writes=True)
     def pause_capture(self, paused: bool = True) -> None:
-        """While paused, `append` raises `PolicyError` in every scope of this user."""
+        """Stop keeping this user's conversations and what models write, in every scope.
+
+        `append`, `propose`, block edits and `items.put` then raise `PolicyError`. A message whose
+        timestamp falls in a pause is never stored, however late it arrives.
+
+        Args:
+            paused: False ends the pause.
+        """
         with self._begin() as tx:
-            governance.set_paused(tx, paused)
+            pauses.set_paused(tx, bool(paused))
 
     @operation("capture_paused")
     def capture_paused(self) -> bool:
         with self._begin() as tx:
-            return governance.is_paused(tx)
+            return pauses.is_paused(tx)
+
+    @operation("erased_at")
+    def erased_at(self) -> datetime | None:
+        """When this user or project was last erased. Capture skips what was said before then."""
+        with self._begin() as tx:
+            return erasure.erased_at(tx)
 
     def _widest(self) -> Self:
         if self._access.look_down:

@@ -2,7 +2,7 @@
 
 import asyncio
 import json
-from collections.abc import Awaitable, Callable, Mapping
+from collections.abc import Awaitable, Callable, Hashable, Mapping
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import nullcontext
 from contextvars import copy_context
@@ -11,11 +11,13 @@ from typing import Any, NoReturn, TypeVar
 from fastapi import FastAPI, Request, Response
 from pydantic import ValidationError
 
+from keepwell.db.errors import retried
 from keepwell.domain.errors import InvalidInput, ScopeError
 from keepwell.domain.forking import PerProcess
 from keepwell.handles.server_support import all_or_nothing, append, encoded_ahead, in_run
 from keepwell.handles.session import Session
 from keepwell.http.credentials import Authenticator, Credential, bearer_in
+from keepwell.http.fairness import THREADS, FairShares
 from keepwell.http.idempotency import IdempotentRequest
 from keepwell.http.limits import Limits
 from keepwell.http.paging import page_of
@@ -25,12 +27,13 @@ from keepwell.store import Store
 
 _Result = TypeVar("_Result")
 
-_THREADS = 8  # Fewer than the store has connections, so that probes and the console get one.
+_SMALL = 10_000  # Bytes that are quicker to parse than to hand to a thread.
 
 
 def add_api(app: FastAPI, store: Store, settings: Settings) -> None:
     limits, authenticator = Limits(settings), Authenticator(store, settings.tokens)
-    threads = PerProcess(lambda: ThreadPoolExecutor(_THREADS, "keepwell-api"))
+    shares = FairShares()
+    threads = PerProcess(lambda: ThreadPoolExecutor(THREADS, "keepwell-api"))
 
     def on_thread(work: Callable[..., _Result], *args: object) -> Awaitable[_Result]:
         return asyncio.wrap_future(threads.get().submit(copy_context().run, work, *args))
@@ -41,7 +44,9 @@ def add_api(app: FastAPI, store: Store, settings: Settings) -> None:
             with limits.admitted(bearer, request.client.host if request.client else ""):
                 credential = await on_thread(authenticator.authenticate, bearer)
                 content, key = await request.body(), request.headers.get("idempotency-key")
-                return await on_thread(_answer, call, credential, content, key)
+                given = await on_thread(_parsed, content) if content[_SMALL:] else _parsed(content)
+                async with shares.share(_user_of(credential, given), writes=call.writes):
+                    return await on_thread(_answer, call, credential, given, key)
 
         return endpoint
 
@@ -49,8 +54,9 @@ def add_api(app: FastAPI, store: Store, settings: Settings) -> None:
         app.add_api_route(f"/v1/{call.path}", endpoint_for(call), methods=["POST"])
 
 
-def _answer(call: Operation, credential: Credential, content: bytes, key: str | None) -> Response:
-    given = _parsed(content)
+def _answer(
+    call: Operation, credential: Credential, given: dict[str, Any], key: str | None
+) -> Response:
     body = _checked(call, given)
     headers = {"Cache-Control": "no-store"}
     if key is None or not call.writes:
@@ -60,15 +66,24 @@ def _answer(call: Operation, credential: Credential, content: bytes, key: str | 
     store = credential.store
     if call.function is append and body.get("encode", True):
         store = encoded_ahead(store, _handle_for(call, store, body), body["messages"])
-    # One that resumes can take minutes, and would hold up its user's other writes all that time.
-    with (nullcontext if call.resumes else all_or_nothing)(store) as store:
-        handle = _handle_for(call, store, body)
-        answer, is_replay = IdempotentRequest(handle, credential.secret, key).answer(
-            request, lambda: _made(call, handle, body), keep=not call.gives_secret
-        )
+
+    def once() -> tuple[bytes, bool]:
+        # One that resumes can take minutes, and would hold up its user's other writes that long.
+        with (nullcontext if call.resumes else all_or_nothing)(store) as joined:
+            handle = _handle_for(call, joined, body)
+            return IdempotentRequest(handle, credential.secret, key).answer(
+                request, lambda: _made(call, handle, body), keep=not call.gives_secret
+            )
+
+    answer, is_replay = retried(once)
     if is_replay:
         headers["Idempotency-Replayed"] = "true"
     return Response(answer, headers=headers, media_type="application/json")
+
+
+def _user_of(credential: Credential, given: dict[str, Any]) -> Hashable:
+    scope = given.get("scope")
+    return credential.secret, str((scope if isinstance(scope, dict) else given).get("user"))
 
 
 def _made(call: Operation, handle: Any, body: dict[str, Any]) -> bytes:

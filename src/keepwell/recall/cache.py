@@ -4,7 +4,7 @@ import os
 import threading
 import time
 from collections import OrderedDict
-from collections.abc import Hashable
+from collections.abc import Collection, Hashable
 from dataclasses import dataclass, field
 
 from keepwell.db import index_feed
@@ -34,7 +34,7 @@ class View:
 class _Slot:
     loading: threading.Lock = field(default_factory=threading.Lock)
     index: ScopeIndex | None = None
-    pools: dict[Hashable, CandidateSet] = field(default_factory=dict)
+    pools: dict[tuple[tuple[int, str, int], ...], CandidateSet] = field(default_factory=dict)
     size: int = 0
     used_at: float = 0.0
 
@@ -77,11 +77,19 @@ class IndexCache:
                 indexes[scope.id] = index
         return self._view(scopes, indexes)
 
-    def clear(self) -> None:
+    def drop(self, scope_ids: Collection[int] | None = None) -> None:
+        """Forget all that came from these scopes, or from any."""
         with self._lock:
-            self._slots.clear()
-            self._last_seen.clear()
-            self.size = 0
+            gone = set(self._slots if scope_ids is None else scope_ids)
+            for scope_id in gone & self._slots.keys():
+                self.size -= self._slots.pop(scope_id).size
+            for slot in self._slots.values():
+                slot.pools = {
+                    k: v for k, v in slot.pools.items() if gone.isdisjoint(p[0] for p in k)
+                }
+            for key, scopes in list(self._last_seen.items()):
+                if scope_ids is None or any(scope.id in gone for scope in scopes):
+                    del self._last_seen[key]
 
     def _slot(self, scope_id: int) -> _Slot:
         with self._lock:

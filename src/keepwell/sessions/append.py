@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 from contextlib import AbstractContextManager, suppress
 from datetime import timedelta
 
-from keepwell.db import sessions
+from keepwell.db import pauses, sessions
 from keepwell.db.sessions import NewTurn
 from keepwell.db.transaction import Transaction
 from keepwell.domain.errors import InvalidInput, Unavailable
@@ -30,7 +30,8 @@ def append(
     It takes two transactions, so that only new text is encoded and no lock is held meanwhile.
     Turns that get no vectors are found by their words until `reindex` adds them.
     """
-    turns, deleted, temporary = prepare(begin, encoder, session, temporary, messages)
+    turns, left_out, temporary = prepare(begin, encoder, session, temporary, messages)
+    deleted, paused = left_out.deleted, left_out.paused
     if new := list(turns):
         with begin() as tx:
             scope_id = tx.open_scope("record", tx.scope)
@@ -40,7 +41,7 @@ def append(
             lifetime = timedelta(hours=tx.policy.expiry.temporary_hours)
             expires_at = tx.now() + lifetime if temporary else None
             sessions.insert_turns(tx, scope_id, session, [turns[key] for key in new], expires_at)
-    return Appended(added=len(new), known=len(messages) - len(new) - deleted, deleted=deleted)
+    return Appended(len(new), len(messages) - len(new) - deleted - paused, deleted, paused)
 
 
 def prepare(
@@ -49,15 +50,25 @@ def prepare(
     session: str,
     temporary: bool,
     messages: Sequence[Message],
-) -> tuple[dict[bytes, NewTurn], int, bool]:
-    """The new turns by digest, how many messages were deleted before, and if it is temporary."""
+) -> tuple[dict[bytes, NewTurn], Appended, bool]:
+    """The new turns by digest, how many messages are kept out, and if it is temporary."""
     by_digest = {digest(session, m.id, m.role, m.text): m for m in messages}
     with begin() as tx:
         scope_id = tx.open_scope("record", tx.scope)
         temporary = _stays(sessions.is_temporary(tx, session), temporary, session)
         new, deleted = _unseen(tx, scope_id, list(by_digest))
-    turns = _as_turns({key: by_digest[key] for key in new}, None if temporary else encoder)
-    return turns, deleted, temporary
+        unpaused = _outside_pauses(tx, {key: by_digest[key] for key in new})
+    turns = _as_turns(unpaused, None if temporary else encoder)
+    return turns, Appended(deleted=deleted, paused=len(new) - len(unpaused)), temporary
+
+
+def _outside_pauses(tx: Transaction, messages: dict[bytes, Message]) -> dict[bytes, Message]:
+    intervals = pauses.intervals(tx) if any(m.said_at for m in messages.values()) else []
+    return {
+        key: message
+        for key, message in messages.items()
+        if not (message.said_at and any(start <= message.said_at < end for start, end in intervals))
+    }
 
 
 def _stays(stored: bool | None, asked: bool, session: str) -> bool:

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from dataclasses import replace
 
-from keepwell.db import blocks
+from keepwell.db import blocks, pauses
 from keepwell.db.transaction import Transaction
 from keepwell.domain.block import Block
 from keepwell.domain.errors import InvalidInput, NotFound, PolicyError
@@ -47,6 +47,7 @@ def edit(tx: Transaction, name: str, change: Callable[[Block], str]) -> Block:
             )
         return replace(block, value=change(block))
 
+    pauses.refuse_if_paused(tx)
     return update(tx, name, with_new_text)
 
 

@@ -4,7 +4,7 @@ from contextlib import suppress
 from datetime import timedelta
 from typing import Any
 
-from keepwell.db import items
+from keepwell.db import items, pauses
 from keepwell.db.transaction import Begin, Transaction
 from keepwell.domain.errors import Unavailable
 from keepwell.domain.item import Item, Namespace, words_in
@@ -28,6 +28,7 @@ def put_item(
     with suppress(Unavailable):  # The write is kept, and the next query encodes it.
         embedding = embed_passages(encoder, [words])[0] if words else None
     with begin() as tx:
+        pauses.refuse_if_paused(tx)
         for name in (*namespace, key):
             refuse_forbidden(name, tx.policy)
         if tx.policy.forbidden.phrases:

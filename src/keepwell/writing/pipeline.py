@@ -3,7 +3,7 @@
 from dataclasses import replace
 from datetime import datetime
 
-from keepwell.db import record_writes, records
+from keepwell.db import pauses, record_writes, records
 from keepwell.db.transaction import Transaction
 from keepwell.domain.embedding import Embedding
 from keepwell.domain.lifecycle import Stage, Status
@@ -16,6 +16,8 @@ from keepwell.writing.screen import screen
 
 def write(tx: Transaction, claim: Claim, embedding: Embedding | None) -> Receipt:
     """Take a claim as far as the policy lets it go. The revision shares the transaction."""
+    if claim.right == "propose" and not any(source.turn_id for source in claim.sources):
+        pauses.refuse_if_paused(tx)  # What is drawn from stored turns was said outside a pause.
     if not tx.look_down:
         claim = replace(claim, scope=tx.resolved(claim.scope))
     scope_id = tx.open_scope(claim.right, claim.scope)

@@ -23,6 +23,7 @@ _FIXED_FIELDS = {"id", "created_by", "created_from", "created_at", "run_id", "vo
 
 def undo(tx: Transaction, run_id: str, encoder: Encoder) -> UndoReport:
     """Put back, in one transaction, whatever only this run has touched."""
+    projects.lock_merged_by(tx, run_id)
     written = records.revisions_in_run(tx, run_id)
     touched = records.by_id(tx, {revision.record_id for revision in written})
     tx.lock_for_write(*(record.scope for record in touched))

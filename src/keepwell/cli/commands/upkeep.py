@@ -1,17 +1,21 @@
 """`keepwell audit`, `maintain` and `erase`."""
 
+from dataclasses import replace
 from importlib.resources import files
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
+from keepwell.admin.erasure import erase_files
+from keepwell.admin.home_files import HomeFiles
 from keepwell.cli.options import AsJson, ScopeOptions, Yes, scoped
 from keepwell.cli.output import agrees, print_json, print_record, say
 from keepwell.connecting import connect
+from keepwell.db.embedded.home import Home
 from keepwell.domain.access import Grant
 from keepwell.domain.errors import InvalidInput
-from keepwell.domain.governance import AuditReport, Severity
+from keepwell.domain.governance import AuditReport, Erasure, Severity
 from keepwell.domain.scope import LABELS, describe
 from keepwell.domain.text import count
 
@@ -101,17 +105,43 @@ def maintain(
 
 @app.command()
 def erase(
-    user: Annotated[str, typer.Option(help="Whose memory to erase.")],
+    user: Annotated[
+        str | None, typer.Option(help="Whose memory. With --project or --record, yours by default.")
+    ] = None,
+    project: Annotated[str | None, typer.Option(help="Erase only this project's memory.")] = None,
+    record: Annotated[str | None, typer.Option(help="Erase only the record with this id.")] = None,
     yes: Yes = False,
     as_json: AsJson = False,
 ) -> None:
-    """Delete all of a user's memory. This cannot be undone."""
-    if not yes and not agrees(f"Erase all memory of {user!r} for good?"):
-        raise InvalidInput("Nothing was erased. Answer y, or pass --yes.")
+    """Delete a user's memory, one project or one record. This cannot be undone."""
+    if user is None and project is None and record is None:
+        raise typer.BadParameter("Say what to erase: --user, --project or --record.")
+    scope = ScopeOptions(user=user, project=project).given()
+    what = f"all memory of {scope['user']!r}" + (f" in the project {project!r}" if project else "")
     with connect() as store:
-        erasure = store.erase(user=user)
+        if record is not None:
+            what = f"the record {store.scope(**scope).inspect().get(record).text!r}"
+        if not yes and not agrees(f"Erase {what} for good?"):
+            raise InvalidInput("Nothing was erased. Answer y, or pass --yes.")
+        receipt = store.erase(user=scope["user"], project=project, record=record)
+    # A server cannot reach this machine's files.
+    files = HomeFiles(Home().path)
+    receipt = erase_files(files, None if record else scope, replace(receipt, warnings=()))
     if as_json:
-        print_json(erasure)
+        print_json(receipt)
     else:
-        gone = [(erasure.records, "record"), (erasure.blocks, "block"), (erasure.turns, "turn")]
-        say(f"Erased {', '.join(count(*part) for part in gone)}.")
+        _print_erasure(receipt, is_record=record is not None)
+
+
+def _print_erasure(receipt: Erasure, *, is_record: bool) -> None:
+    records, turns = count(receipt.records, "record"), count(receipt.turns, "turn")
+    if is_record:
+        say(f"Erased {records}, and its words in {turns}. `keepwell search` finds other mentions.")
+    else:
+        say(f"Erased {records}, {count(receipt.blocks, 'block')}, {turns}.")
+        if not (receipt.scopes or receipt.records):
+            say("Nothing had that name. Names are exact: see `keepwell project list`.", "yellow")
+    if receipt.paused:
+        say("Capture is still paused.")
+    for warning in receipt.warnings:
+        say(warning, "yellow")

@@ -56,6 +56,9 @@ _CATCH_UP = {
     "consolidation_marks": """
         UPDATE {table} t SET position = n.position FROM {new} n
         WHERE {same} AND t.position < n.position""",
+    "pauses": """
+        UPDATE {table} t SET until = n.until FROM {new} n
+        WHERE {same} AND t.until IS NULL AND n.until IS NOT NULL""",
     "runs": """
         UPDATE {table} t SET undone_by = n.undone_by FROM {new} n
         WHERE {same} AND t.undone_by IS NULL AND n.undone_by IS NOT NULL""",
@@ -86,6 +89,7 @@ def merge(
         _check_only_theirs(stage, user)
     stage.run("SELECT pg_advisory_xact_lock(hashtext('keepwell'), hashtext('import'))")
     names, new_keys = tenants.place(stage, tenant, usual_tenant)
+    stage.run("SELECT lock_alone(target, 'writers', '') FROM new_tenants ORDER BY target")
     forgotten.keep_out_erased_users(stage, revive=revive)
     scopes.place(stage)
     forgotten.keep_out_deleted_turns(stage, revive=revive)

@@ -14,6 +14,7 @@ LEFT_OUT = {
     "procrastinate_*": "Jobs on their way to a worker. What is still due is queued again.",
     "job_states": "When the nightly jobs last ran. They run again on the first night.",
     "replies": "A day's answers to repeated requests, sealed under a secret of the server's.",
+    "erasures": "What the caches and spools of this store have to drop.",
     "lost_rights": "What the canary of this store still expects.",
     "traces": "Short-lived diagnostics, which quote prompts and should not outlive their limit.",
 }
@@ -23,7 +24,7 @@ ROWS_CARRIED = {
 }
 # These tell a cached index what it has missed, or since when a user's jobs have been due. They
 # mean nothing in another store.
-_LOCAL_COLUMNS = ("change", "changes", "changed_by", "generation", "opened_at")
+_LOCAL_COLUMNS = ("change", "changes", "changed_by", "generation", "opened_at", "clock")
 
 # The tables of a tenant as a whole. An import has a rule for each, so they are named.
 SETTINGS = ("policies", "roles", "grants", "api_keys")

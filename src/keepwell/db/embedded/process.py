@@ -20,6 +20,7 @@ OWNER = "keepwell_owner"
 PORT = 5432  # Only names the socket file.
 
 _PATIENCE_SECONDS = 120
+_LEAST_FREE_BYTES = 2**20
 _SETTINGS = {
     "listen_addresses": "",
     "port": PORT,
@@ -71,8 +72,7 @@ def start(home: Home, account: Account) -> None:
         if time.monotonic() > deadline:
             raise Unavailable(f"PostgreSQL did not start in time. See {home.log}.")
         if child is not None and child.returncode is not None:
-            output = home.log.read_text(errors="replace").strip().splitlines()[-3:]
-            cause = next((line for line in reversed(output) if "FATAL" in line), "no cause given")
+            cause = _why_it_ended(home, child.returncode)
             # After a kill -9, the old server's children take a moment to notice.
             if "still in use" not in cause:
                 raise Unavailable(f"PostgreSQL did not start: {cause}. See {home.log}.")
@@ -81,6 +81,15 @@ def start(home: Home, account: Account) -> None:
         if child is None and _server(home) is None:
             child = _spawn(home, account)
         time.sleep(0.02)
+
+
+def _why_it_ended(home: Home, status: int) -> str:
+    # A full disk has no room for the log either.
+    if (free := shutil.disk_usage(home.data).free) < _LEAST_FREE_BYTES:
+        return f"the disk that holds {home.path} is full ({free // 1024} KB left). Free some space"
+    output = home.log.read_text(errors="replace").strip().splitlines()
+    errors = [line for line in output if "FATAL" in line or "PANIC" in line]
+    return (errors or output or [f"it ended with status {status}"])[-1]
 
 
 def stop(home: Home) -> bool:
