@@ -1,0 +1,211 @@
+"""How a later statement bears on an earlier one.
+
+A verdict is certain only for a stated change of the same subject, in the same word order. Any
+other sign of a clash is a suspicion.
+"""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+from itertools import product, takewhile
+
+from keepwell.language.analysis import Certainty, Duration, analyze
+from keepwell.language.changes import Change, ChangeKind, may_state_change
+from keepwell.language.lexicon import cue, word_list
+from keepwell.language.terms import index_terms
+from keepwell.language.values import LINKS, SPEAKER, Assertion, Value, assertions
+from keepwell.language.words import content_words, stems, words
+
+_PADDING = stems("values.padding")
+_REGIONS = stems("values.regions")
+_LASTING = stems("changes.lasting")
+_GIVEN_UP = "it names this as what has been given up"
+
+
+@dataclass(frozen=True, slots=True, order=True)
+class Verdict:
+    """A clash. Unless it is `certain`, it is mere suspicion. `ground` never quotes either text."""
+
+    certain: bool
+    ground: str
+
+
+def compare(later: str, earlier: str, *, same_speaker: bool = True) -> Verdict | None:
+    """How `later` bears on `earlier`. None if both can hold."""
+    verdicts = [
+        max((one for new in assertions(later) for one in _clashes(new, old)), default=None)
+        if same_speaker or SPEAKER not in old.topic
+        else None
+        for old in assertions(earlier)
+    ]
+    clashes = [verdict for verdict in verdicts if verdict]
+    if not clashes:
+        return None
+    if len(clashes) < len(verdicts):  # Retiring it would lose what else it says.
+        return Verdict(False, f"{clashes[0].ground}, for a part of it")
+    has_exception = cue("changes.exception").search(later) and not cue("changes.exception").search(
+        earlier
+    )
+    return Verdict(min(clashes).certain and not has_exception, min(clashes).ground)
+
+
+def outdates(later: str, earlier: str) -> bool:
+    """Whether `later` renames, replaces or drops what `earlier` mentions, or may clash with it."""
+    mentioned = content_words(earlier)
+    for change in _changes(later):
+        about = set(change.old or change.subject) - LINKS
+        is_news = not change.new or not set(change.new) <= mentioned
+        if about and about <= mentioned and is_news and (change.old or change.new):
+            return True
+    return compare(later, earlier) is not None
+
+
+def changed_terms(text: str) -> frozenset[str]:
+    """The index terms of what `text` says was changed: the old value, or else the subject."""
+    about = {stem for one in _changes(text) for stem in one.old or one.subject} - LINKS
+    said = (word.text for word in words(text) if word.stem in about) if about else ()
+    return frozenset(index_terms(" ".join(said)))
+
+
+def restates(one: str, other: str) -> bool:
+    """Whether, going by their words, two statements may make the same point."""
+    if any(c.negated for c in analyze(one)) != any(c.negated for c in analyze(other)):
+        return False
+    mine, theirs = content_words(one) - LINKS, content_words(other) - LINKS
+    in_place = sum(a.stem != b.stem for a, b in zip(words(one), words(other), strict=False))
+    is_swap = len(mine - theirs) == len(theirs - mine) == in_place == 1
+    is_reversed = mine == theirs and in_place > 0 and _grammar(one) == _grammar(other)
+    is_close = 2 * len(mine & theirs) >= max(min(len(mine), len(theirs)), 1)
+    return is_close and not (is_swap or is_reversed or compare(one, other) or compare(other, one))
+
+
+def in_first_person(text: str, name: str) -> str:
+    """`text` as `name` would say it, so that "Ana lives in Rome" meets "I live in Oslo"."""
+    who = f"{name}|(?:the )?user" if name.isalpha() else "(?:the )?user"
+    return re.sub(rf"(?i)^(?:{who})(['’]s)?(?= )", lambda said: "my" if said[1] else "I", text)
+
+
+def _grammar(text: str) -> list[str]:
+    return [word.stem for word in words(text) if not word.is_content]
+
+
+def _changes(text: str) -> list[Change]:
+    clauses = analyze(text) if may_state_change(text) else ()
+    return [clause.change for clause in clauses if clause.change]
+
+
+def _clashes(new: Assertion, old: Assertion) -> Iterator[Verdict]:
+    clause = new.clause
+    is_firm = clause.certainty is Certainty.STATED
+    is_firm &= clause.duration not in (Duration.ONCE, Duration.FOR_NOW)
+    is_firm &= not clause.change or clause.change.is_plain
+    if not old.frame or not (new.frame or clause.change) or new.is_additive:
+        return
+    found = [*_given_up(new, old), *(Verdict(False, one.ground) for one in _given_up(old, new))]
+    if clause.negated != old.clause.negated:
+        found += _denials(new, old)
+    elif not clause.negated and not old.is_additive:
+        found += (one for pair in product(new.values, old.values) for one in _differs(new, *pair))
+        found += _realigned(new, old)
+    yield from (Verdict(verdict.certain and is_firm, verdict.ground) for verdict in found)
+
+
+def _denials(new: Assertion, old: Assertion) -> Iterator[Verdict]:
+    change, said = new.clause.change, new.frame
+    if not set(new.topic) - {SPEAKER} or cue("changes.dropping").search(new.clause.text):
+        return
+    if said == old.frame:
+        yield Verdict(not cue("changes.not_always").search(new.clause.text), "it says the opposite")
+    elif change and new.clause.negated and old.frame[: len(said)] == said:
+        # "We no longer use Redis" ends "We use Redis for caching", but only a part of a list.
+        rest = old.frame[len(said) :]
+        if rest[0] in word_list("changes.circumstance") or rest[0] == "and":
+            is_whole = "and" not in rest and len(change.old) > 1
+            yield Verdict(is_whole, "it says that this has ended")
+
+
+def _differs(said: Assertion, new: Value, old: Value) -> Iterator[Verdict]:
+    if new.sort != old.sort or new.value <= old.value or old.value <= new.value:
+        return
+    if new.sort == "place" and _REGIONS.isdisjoint(new.value) != _REGIONS.isdisjoint(old.value):
+        return
+    change, ground = said.clause.change, f"it gives another {new.sort.replace('-', ' ')}"
+    mine, theirs = set(new.subject) - _PADDING, set(old.subject) - _PADDING
+    if new.subject == old.subject:
+        is_stated = bool(change and change.kind is ChangeKind.UPDATED)
+        yield Verdict(is_stated and new.is_single and old.is_single, ground)
+    elif mine == theirs and mine and not _is_reversed(new.subject, old.subject):
+        yield Verdict(False, ground)
+    elif change and not change.old and mine < theirs and len(theirs - mine - {SPEAKER}) < 2:
+        is_about_something = mine - {SPEAKER} or theirs == {SPEAKER}
+        if is_about_something:
+            yield Verdict(False, f"{ground}, perhaps for the same thing")
+
+
+def _is_reversed(one: tuple[str, ...], other: tuple[str, ...]) -> bool:
+    """Whether two words have changed places around a third, as in "A calls B" and "B calls A"."""
+    moved = [at for at, pair in enumerate(zip(one, other, strict=False)) if pair[0] != pair[1]]
+    return len(moved) == 2 and moved[1] - moved[0] > 1
+
+
+def _realigned(new: Assertion, old: Assertion) -> Iterator[Verdict]:
+    """Where `new` has a word of change, and differs from `old` only in one short stretch."""
+    change = new.clause.change
+    if not change or change.kind is not ChangeKind.UPDATED:
+        return
+    if cue("values.open_ended").search(old.clause.text):
+        return
+    subject = tuple(stem for stem in change.subject if stem not in LINKS)
+    about = tuple(stem for stem in old.topic if stem != SPEAKER)
+    if change.new and subject and about[: len(subject)] == subject:
+        rest = set(about[len(subject) :])
+        if 0 < len(rest) < 3 and rest.isdisjoint(change.new) and not old.values:
+            yield Verdict(False, "it gives another value")
+    start = _in_common(new.frame, old.frame)
+    end = _in_common(new.frame[start:][::-1], old.frame[start:][::-1])
+    mine, theirs = (set(one.frame[start : len(one.frame) - end]) for one in (new, old))
+    shared = set(new.topic) & set(old.topic) - {SPEAKER}
+    is_inside = start and (end or new.frame[start - 1] in word_list("values.where"))
+    if is_inside and shared and 0 < len(mine) < 3 and 0 < len(theirs) < 3 and not mine & theirs:
+        yield Verdict(False, "it gives another value")
+
+
+def _in_common(one: tuple[str, ...], other: tuple[str, ...]) -> int:
+    """How many words they start alike with."""
+    return len(list(takewhile(lambda pair: pair[0] == pair[1], zip(one, other, strict=False))))
+
+
+def _given_up(new: Assertion, old: Assertion) -> Iterator[Verdict]:
+    """Where `new` names what it ends: "from Flask to Django", "Heron was renamed to Kite"."""
+    change = new.clause.change
+    gone = set(change.old) - LINKS if change else set()
+    if not change or not gone or not gone <= set(old.topic) or old.clause.negated:
+        return
+    if change.new and set(change.new) <= set(old.topic):
+        return
+    if change.kind is ChangeKind.RENAMED:
+        for value in old.values:
+            if value.value <= gone or (
+                value.sort == "name" and gone == {*value.subject} - {SPEAKER}
+            ):
+                is_name = value.sort == "name" and {*change.subject} <= {*value.subject}
+                yield Verdict(is_name, "it gives a new name")
+        return
+    subject = tuple(stem for stem in change.subject if stem not in LINKS)
+    at = min(old.topic.index(stem) for stem in gone)
+    before = tuple(stem for stem in old.topic[:at] if stem != SPEAKER)
+    after = tuple(stem for stem in old.topic[at:] if stem not in gone)
+    follows = old.frame[old.frame.index(old.topic[at]) :]
+    joint = next((stem for stem in follows if stem not in gone), None)
+    rest = {*before, *after}
+    is_value = (
+        joint is None or joint in word_list("changes.circumstance") or joint in rest & {*subject}
+    )
+    if not (is_value and old.frame[0] not in gone) or not _LASTING.isdisjoint(rest - {*subject}):
+        return
+    is_same = subject == before + after or (subject == before and joint == "for")
+    is_same &= (SPEAKER in new.topic) == (SPEAKER in old.topic) and "and" not in old.frame
+    if change.kind is ChangeKind.ENDED:  # "I dropped my phone" ends nothing.
+        is_same &= "use" in old.frame and any(word.is_name for word in new.clause.words)
+    if is_same or set(subject) <= rest or (not change.is_plain and not subject):
+        yield Verdict(is_same, _GIVEN_UP)
