@@ -5,7 +5,6 @@ import json
 import pytest
 
 import keepwell
-from keepwell.admin.home_files import HomeFiles
 from keepwell.agents.hook.paths import hooks_folder
 from keepwell.agents.hook.spool import leave
 from keepwell.agents.memory_md.sync import sync
@@ -131,7 +130,7 @@ def test_other_users_keep_their_cached_index(store, server, api_key):
     assert [view.indexes for view in after[1::2]] == [view.indexes for view in before[1::2]]
 
 
-def test_erasure_reaches_the_spool_and_managed_files(store, mem, server, tmp_path):
+def test_erasure_reaches_the_spool_and_managed_files(store, mem, server, cli, tmp_path):
     folder = hooks_folder(server.home.path)
     for at, (user, project) in enumerate([("ana", "kite"), ("ana", "moss"), ("bo", "kite")]):
         request = {"user": user, "project": project, "url": "x", "api_key": None, "at": at}
@@ -145,8 +144,7 @@ def test_erasure_reaches_the_spool_and_managed_files(store, mem, server, tmp_pat
     path.write_text("My own notes\n")
     mem.remember("Never deploy on Fridays", kind="instruction")
     mem.remember("Answer briefly", kind="instruction", within=["user"])
-    sync(mem, path, personal=True)
-    HomeFiles(server.home.path).note_managed(path)
+    assert cli("memory-md", path, "--personal", "--project", "kite", "--json").json["written"] == 2
 
     store.erase(user="ana", project="kite")
     assert spooled() == [("ana", "moss"), ("bo", "kite")]

@@ -52,6 +52,13 @@ def test_a_masked_prompt_is_still_matched_with_its_line(chat, mem, shared_home, 
     assert texts(mem.session(chat.id).turns())[1:] == ["Deployed."]
 
 
+def test_capture_does_not_catch_up_on_what_was_said_before_an_erasure(chat, store, mem):
+    chat.write("user", "My diagnosis is private.")
+    store.erase(user="ana")
+    chat.say("We release on Tuesdays.")
+    assert texts(mem.session(chat.id).turns()) == ["We release on Tuesdays.", "Done."]
+
+
 def test_a_temporary_prompt_is_never_spooled(new_chat, tmp_path):
     chat = new_chat(KEEPWELL_HOME=tmp_path)
     leave(chat, temporary=True)

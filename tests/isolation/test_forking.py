@@ -1,8 +1,14 @@
 """A store that a child process inherits, and the check on what the database sends back."""
 
 import multiprocessing
+import os
+import socket
+import subprocess
+import sys
 import threading
+from concurrent.futures import ThreadPoolExecutor
 
+import httpx
 import pytest
 
 import keepwell
@@ -10,11 +16,24 @@ from keepwell.db.transaction import KeyTransaction
 from keepwell.http import create_app
 from keepwell.http.server import in_background
 
-from support import texts, user_says
+from support import texts, user_says, wait_until
 
 pytestmark = pytest.mark.filterwarnings("ignore:.*multi-threaded.*fork:DeprecationWarning")
 
 USERS = ("ana", "bo", "cy")
+PRELOADED_APP = """
+import json, os
+import keepwell
+
+store = keepwell.connect()
+store.scope(user="ana").recall("diary")  # Connections, threads and a cache for workers to inherit.
+
+def app(request, start_response):
+    mem = store.scope(user=request["QUERY_STRING"])
+    found = [turn.text for turn in [*mem.session("s").turns(), *mem.recall("diary")]]
+    start_response("200 OK", [])
+    return [json.dumps([os.getpid(), found]).encode()]
+"""
 
 
 def in_children(work, users=USERS):
@@ -51,6 +70,32 @@ def test_children_of_a_fork_each_get_their_own_users_memory(store):
     in_children(work)
     for user in USERS:
         assert texts(store.scope(user=user).records()) == [f"The cat of {user} is grey"]
+
+
+def test_preloaded_gunicorn_workers_give_each_user_their_own(store, server, api_key, tmp_path):
+    fill(store)
+    (tmp_path / "diaries.py").write_text(PRELOADED_APP)
+    settings = {**os.environ, "KEEPWELL_URL": server.url(), "KEEPWELL_API_KEY": api_key}
+    with socket.create_server(("127.0.0.1", 0)) as listener:
+        url = f"http://127.0.0.1:{listener.getsockname()[1]}"
+        command = [sys.executable, "-m", "gunicorn", "--preload", "--workers=3", "diaries:app"]
+        command += [f"--bind=fd://{listener.fileno()}", "--no-control-socket"]
+        gunicorn = subprocess.Popen(
+            command, cwd=tmp_path, env=settings, pass_fds=[listener.fileno()]
+        )
+
+    def ask(user):
+        worker, found = http.get(f"{url}?{user}").json()
+        assert found == [f"The diary of {user}"] * 2
+        return worker
+
+    workers = set()
+    try:
+        with httpx.Client(timeout=120, trust_env=False) as http, ThreadPoolExecutor(6) as threads:
+            wait_until(lambda: workers.update(threads.map(ask, USERS * 20)) or len(workers) == 3)
+    finally:
+        gunicorn.terminate()
+        gunicorn.wait()
 
 
 def test_a_child_that_closes_the_store_leaves_its_parents_connections_open(store, mem):

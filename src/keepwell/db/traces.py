@@ -49,7 +49,7 @@ def settled_generations(tx: Transaction) -> set[str]:
     """The generations of the visible scopes, which none of the user's deletions can now end."""
     tx.rows(_WAIT_FOR_DELETIONS, user=tx.user)
     query = "SELECT generation::text FROM keepwell.scopes WHERE tenant_id = %(tenant)s"
-    return {row["generation"] for row in tx.rows(query)}
+    return {f"{tx.epoch} {row['generation']}" for row in tx.rows(query)}
 
 
 def insert(tx: Transaction, traces: Sequence[dict[str, Any]]) -> None:

@@ -16,7 +16,7 @@ from keepwell.domain.scope import Scope
 
 Row: TypeAlias = dict[str, Any]
 Connection: TypeAlias = psycopg.Connection[Row]
-PolicyCache: TypeAlias = MutableMapping[tuple[int, int], Policy]  # By tenant and version.
+PolicyCache: TypeAlias = MutableMapping[tuple[int, int, int], Policy]  # By epoch, tenant, version.
 
 _CROSSED = (
     "The database answered for a scope that this call did not ask for, so the answer was withheld."
@@ -58,7 +58,11 @@ class VisibleScope:
 
 
 def visible_scopes(identity: Row) -> list[VisibleScope]:
-    return [VisibleScope(*scope) for scope in identity["scopes"]]
+    # Counters repeat once the database has gone back in time, so a generation ends with its epoch.
+    return [
+        VisibleScope(id, labels, changes, f"{identity['epoch']} {generation}")
+        for id, labels, changes, generation in identity["scopes"]
+    ]
 
 
 def check_identity(identity: Row, access: Access) -> None:
@@ -84,6 +88,7 @@ class KeyTransaction:
 
     def __init__(self, connection: Connection, identity: Row, policies: PolicyCache) -> None:
         self.connection = connection
+        self.epoch: int = identity["epoch"]
         self.tenant: int = identity["tenant"]
         self.key_id: str = identity["key_id"]
         self.role: str = identity["role"]
@@ -94,11 +99,11 @@ class KeyTransaction:
     @property
     def policy(self) -> Policy:
         """The tenant's write policy. A version never changes, so each is fetched once."""
-        version = (self.tenant, self.policy_version)
+        version = (self.epoch, self.tenant, self.policy_version)
         if version not in self._policies:
             [row] = self.rows("SELECT version, settings FROM keepwell.current_policy()")
             self.policy_version = row["version"]
-            version = (self.tenant, self.policy_version)
+            version = (self.epoch, self.tenant, self.policy_version)
             self._policies[version] = policy_from(row["settings"])
         return self._policies[version]
 
@@ -187,16 +192,17 @@ class Transaction(KeyTransaction):
 
         The user's lock always comes first, so two writers cannot deadlock. Returns the time.
         """
-        owners = [self.user, *([""] if any("user" not in scope for scope in scopes) else [])]
-        for owner in owners:
-            self.rows(
-                "SELECT pg_advisory_xact_lock(hashtextextended(%(owner)s, %(tenant)s))", owner=owner
-            )
-        return self.now()
+        now: datetime = self.value(
+            "SELECT keepwell.own_clock()"
+            " FROM keepwell.lock_for_write(%(tenant)s, %(user)s, %(shared)s)",
+            user=self.user,
+            shared=any("user" not in scope for scope in scopes),
+        )
+        return now
 
     def now(self) -> datetime:
-        """The database's time, which is the one clock that all machines share."""
-        now: datetime = self.value("SELECT clock_timestamp()")
+        """The database's time, which all machines share. It is never before the latest write."""
+        now: datetime = self.value("SELECT keepwell.own_clock()")
         return now
 
     def started_at(self) -> datetime:

@@ -4,7 +4,7 @@ import time
 from datetime import UTC, datetime
 from itertools import groupby
 
-from keepwell.agents.capture.controls import Controls, asks_for_temporary
+from keepwell.agents.capture.controls import Controls, asks_for_temporary, since_erasure
 from keepwell.agents.capture.conversation import Conversation, mark
 from keepwell.agents.capture.transcript import as_turn, read_batch
 from keepwell.domain.errors import InvalidInput
@@ -100,6 +100,7 @@ class Capture:
     def _store(self, turns: list[Said]) -> None:
         for session, group in groupby(turns, lambda said: said.session):
             messages = [message for said in group if (message := self._checked(said))]
+            messages = since_erasure(self._memory, messages)
             if messages and not self._controls.is_temporary(session):
                 self._memory.session(session).append(messages)
                 self._progress.unconsolidated |= any(m.role is Role.USER for m in messages)

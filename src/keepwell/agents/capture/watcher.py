@@ -8,7 +8,7 @@ from dataclasses import asdict, dataclass
 from functools import cache
 from pathlib import Path
 
-from keepwell.agents.capture.controls import Controls, asks_for_temporary
+from keepwell.agents.capture.controls import Controls, asks_for_temporary, since_erasure
 from keepwell.agents.hook.launch import launch
 from keepwell.agents.hook.paths import home_path
 from keepwell.agents.hook.spool import write_private
@@ -147,7 +147,7 @@ class TranscriptWatcher:
         since = max(since, *map(self._controls.gap_end, scope.values()))
         new = [m for m in messages if m.said_at is None or m.said_at.timestamp() >= since]
         if new and self._controls.allow_capture(memory, session):
-            return memory.session(session).append(new)
+            return memory.session(session).append(since_erasure(memory, new))
         return Appended()
 
 

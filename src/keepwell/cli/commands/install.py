@@ -11,6 +11,7 @@ from typing import Annotated
 
 import typer
 
+from keepwell.admin.home_files import HomeFiles
 from keepwell.agents.capture.watcher import WatchedTranscripts, follow, unfollow
 from keepwell.agents.hook.launch import launch
 from keepwell.agents.hook.paths import home_path, hooks_folder
@@ -24,6 +25,7 @@ from keepwell.connecting import connect
 from keepwell.domain.text import count
 from keepwell.formats.detect import find_files
 from keepwell.ingest import ingest
+from keepwell.memory import Memory
 
 app = typer.Typer()
 
@@ -66,7 +68,7 @@ def install(
         path, folders = setup.memory_files()[0], setup.transcript_folders()
         with _everywhere(where).memory() as memory:
             setup.set_server(mcp_server(_scope_options(own)), done)
-            done.notes += _notes(sync(memory, path, personal=personal))
+            done.notes += _notes(_synced(memory, path, personal))
         found = find_files(folders, may_be_empty=True)
         since = 0 if _wants_history(found, read_history, may_ask, done) else time.time()
         follow(_hooks_folder(), product, _followed(own, folders, since))
@@ -104,7 +106,7 @@ def memory_md(
 ) -> None:
     """Write pins and core rules to a marked part of a file. Edits there come back as proposals."""
     with where.memory() as memory:
-        report = sync(memory, file, personal=personal)
+        report = _synced(memory, file, personal)
     if as_json:
         print_json(report)
         return
@@ -140,6 +142,11 @@ def _followed(where: ScopeOptions, folders: list[Path], since: float) -> Watched
         detects_project=where.project is None and not where.no_project,
         since=since,
     )
+
+
+def _synced(memory: Memory, path: Path, personal: bool) -> SyncReport:
+    HomeFiles(_hooks_folder().parent).note_managed(path)  # So that an erasure reaches the file.
+    return sync(memory, path, personal=personal)
 
 
 def _hooks_folder() -> Path:

@@ -14,6 +14,12 @@ WHERE (t.tenant_id, t.hash) = (n.tenant_id, lineage_tombstone(mark)) AND NOT EXI
       AND mark = ANY (s.lineage)
 )
 """
+# By table, the tombstone that the erasure of a project or a record leaves for a staged row `n`.
+_ERASED_PARTS = {
+    "scopes": "ARRAY(SELECT sha256(lineage_tombstone(unnest(n.lineage))))",
+    "records": "ARRAY[lineage_tombstone(n.id)]",
+    "blocks": "ARRAY[lineage_tombstone(n.id)]",
+}
 _BURIED = """
 CREATE TEMP TABLE buried ON COMMIT DROP AS
 SELECT n.tenant_id, n.scope_id, n.session_id, n.id, t.hash
@@ -85,6 +91,16 @@ def keep_out_erased_users(stage: StagedImport, *, revive: bool) -> None:
         if "created_by" in table.columns:
             stage.run(f"DELETE FROM {{new}} WHERE (tenant_id, created_by) {theirs}", table)
     stage.notes.append(f"Left out the memory of {names}, which has been erased here. {_HOW}")
+
+
+def keep_out_erased_parts(stage: StagedImport, *, revive: bool) -> None:
+    """Drop the projects and records that have been erased here, of users who are still here."""
+    for name, hashes in _ERASED_PARTS.items():
+        table, same = stage.tables[name], f"t.tenant_id = n.tenant_id AND t.hash = ANY ({hashes})"
+        if revive:
+            stage.run(f"DELETE FROM tombstones t USING {{new}} n WHERE {same}", table)
+        elif rows := stage.run(f"DELETE FROM {{new}} n USING tombstones t WHERE {same}", table):
+            stage.notes.append(f"Rows of {name} left out that were erased here: {rows}. {_HOW}")
 
 
 def keep_out_deleted_turns(stage: StagedImport, *, revive: bool) -> None:

@@ -91,6 +91,7 @@ def merge(
     names, new_keys = tenants.place(stage, tenant, usual_tenant)
     stage.run("SELECT lock_alone(target, 'writers', '') FROM new_tenants ORDER BY target")
     forgotten.keep_out_erased_users(stage, revive=revive)
+    forgotten.keep_out_erased_parts(stage, revive=revive)
     scopes.place(stage)
     forgotten.keep_out_deleted_turns(stage, revive=revive)
     if shared := stage.run(_SHARED_RECORDS):

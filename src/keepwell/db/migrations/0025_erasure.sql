@@ -202,7 +202,10 @@ BEGIN
     WITH gone_blocks AS (
         DELETE FROM blocks WHERE tenant_id = tenant
           AND (scope_id = ANY (theirs) OR scope_id = ANY (shared) AND created_by = erased)
-        RETURNING 1
+        RETURNING id
+    ), buried_blocks AS (
+        INSERT INTO tombstones SELECT tenant, lineage_tombstone(id) FROM gone_blocks
+        WHERE project IS NOT NULL ON CONFLICT DO NOTHING
     )
     SELECT jsonb_build_object(
         'scopes', cardinality(theirs), 'record_ids', doomed, 'turns', cardinality(spoken),
