@@ -9,6 +9,7 @@ from typing import Any
 
 from keepwell.formats.branches import Node, parent_in, rewound
 from keepwell.formats.claude_code_actions import actions_in
+from keepwell.formats.claude_code_answers import UserWords
 from keepwell.formats.fields import Fields
 from keepwell.formats.items import (
     Did,
@@ -85,7 +86,7 @@ def _node(entry: dict[str, Any]) -> Node:
 
 def read(items: Iterable[JsonEntry], path: Path) -> Iterator[Event]:
     """The turns of a transcript, each under the role of whoever really wrote it."""
-    ids = StableIds()
+    ids, user_words = StableIds(), UserWords()
     session = session_of_file(path)
     folder: str | None = None
     for item in items:
@@ -103,14 +104,16 @@ def read(items: Iterable[JsonEntry], path: Path) -> Iterator[Event]:
                 item.place, f"this {entry['type']} entry has no readable message; skipped"
             )
             continue
-        parts = [(role, text) for role, text in parts if text.strip()]
-        if not parts:
+        turns = [(role, text, "") for role, text in parts if text.strip()]
+        turns += user_words.of(entry)
+        if not turns:
             yield PassedOver(item.place)
-        for role, text in parts:
+        for role, text, suffix in turns:
+            id = entry.get("uuid") or ids.next(session, role, text)
             message = {
                 "role": role,
                 "content": text,
-                "id": entry.get("uuid") or ids.next(session, role, text),
+                "id": f"{id}{suffix}" if suffix else id,
                 "timestamp": entry.get("timestamp"),
                 "agent": AGENT,
             }
@@ -127,8 +130,9 @@ def _parts(entry: dict[str, Any]) -> list[tuple[str, str]] | None:
     if kind == "attachment":
         return _queued_prompt(entry)
     if kind not in ("user", "assistant"):
-        is_speech = "message" in entry and keyword(mapping(entry["message"]).get("role")) == "user"
-        return None if is_speech else []
+        # Some bookkeeping holds copies of messages, but only a turn has an id of its own.
+        is_speech = keyword(mapping(entry.get("message")).get("role")) == "user"
+        return None if is_speech and "uuid" in entry else []
     message = entry.get("message")
     content = message.get("content") if isinstance(message, dict) else None
     if not is_content(content):

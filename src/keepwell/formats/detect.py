@@ -18,12 +18,14 @@ from keepwell.formats import (
     claude_ai,
     claude_code,
     codex,
+    gemini,
     letta,
     markdown,
     mem0,
     openclaw,
-    openclaw_sqlite,
+    opencode,
     plain,
+    sqlite_stores,
 )
 from keepwell.formats.compression import ZSTD_MAGIC, open_zstd, unpacking_fault
 from keepwell.formats.items import Event, JsonEntry, PassedOver, Problem, Remembered
@@ -33,9 +35,9 @@ from keepwell.formats.postprocess import read_standing, with_clear_times
 from keepwell.formats.salvage import Damaged
 
 # The first that recognises a value reads the file, so the least particular comes last.
-_READERS = (claude_code, codex, openclaw, chatgpt, claude_ai, letta, mem0, plain)
+_READERS = (claude_code, codex, openclaw, gemini, opencode, chatgpt, claude_ai, letta, mem0, plain)
 _JSON_SUFFIXES = (".json", ".jsonl", ".ndjson", ".af")
-_SUFFIXES = (*_JSON_SUFFIXES, ".jsonl.zst", ".zip", "openclaw-agent.sqlite")
+_SUFFIXES = (*_JSON_SUFFIXES, ".jsonl.zst", ".zip", "openclaw-agent.sqlite", "opencode.db")
 _INDEXES = (".meta.json", "sessions.json", "sessions-index.json")
 _TOOL_FOLDERS = {".git", ".venv", "node_modules", "__MACOSX"}
 _VALUES_TO_RECOGNISE = 1000
@@ -74,8 +76,8 @@ def read_file(file: BinaryIO, path: Path) -> Iterator[Event]:
 def _read_by_kind(file: BinaryIO, path: Path) -> Iterator[Event]:
     magic = file.read(16)
     file.seek(0)
-    if magic == openclaw_sqlite.MAGIC:
-        yield from openclaw_sqlite.read(path)
+    if magic == sqlite_stores.MAGIC:
+        yield from sqlite_stores.read(path)
     elif magic.startswith(_ZIP_MAGIC):
         yield from _read_archive(file, path)
     elif magic.startswith(ZSTD_MAGIC):

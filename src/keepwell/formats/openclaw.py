@@ -96,7 +96,7 @@ def read(items: Iterable[JsonEntry], path: Path, session: str | None = None) -> 
         at, folder = entry.get("timestamp") or message.get("timestamp"), string(header.get("cwd"))
         role, text = _spoken(entry)
         id = entry.get("id") or ids.next(role, text)
-        role, name = _speaker(text, words(message.get("content"))) if role == "user" else (role, "")
+        role, name = _speaker(text, message) if role == "user" else (role, "")
         turn = said(
             item.place, own_session, role, text, id=id, at=at, agent=AGENT, folder=folder or None
         )
@@ -107,18 +107,19 @@ def read(items: Iterable[JsonEntry], path: Path, session: str | None = None) -> 
             yield Did(item.place, own_session, action, folder or None, at, AGENT)
 
 
-def _speaker(text: str, enveloped: str) -> tuple[str, str]:
-    """The role and name behind a `user` message. In a group, nothing says who owns the agent."""
+def _speaker(text: str, message: dict[str, Any]) -> tuple[str, str]:
+    """The role and name behind a `user` message. In a group, only a mark shows the owner."""
     if _BRIEF.match(text):
         return "system", ""
     about: dict[str, Any] = {}
-    for block in _METADATA.findall(enveloped):
+    for block in _METADATA.findall(words(message.get("content"))):
         with suppress(ValueError, RecursionError):
             about = mapping(json.loads(block)) | about
     is_group = any(about.get(field) for field in _GROUP_FIELDS)
-    if not is_group and about.get("chat_type") not in ("group", "channel"):
+    is_direct = not is_group and about.get("chat_type") not in ("group", "channel")
+    if mapping(message.get("__openclaw")).get("senderIsOwner", is_direct):
         return "user", ""
-    name = string(about.get("name")) or string(about.get("sender")) or "someone in a group"
+    name = string(about.get("name")) or string(about.get("sender")) or "someone else"
     return "other", name[:100]
 
 

@@ -1,8 +1,7 @@
-"""OpenClaw's SQLite store, opened read-only."""
+"""OpenClaw's SQLite store, which holds the entries of its older session files."""
 
 import sqlite3
 from collections.abc import Iterator
-from contextlib import closing
 from functools import partial
 from io import BytesIO
 from pathlib import Path
@@ -16,26 +15,26 @@ from keepwell.formats.items import Event, JsonEntry, Problem
 from keepwell.formats.json_document import MAX_VALUE_CHARS
 from keepwell.formats.postprocess import read_standing
 
-MAGIC = b"SQLite format 3\x00"
-
 _SESSIONS = "SELECT DISTINCT session_id, typeof(session_id) = 'text' FROM transcript_events"
 # A column may hold any type. Text that is not UTF-8 can only be passed back as bytes.
 _EVENTS = """
     SELECT * FROM transcript_events
     WHERE session_id IS CASE WHEN :is_raw_text THEN CAST(:id AS TEXT) ELSE :id END ORDER BY seq
 """
+_LATER_EVENTS = "SELECT * FROM transcript_events WHERE session_id = ? AND seq > ? ORDER BY seq"
 
 
-def read(path: Path) -> Iterator[Event]:
-    try:
-        with closing(sqlite3.connect(f"{path.as_uri()}?mode=ro", uri=True)) as database:
-            database.row_factory = sqlite3.Row
-            database.text_factory = bytes
-            database.execute("BEGIN")  # One snapshot, though OpenClaw goes on writing.
-            for stored_id, is_text in database.execute(_SESSIONS).fetchall():
-                yield from _session(database, path, stored_id, is_text)
-    except sqlite3.Error as error:
-        yield Problem(None, f"not a readable OpenClaw store ({error}); skipped")
+def read_store(database: sqlite3.Connection, path: Path) -> Iterator[Event]:
+    for stored_id, is_text in database.execute(_SESSIONS).fetchall():
+        yield from _session(database, path, stored_id, is_text)
+
+
+def entries(
+    database: sqlite3.Connection, session: str, after: int
+) -> Iterator[tuple[int, JsonEntry | Problem]]:
+    """A session's entries whose number is above `after`, each with its number."""
+    for row in database.execute(_LATER_EVENTS, [session, after]):
+        yield from ((row["seq"], entry) for entry in _entries_of(Fields(row), session))
 
 
 def _session(
@@ -61,26 +60,30 @@ def _session(
 def _entries(
     database: sqlite3.Connection, key: dict[str, object], session: str
 ) -> Iterator[JsonEntry | Problem]:
-    for row in map(Fields, database.execute(_EVENTS, key)):
-        place = f"session {session or 'without an id'}, event {_text(row['seq'])}"
-        text = _text(row.get("event_json"))
-        if not text and isinstance(packed := row.get("event_zstd"), bytes):
-            text = _decoded(content := open_zstd(BytesIO(packed)))
-            if fault := unpacking_fault(content):
-                yield Problem(place, f"cannot be unpacked ({fault}); the rest of it was skipped")
-                if not text:
-                    continue
-        if not text:
-            yield Problem(place, "empty; skipped")
-            continue
-        try:
-            entry = DECODER.decode(str(text))
-        except (ValueError, RecursionError) as error:
-            yield Problem(place, f"not valid JSON ({cause_of(error)}); skipped")
-            continue
-        if isinstance(entry, dict) and "timestamp" not in entry:
-            entry = Fields(entry, timestamp=_text(row.get("created_at")))
-        yield JsonEntry(place, entry)
+    for row in database.execute(_EVENTS, key):
+        yield from _entries_of(Fields(row), session)
+
+
+def _entries_of(row: Fields, session: str) -> Iterator[JsonEntry | Problem]:
+    place = f"session {session or 'without an id'}, event {_text(row['seq'])}"
+    text = _text(row.get("event_json"))
+    if not text and isinstance(packed := row.get("event_zstd"), bytes):
+        text = _decoded(content := open_zstd(BytesIO(packed)))
+        if fault := unpacking_fault(content):
+            yield Problem(place, f"cannot be unpacked ({fault}); the rest of it was skipped")
+            if not text:
+                return
+    if not text:
+        yield Problem(place, "empty; skipped")
+        return
+    try:
+        entry = DECODER.decode(str(text))
+    except (ValueError, RecursionError) as error:
+        yield Problem(place, f"not valid JSON ({cause_of(error)}); skipped")
+        return
+    if isinstance(entry, dict) and "timestamp" not in entry:
+        entry = Fields(entry, timestamp=_text(row.get("created_at")))
+    yield JsonEntry(place, entry)
 
 
 def _text(value: object) -> object:
