@@ -114,6 +114,17 @@ def test_a_proposing_key_cannot_retire_a_persons_word(store, server, targets):
             )
 
 
+def test_a_proposing_key_cannot_pass_for_the_user_or_revive_a_record(mem, store, server, targets):
+    mem.revoke(mem.remember("x").record.id)
+    add = ADD_RECORD.format(kind="fact", origin="model-inferred", stage="proposed")
+    with entered(server.url(), store.keys.create("agent").api_key, **HANDLE) as connection:
+        with pytest.raises(InsufficientPrivilege), connection.transaction():
+            connection.execute(add.replace("'extraction'", "'user-input'"), targets["own"])
+        [again] = connection.execute(add + " RETURNING id", targets["own"]).fetchone()
+        with pytest.raises(InsufficientPrivilege, match="withdrawn"):
+            connection.execute("SELECT keepwell.promote(%s, '{}', '{}', 'x', 'x')", [again])
+
+
 def test_identity_ends_with_the_transaction(mem, server, api_key):
     mem.remember("We use Postgres")
     with psycopg.connect(server.url()) as connection:

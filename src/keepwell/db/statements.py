@@ -11,11 +11,12 @@ class Statement(NamedTuple):
     id: str
     text: str
     kind: str
+    authority: int
 
 
 def in_force(tx: Transaction, except_kinds: Collection[str]) -> list[Statement]:
     rows = tx.rows(
-        "SELECT r.id::text, r.text, r.kind FROM keepwell.records r"
+        "SELECT r.id::text, r.text, r.kind, keepwell.authority(r) FROM keepwell.records r"
         f" WHERE r.tenant_id = %(tenant)s AND {IN_FORCE} AND r.kind <> ALL (%(kinds)s)",
         kinds=list(except_kinds),
     )

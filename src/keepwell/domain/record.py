@@ -107,6 +107,11 @@ class Record:
         """That of its origin, or of a person's word once a person has approved it."""
         return (self.origin if self.approved_by is None else Origin.USER_STATED).authority
 
+    @property
+    def is_vouched_for(self) -> bool:
+        """Whether a person stated, imported or approved it. Only such a record can be a rule."""
+        return self.authority >= Origin.IMPORTED.authority
+
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class Receipt:

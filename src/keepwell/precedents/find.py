@@ -25,11 +25,11 @@ def find_precedents(
     Every record in force is judged, since the rule that an action breaks often shares no word
     with it and would not be ranked near it.
     """
-    rules = {
-        row.id: read_rule(row.text, row.kind in _ORDERS)
-        for row in statements.in_force(tx, _NOT_RULES)
-    }
-    every = [choice for rule in rules.values() for choice in rule.choices]
+    rows = statements.in_force(tx, _NOT_RULES)
+    rules = {row.id: read_rule(row.text, row.kind in _ORDERS) for row in rows}
+    # A model's claim that a tool is in use must not excuse it from a person's rule.
+    vouched = [row.id for row in rows if row.authority >= Origin.IMPORTED.authority]
+    every = [choice for id in vouched for choice in rules[id].choices]
     touched = [
         id
         for id, rule in rules.items()
@@ -38,7 +38,7 @@ def find_precedents(
     found = {r.id: r for r in shadows.unshadowed(tx, records.by_id(tx, touched), None)}
     # An overridden choice must not excuse the tool that it chose.
     overridden = set(touched) - found.keys()
-    every = [c for id, rule in rules.items() if id not in overridden for c in rule.choices]
+    every = [c for id in vouched if id not in overridden for c in rules[id].choices]
     precedents = [_judged(r, action, rules[r.id], every, session) for r in found.values()]
     precedents.sort(key=lambda precedent: -precedent.score)
     for place, hit in enumerate(related, 2):

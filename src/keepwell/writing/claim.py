@@ -50,7 +50,6 @@ class Claim:
     observed: bool = False
     hold: str | None = None
     notes: tuple[str, ...] = ()
-    vouched_by: str | None = None
     judged: bool = False
 
     @property

@@ -1,4 +1,4 @@
-"""The write path: screen, authority, duplicates, conflicts, stage, commit."""
+"""The one path of every write. `write` shows its stages in order."""
 
 from dataclasses import replace
 from datetime import datetime
@@ -15,38 +15,29 @@ from keepwell.writing.screen import screen
 
 
 def write(tx: Transaction, claim: Claim, embedding: Embedding | None) -> Receipt:
-    """Take a claim as far as the policy lets it go. The revision shares the transaction."""
-    if claim.right == "propose" and not any(source.turn_id for source in claim.sources):
-        pauses.refuse_if_paused(tx)  # What is drawn from stored turns was said outside a pause.
-    if not tx.look_down:
-        claim = replace(claim, scope=tx.resolved(claim.scope))
-    scope_id = tx.open_scope(claim.right, claim.scope)
-    claim = authority.establish(tx, screen(claim, tx.policy))
+    """Take a claim as far as the policy lets it go. Every writer comes through here."""
+    # 1. Rights: the key may write to this scope, and the user has not paused capture.
+    claim, scope_id = _admit(tx, claim)
+    # 2. Screening: secrets and what the policy forbids are refused.
+    claim = screen(claim, tx.policy)
     now = tx.lock_for_write(claim.scope)
-    hold = claim.hold or record_writes.review_reason(
-        tx, claim.origin, claim.kind, claim.pinned, claim.scope
-    )
-
-    twins = duplicates.find_twins(tx, claim, bool(hold) or claim.observed, now)
+    # 3. Authority: whose word it is, and whether a person has to see it first.
+    claim = authority.establish(tx, claim, embedding)
+    # 4. Duplicates: a repeat adds evidence to its record, and ends here.
+    twins = duplicates.find_twins(tx, claim, bool(claim.hold) or claim.observed, now)
     if repeat := twins.repeat:
-        duplicates.reinforce(tx, claim, repeat.record, now)
+        if not (claim.is_unchecked and repeat.record.is_vouched_for):
+            duplicates.reinforce(tx, claim, repeat.record, now)
         return receipt(tx, repeat.outcome, repeat.record.id, [repeat.reason])
-
+    # 5. Conflicts: what it would replace, dispute or override.
     claim = replace(twins.claim, valid_from=claim.valid_from or now)
     resolution = conflicts.settle(tx, claim, claim.valid_from or now, embedding)
-    if claim.observed or (hold := hold or resolution.blocker):
-        reasons = [*claim.notes, "observed only" if claim.observed else f"waits: {hold}"]
-        record_id = _insert(tx, scope_id, claim, embedding, now, reasons, None)
-        return receipt(tx, Outcome.PENDING, record_id, reasons)
-
-    outcome = outcome_of(resolution, Outcome.STORED)
+    # 6. Stage: it waits, or it comes into force. The database adds the revision.
+    if claim.observed or claim.hold or resolution.blocker:
+        return _store_waiting(tx, scope_id, claim, embedding, now, resolution)
+    outcome = outcome_of(resolution, Outcome.STORED)  # Outranking its own twin is no replacement.
     resolution.replaces += [twin for twin in twins.outranked if twin not in resolution.replaces]
-    reasons = [*claim.notes, *resolution.reasons] or [f"a {claim.origin} {claim.kind} skips review"]
-    record_id = _insert(tx, scope_id, claim, embedding, now, reasons, resolution)
-    enact(tx, record_id, resolution, outcome, reasons)
-    if claim.pinned:
-        pins.check_room(tx, claim.scope)
-    return receipt(tx, outcome, record_id, reasons)
+    return _store_in_force(tx, scope_id, claim, embedding, now, resolution, outcome)
 
 
 def outcome_of(resolution: Resolution, otherwise: Outcome) -> Outcome:
@@ -102,6 +93,46 @@ def receipt(tx: Transaction, outcome: Outcome, record_id: str, reasons: list[str
     )
 
 
+def _admit(tx: Transaction, claim: Claim) -> tuple[Claim, int]:
+    """The claim under its project's present name, and the id of its scope."""
+    if claim.is_unchecked and not any(source.turn_id for source in claim.sources):
+        pauses.refuse_if_paused(tx)  # What is drawn from stored turns was said outside a pause.
+    if not tx.look_down:
+        claim = replace(claim, scope=tx.resolved(claim.scope))
+    return claim, tx.open_scope(claim.right, claim.scope)
+
+
+def _store_waiting(
+    tx: Transaction,
+    scope_id: int,
+    claim: Claim,
+    embedding: Embedding | None,
+    now: datetime,
+    resolution: Resolution,
+) -> Receipt:
+    why = "observed only" if claim.observed else f"waits: {claim.hold or resolution.blocker}"
+    reasons = [*claim.notes, why]
+    record_id = _insert(tx, scope_id, claim, embedding, now, reasons, None)
+    return receipt(tx, Outcome.PENDING, record_id, reasons)
+
+
+def _store_in_force(
+    tx: Transaction,
+    scope_id: int,
+    claim: Claim,
+    embedding: Embedding | None,
+    now: datetime,
+    resolution: Resolution,
+    outcome: Outcome,
+) -> Receipt:
+    reasons = [*claim.notes, *resolution.reasons] or [f"a {claim.origin} {claim.kind} skips review"]
+    record_id = _insert(tx, scope_id, claim, embedding, now, reasons, resolution)
+    enact(tx, record_id, resolution, outcome, reasons)
+    if claim.pinned:
+        pins.check_room(tx, claim.scope)
+    return receipt(tx, outcome, record_id, reasons)
+
+
 def _insert(
     tx: Transaction,
     scope_id: int,
@@ -136,14 +167,13 @@ def _insert(
         ),
         supersedes=list(claim.supersedes),
         metadata=claim.metadata,
-        vouched_by=claim.vouched_by,
         last_action=stage,
         last_reason="; ".join(reasons),
         **standing_columns(resolution or Resolution()),
         **conflicts.text_columns(claim.text, embedding),
     )
     # With no other evidence, the source is the call itself.
-    speaker = tx.user if claim.right == "write" else tx.scope.get("agent", "a model")
+    speaker = tx.user if claim.right == "write" else authority.model_name(tx)
     sources = claim.sources or [Source(quote=claim.text, speaker=speaker, said_at=now)]
     author_scope = tx.open_scope(claim.right, {**claim.scope, "user": tx.user})
     record_writes.add_sources(tx, record_id, author_scope, sources)

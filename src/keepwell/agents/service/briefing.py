@@ -78,7 +78,8 @@ def _is_in_view(hit: Hit, conversation: Conversation) -> bool:
 def _opening(store: Store, conversation: Conversation) -> Iterator[tuple[str, str]]:
     memory = store.scope(**conversation.progress.scope)
     task = store.scope(**memory.scope, session=conversation.id)
-    in_force = sorted(task.records(), key=lambda record: record.valid_from, reverse=True)
+    vouched = (record for record in task.records() if record.is_vouched_for)
+    in_force = sorted(vouched, key=lambda record: record.valid_from, reverse=True)
     if conversation.progress.compacted_at:
         own = [r for r in in_force if any(s.session_id == conversation.id for s in r.sources)]
         yield from ((_SETTLED, record_line(record)) for record in own)
