@@ -17,7 +17,7 @@ from keepwell.writing.claim import Claim
 
 # Cosines with a withdrawn record. A wrong guess costs one review, so both lean low.
 _SAME_MEANING = 0.75
-_SAME_SUBJECT = 0.6
+_SAME_SUBJECT = 0.5
 
 
 def establish(tx: Transaction, claim: Claim, embedding: Embedding | None) -> Claim:
@@ -48,11 +48,11 @@ def _gives_an_order(tx: Transaction, claim: Claim) -> str | None:
 def _repeats_withdrawn(tx: Transaction, claim: Claim, embedding: Embedding | None) -> str | None:
     text = in_first_person(claim.text, tx.user)
     for ended in withdrawn.nearest(tx, embedding):
-        is_alike = restates(text, in_first_person(ended.text, tx.user))
-        if ended.cosine is None:
-            repeats = is_alike
-        else:
-            repeats = ended.cosine >= (_SAME_SUBJECT if is_alike else _SAME_MEANING)
+        other = in_first_person(ended.text, tx.user)
+        is_alike = restates(text, other)
+        both_name_the_user = text != claim.text and other != ended.text  # That inflates a cosine.
+        bar = _SAME_SUBJECT if is_alike and not both_name_the_user else _SAME_MEANING
+        repeats = is_alike if ended.cosine is None else ended.cosine >= bar
         if repeats:
             return f"it may repeat {ended.id}, which was {ended.stage}"
     return None
