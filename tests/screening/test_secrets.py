@@ -80,6 +80,30 @@ FRAMED = [
     ("My PIN is {}.", "4821"),
     ("Das Passwort ist {}", "hunter2"),
     ("数据库密码是{}。", "hunter2"),
+    ("DB_PASSWORD_REPLICA={}", "hunter2"),
+    ("API_KEY_STRIPE={} GITHUB_TOKEN_CI={}", "hunter2"),
+    ("STRIPE_KEY_EU_2={}", "abc123def456"),
+    ('{{"dbPasswordReplica": "{}"}}', "hunter2"),
+    ("auth.db.password={}", "swordfish"),
+    ("DBPASS={}", "swordfish"),
+    ("keytool -storepass {} -list", "swordfish"),
+    ("db:\n  password: |\n    {}\n  port: 5432", "swordfish"),
+    ("api_key: >-\r\n  {}\r\nport: 1", "abc123\r\n  def456"),
+    ("api_keys:\n  - {}\n  - '{}'\nport: 1", "hunter2"),
+    ('{{"passwords": ["{}", "{}"]}}', "hunter2"),
+    ("client-key-data: {}", RANDOM),
+    ("curl -H 'Ocp-Apim-Subscription-Key: {}' localhost", "0123abcd" * 4),
+    ("x-functions-key: {}", "0123abcd" * 4),
+    ("use creds deploy:{} for the registry", "hunter2!x"),
+    ("sign in as bo / {}", "hunter2"),
+    ("get(url, auth=('bo', '{}'))", "hunter2"),
+    ("define('DB_PASSWORD', '{}');", "hunter2"),
+    ('<add key="ApiKey" value="{}"/>', "swordfish"),
+    ("bo:{}@tcp(db:3306)/shop", "swordfish"),
+    ("db.example:5432:shop:bo:{}", "swordfish"),
+    ("echo 'bo:{}' | sudo chpasswd", "swordfish"),
+    ("openssl rsa -passin pass:{} -in a.pem", "swordfish"),
+    ("My seed phrase is {}.", " ".join(["apple", "river", "stone"] * 4)),
 ]
 HARMLESS = """Passwords live in Vault
 The password is in 1Password
@@ -124,6 +148,14 @@ Fixed in 9fceb02d0ae598e95dc970b74767f19372d61af8
 Run 3f2b8c1e-5d4a-4b6f-9a7e-0c1d2e3f4a5b failed
 Install scikit-learn for task-runner-with-a-long-name-2
 Keys start with -----BEGIN RSA PRIVATE KEY----- and are kept in Vault
+The auth is OAuth2.1
+The token is base64url
+The auth is OAuth2/OIDC, and the secret is AES-256-GCM
+The password is argon2id-hashed, and auth: SCRAM-SHA-256
+PASSWORD_MIN_LENGTH=12 TOKEN_URL=/oauth2/token API_KEY_HEADER=X-Key1 TOKEN_EXPIRY_MS=36e5
+SECRET_NAME=shop-db-2 AWS_ACCESS_KEY_ID_FILE=id2.txt keyCode=Digit1 tokenizer=cl100k_base
+tokens: 128k, keys: ["user1", "user2"], bypass=cache2
+See auth src/login2.ts and the login page/v2-layout
 Tests pass on python3.11""".splitlines()
 
 
@@ -134,7 +166,7 @@ def test_a_token_is_masked_whole_with_no_word_to_announce_it(token):
 
 @pytest.mark.parametrize(("frame", "secret"), FRAMED, ids=[frame for frame, _ in FRAMED])
 def test_only_the_credential_is_masked_in_settings_commands_and_prose(frame, secret):
-    assert mask(frame.format(secret)) == frame.format(MASK)
+    assert mask(frame.format(secret, secret)) == frame.format(MASK, MASK)
 
 
 @pytest.mark.parametrize("text", HARMLESS)
@@ -160,7 +192,42 @@ def test_json_inside_a_string_is_still_json_once_masked():
     assert masked == {"command": f"export PASSWORD={MASK}\nmake", "password": MASK}
 
 
-PIECES = [*(frame.format(secret) for frame, secret in FRAMED), *TOKENS, *"\"'=: \n@[]", MASK]
+PIECES = [
+    *(frame.format(secret, secret) for frame, secret in FRAMED),
+    *TOKENS,
+    *"\"'=: \n@[]",
+    MASK,
+]
+
+JSON = st.recursive(
+    st.sampled_from([*PIECES, 4821, -1.5, None, True]),
+    lambda inner: (
+        st.lists(inner, max_size=3)
+        | st.dictionaries(st.sampled_from(["pin", "password", "api_keys", "a"]), inner)
+    ),
+    max_leaves=6,
+)
+
+
+@given(JSON, st.sampled_from([None, 2]))
+def test_any_json_is_still_json_once_masked(value, indent):
+    masked = mask(json.dumps([value], indent=indent))
+    assert isinstance(json.loads(masked), list)
+    assert mask(masked) == masked
+
+
+def test_a_number_in_json_is_masked_as_a_string():
+    arguments = '{"pin": 4821, "door": 2}'
+    assert mask(arguments) == f'{{"pin": "{MASK}", "door": 2}}'
+    assert json.loads(mask(json.dumps([arguments]))) == [mask(arguments)]
+
+
+def test_a_signed_link_to_an_image_stays_whole_and_is_masked_in_text():
+    link = f"https://files.example/a.png?X-Amz-Credential={TOKENS[0]}&X-Amz-Signature={RANDOM}"
+    images = [{"image_url": link}, {"image_url": {"url": link}}]
+    assert masked_json(images) == images
+    others = [{"text": link}, {"url": link}, {"image_url": f"https://a.example/?api_key={RANDOM}"}]
+    assert RANDOM not in json.dumps(masked_json(others))
 
 
 @given(st.lists(st.sampled_from([*PIECES, "password", " is ", "://", "İ"])).map("".join))

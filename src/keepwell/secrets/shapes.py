@@ -29,6 +29,9 @@ _OTHER_TOKENS = r"""(?x:
     | AIza[\w-]{30} | ya29\.[\w-]{20} | GOCSPX-[\w-]{20}
     | (?:hf|npm|gsk|r8|sbp|lin_api|dop_v1|shpat|shpss|ntn)_[A-Za-z0-9]{30} | sb_secret_[\w-]{20}
     | (?:xai|pplx|tvly)-[A-Za-z0-9]{30} | dapi[0-9a-f]{32} | SK[0-9a-f]{32}
+    | (?:glsa|pul|nvapi|figd|pcsk|lsv2_pt|do[or]_v1|shpca|nfp)[_-](?=\w{0,30}\d)\w{28}
+    | PMAK-[0-9a-f]{24} | ATATT3[\w-]{30} | dp\.(?:pt|st|sa|ct)\.[\w.]{30} | tskey-[a-z]{3,8}-\w{10}
+    | sntry[su]_[\w+/=]{30} | glc_[\w+/=]{30} | NRAK-[A-Z0-9]{27} | pscale_(?:tkn|pw)_[\w.-]{30}
     | dckr_pat_[\w-]{20} | hv[sb]\.[\w-]{24} | AGE-SECRET-KEY-1[A-Z0-9]{50}
     | eyJ[\w-]{8,1000}\.[\w-]{2,}+\.[\w-]*+                     # a JSON Web Token
 )"""
@@ -67,6 +70,18 @@ _FRAMES = [
             r"\b(?:sshpass|(?:docker|podman|az|oc) login|mongo(?:sh|dump|restore)) "
             r"(?:[^\n|;&,]{0,200}? )??-p ?" + _ARGUMENT
         ),
+        "@tcp( @unix(": r"(?<![\w.-])[\w.-]{1,60}:(?P<value>[^\s\"'`]{1,100})@(?:tcp|unix)\(",
+        ":5432: :6432:": r"(?m)^[\w.*-]{1,200}:[56]432:[\w*-]{1,64}:[\w.@*-]{1,64}:(?P<value>\S+)$",
+        "sqlplus oracle:": r"\b(?:sqlplus(?: -\w)? |oracle:thin:)\w{1,60}/(?P<value>[^\s@]{1,80})",
+        "securestring": r"(?i)\bConvertTo-SecureString (?:-String )?(?=[\"'])" + _ARGUMENT,
+        "openssl": r" -pass(?:in|out|word)? pass:" + _ARGUMENT,
+        "htpasswd": r"\bhtpasswd -\w{0,4}b\w{0,4} \S{1,200} \S{1,80} " + _ARGUMENT,
+        "chpasswd": r"[\"' ][\w.-]{1,40}:(?P<value>[^\s\"']{1,100})[\"']? ?\| ?(?:sudo )?chpasswd",
+        "phrase mnemonic": (
+            r"(?i:(?:seed|recovery)[ _-]phrase|mnemonic)[\"']?(?: is:?| ?[:=]) ?[\"']?"
+            r"(?!(?:[a-z]{3,8} ){0,11}(?:the|and|are|for|with)\b)"
+            r"(?P<value>[a-z]{3,8}(?: [a-z]{3,8}\b){11,23})"
+        ),
         "redis-cli": r"\bredis-cli (?:[^\n|;&]{0,200}? )?-a " + _ARGUMENT,
         "identified": r"(?i)\bidentified (?:with \w{1,40} )?by (?=[\"'])" + _ARGUMENT,
     }.items()
@@ -80,10 +95,22 @@ _LOOSE_FRAMES = [
             r"(?<!\S)[\"'`]?(?P<value>[^\s\"'`]{6,80}+)[\"'`]? (?:is|as) (?:the|my|our|your) "
             r"(?:[\w-]{1,20} ){0,2}pass(?:word|phrase)(?= ?[.,;!\n]|$| (?:for|to|on|now)\b)"
         ),
-        "login log-in credentials creds": (
-            r"\b(?:log-?in|credentials|creds)(?: for(?: [\w-]{1,30}){1,3})?(?::| is| are| with) "
-            r"[\w.@-]{1,60}(?: / |[/:])(?P<value>[^\s/]{5,80}(?<![.,;]))(?=[.,;]?(?:\s|$))"
+        "log sign cred auth": (
+            r"\b(?:(?:log|sign)[ -]?in|credentials?|creds?|(?:basic[ _])?auth)"
+            r"(?: (?:for|to|on)(?: [\w.-]{1,30}){1,3})?( ?[:=]| is| are| with| as| using)? ?"
+            r"(?<=[ =])[\"'`]?[\w.@-]{1,60}(?: / |:|(?(1)/|:))"
+            r"(?P<value>[^\s/\"'`]{5,80}(?<![.,;]))(?=[\"'`]?[.,;]?(?:\s|$))"
         ),
+        "auth login credential": (
+            r"(?:auth|login|credentials?)[ =]{0,3}\(\s?[\"'][^\s\"']{1,80}[\"'], ?"
+            r"[\"'](?P<value>[^\s\"']{5,200})[\"']"
+        ),
+        "pass secret token key": (
+            r"(?:password|passwd|secret|token|api_?key)(?:[\"'], ?|\()"
+            r"[\"'](?P<value>[^\s\"']{5,200})[\"'] ?\)"
+        ),
+        "-key": r"\bx-(?!idem|cache|request)[\w-]{1,40}-key: ?(?P<value>[\w+/=-]{16,})",
+        "://": r"://(?P<value>[A-Za-z0-9_]{32,200})@(?=\w)",
     }.items()
 ]
 

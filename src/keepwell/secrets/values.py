@@ -29,13 +29,21 @@ _CODE = re.compile(
     """,
     re.VERBOSE,
 )
-_TECHNICAL = re.compile(
-    r"""(?: 1password | (?:sha|aes|rsa|hs|rs|es|md|utf|base|oauth|argon|pbkdf|ed|x\.?|pkcs\#?|uuidv)
-            -?\d+(?:id)? | [23]fa | k8s | auth0 | v?\d+(?:\.\d+)+ | \d{4}-\d\d-\d\d
-          | \d+\+?-?(?:bits?|bytes?|chars?|characters?|digits?|days?|hours?|minutes?|min|[smhd])
-        )(?:-[a-z]+)*""",
-    re.VERBOSE | re.IGNORECASE,
+_STANDARD = re.compile(
+    r"""(?: sha | aes | rsa | [hrep]s | md | utf | base | oauth | oidc | saml | jw[tes] | argon
+          | pbkdf | [bs]crypt | ed | x\.? | pkcs\#? | uuid | m?tls | ssl | ntlm | krb | fido | wpa
+          | x?chacha | poly | blake | secp | curve | ecdsa | hmac | crc | rfc | iso | sig | paseto
+          | http | u?int | ipv | ldap | web | fips
+        ) v? \d{1,5} (?:\.\d{1,2}[a-z]?)? (?:id|url|[abdikrs]\d?|gcm|cbc|hex|safe|bit)?
+      | 1password | [23]fa | u2f | k[38]s | auth0 | s3 | ec2 | e2ee? | [ab]2[abc] | m2m
+      | p(?:256|384)
+      | v?\d+(?:\.\d+)+ | \d+\+?(?:bits?|bytes?|chars?|characters?|digits?|days?|hours?|min|[smhd])
+    """,
+    re.VERBOSE,
 )
+_DATE = re.compile(r"\d{4}-\d\d-\d\d")
+_COUNTED = re.compile(r"\d+\+?-(?:bit|byte|char|character|digit|day|hour|minute)s?(?:-[a-z]+)*+")
+_NUMBERED = re.compile(r"\b(sha|aes|rsa|utf|base|pkcs|rfc|iso|fips|oauth|tls|saml|p)-(?=\d)")
 _INFLECTED = re.compile(r".{2,}(?:[^e]ed|ly|ing|able|ible|less|ous|['’]s|n['’]t)")
 _SYMBOL_INSIDE = re.compile(r"[@#$%^&+=~]|[!?*]\w")
 
@@ -83,7 +91,7 @@ def is_code(value: str) -> bool:
 def describes(word: str) -> bool:
     """Whether a sentence about a credential might use this word: "rotated", "weak", "SHA-256"."""
     word = word.lower()
-    if word in FUNCTION_WORDS or word in _DESCRIPTIONS or _TECHNICAL.fullmatch(word):
+    if word in FUNCTION_WORDS or word in _DESCRIPTIONS or _is_technical(word):
         return True
     if not word.isascii() and not re.search("[a-z0-9]", word):
         return True
@@ -103,3 +111,14 @@ def looks_made_up(value: str) -> bool:
 def looks_random(value: str) -> bool:
     """Whether it is long, and changes between digits and letters as only a generator does."""
     return len(value) >= 16 and len(re.findall(r"\d[A-Za-z]|[A-Za-z]\d", value[:200])) >= 4
+
+
+def _is_technical(word: str) -> bool:
+    """Whether it is made of standards and plain words: "OAuth2.1", "SCRAM-SHA-256", "90-day"."""
+    if len(word) > 60:
+        return False
+    if _DATE.fullmatch(word) or _COUNTED.fullmatch(word) or _STANDARD.fullmatch(word):
+        return True
+    parts = re.split("[-/+_,]", _NUMBERED.sub(r"\1", word))
+    odd = [part for part in parts if not part.isalpha()]
+    return bool(odd) and all(map(_STANDARD.fullmatch, odd))
