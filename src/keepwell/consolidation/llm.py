@@ -52,43 +52,41 @@ def configured_extractor(environment: Mapping[str, str] = os.environ) -> Extract
     if url and command:
         raise InvalidInput("KEEPWELL_LLM_URL and KEEPWELL_LLM_COMMAND are both set. Unset one.")
     if command:
-        return LlmExtractor(CommandModel(_words(command), timeout=_seconds(timeout)))
+        return LlmExtractor(CommandModel(command_words(command), timeout=seconds(timeout)))
     if not (url or name or key):
         return None
     if not (url and name):
         raise InvalidInput(
             "An LLM endpoint needs KEEPWELL_LLM_URL and KEEPWELL_LLM_MODEL. Set both."
         )
-    if not _is_http(url):
+    if not is_http(url):
         raise InvalidInput("KEEPWELL_LLM_URL cannot be read. Write it like http://host:8080/v1.")
     if not (key.isascii() and key.isprintable()):
         raise InvalidInput("KEEPWELL_LLM_KEY holds a character that no key has. Copy it again.")
     # Here, since the client takes long to load and most runs need none.
     from keepwell.inference.llm_endpoint import EndpointModel
 
-    return LlmExtractor(EndpointModel(url, name, api_key=key, timeout=_seconds(timeout)))
+    return LlmExtractor(EndpointModel(url, name, api_key=key, timeout=seconds(timeout)))
 
 
-def _words(command: str) -> list[str]:
+def command_words(command: str, setting: str = "KEEPWELL_LLM_COMMAND") -> list[str]:
     try:
         return shlex.split(command)
     except ValueError as error:
-        raise InvalidInput(
-            f"KEEPWELL_LLM_COMMAND cannot be read ({error}). Check its quotes."
-        ) from None
+        raise InvalidInput(f"{setting} cannot be read ({error}). Check its quotes.") from None
 
 
-def _seconds(setting: str) -> float:
+def seconds(setting: str) -> float:
     try:
-        seconds = float(setting or 120)
+        value = float(setting or 120)
     except ValueError:
-        seconds = math.nan
-    if not 0 < seconds <= 86_400:
+        value = math.nan
+    if not 0 < value <= 86_400:
         raise InvalidInput("KEEPWELL_LLM_TIMEOUT is a number of seconds, above 0 and up to 86400.")
-    return seconds
+    return value
 
 
-def _is_http(url: str) -> bool:
+def is_http(url: str) -> bool:
     try:
         parts = urlsplit(url)
         has_host = bool(parts.hostname) and parts.port != 0

@@ -5,13 +5,13 @@ import textwrap
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
-from pydantic import BaseModel, ConfigDict, ValidationError
+from pydantic import BaseModel, ConfigDict
 
 from keepwell.consolidation.extractor import Candidate
 from keepwell.domain.quotations import own_sentences
 from keepwell.domain.text import Span
 from keepwell.domain.turn import Role, Turn
-from keepwell.inference.llm import BadReply
+from keepwell.inference.llm import parsed
 from keepwell.secrets import mask
 
 INSTRUCTIONS = """\
@@ -95,14 +95,6 @@ def as_data(batch: Sequence[Passage]) -> str:
 
 def candidates(reply: str, batch: Sequence[Passage]) -> list[Candidate]:
     """What `reply` claims. Consolidation checks each quote, and reports those that it refuses."""
-    # Models wrap their JSON in thoughts, code fences and pleasantries.
-    answer = reply.partition("</think>")[2] if reply.lstrip().startswith("<think>") else reply
-    try:
-        parsed = _Reply.model_validate_json(
-            answer[answer.find("{") : answer.rfind("}") + 1].encode(errors="replace")
-        )
-    except ValidationError:
-        raise BadReply("The model's reply is not the JSON that was asked for.") from None
     return [
         Candidate(
             kind=memory.kind.strip().lower(),
@@ -110,7 +102,7 @@ def candidates(reply: str, batch: Sequence[Passage]) -> list[Candidate]:
             quote=memory.quote,
             turn=_cited(memory, batch),
         )
-        for memory in parsed.memories
+        for memory in parsed(reply, _Reply).memories
     ]
 
 
