@@ -7,7 +7,15 @@ from keepwell.domain.access import ApiKey, Grant, Identity, NewKey, Right
 from keepwell.domain.action import Action, ActionStatus, Commit, Todo, TodoStatus
 from keepwell.domain.archive import Exported, Imported, Restored
 from keepwell.domain.block import Block, BlockRevision
-from keepwell.domain.consolidation import ConsolidationReport, Link, LinkKind, Summary
+from keepwell.domain.consolidation import (
+    ConsolidationReport,
+    JudgeStopped,
+    Link,
+    LinkKind,
+    RecheckReport,
+    SentToReview,
+    Summary,
+)
 from keepwell.domain.errors import (
     AccessDenied,
     InvalidInput,
@@ -58,10 +66,12 @@ from keepwell.domain.run import RunInfo, RunReceipt, Skipped, UndoReport
 from keepwell.domain.scope import GLOBAL
 from keepwell.domain.trace import Trace, TracedHit
 from keepwell.domain.turn import Appended, Role, Turn
+from keepwell.domain.usage import TokenUsage
 from keepwell.handles.session import Session
 from keepwell.inference.encoder import Encoder
 from keepwell.inference.endpoint import EndpointEncoder
 from keepwell.inference.onnx import OnnxEncoder
+from keepwell.judge.judge import Judge
 from keepwell.memory import Memory, Run
 from keepwell.store import Store
 
@@ -99,6 +109,8 @@ __all__ = [
     "Item",
     "ItemRevision",
     "JournalEntry",
+    "Judge",
+    "JudgeStopped",
     "KeepwellError",
     "Layer",
     "LeftOut",
@@ -116,6 +128,7 @@ __all__ = [
     "PolicyError",
     "Precedent",
     "Receipt",
+    "RecheckReport",
     "Record",
     "Refusal",
     "Restored",
@@ -128,6 +141,7 @@ __all__ = [
     "RunReceipt",
     "ScopeError",
     "SectionName",
+    "SentToReview",
     "Session",
     "Severity",
     "Skipped",
@@ -139,6 +153,7 @@ __all__ = [
     "Summary",
     "Todo",
     "TodoStatus",
+    "TokenUsage",
     "Trace",
     "TracedHit",
     "Turn",

@@ -18,6 +18,7 @@ SECTIONS = {
         Command("install", "install", "Give your agents a memory.", "claude-code"),
         Command("ingest", "ingest", "Read past conversations and exports.",
                 '~/.claude/projects --ask "which database did we choose?"'),
+        Command("judge", "judge", "Name a model that picks what is worth keeping.", "claude-code"),
         Command("ui", "ui", "See and correct memory in your browser.", "--user ana"),
         Command("doctor", "doctor", "Check the set-up, and say how to fix each fault."),
     ],
@@ -51,6 +52,7 @@ SECTIONS = {
     ],
     "Upkeep": [
         Command("consolidate", "consolidate", "Keep what lasts from new conversations."),
+        Command("recheck", "judge", "Send doubtful extracted records to review."),
         Command("maintain", "upkeep", "Expire, flag and archive what is due.", "--dry-run"),
         Command("audit", "upkeep", "Report the records that deserve a look."),
         Command("capture", "hook", "Pause or limit what is captured.", "pause"),

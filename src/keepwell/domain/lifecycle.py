@@ -35,7 +35,7 @@ MOVES: Final[dict[Stage | Status, set[Stage | Status]]] = {
     Stage.OBSERVED: {Stage.PROPOSED, Stage.APPROVED, Stage.REJECTED, Stage.EXPIRED},
     Stage.PROPOSED: {Stage.APPROVED, Stage.REJECTED, Stage.EXPIRED},
     Stage.APPROVED: {Stage.DURABLE},
-    Stage.DURABLE: {Stage.REVOKED, Stage.EXPIRED},
+    Stage.DURABLE: {Stage.PROPOSED, Stage.REVOKED, Stage.EXPIRED},
     Stage.REJECTED: {Stage.PROPOSED},
     Stage.EXPIRED: {Stage.PROPOSED, Stage.DURABLE, Stage.REVOKED},
     Stage.REVOKED: {Stage.DURABLE},

@@ -42,6 +42,7 @@ class Promotion(_Section):
     review_inferred_kinds: tuple[Name, ...]
     review_inferred_pins: StrictBool
     review_shared: StrictBool
+    judge: Literal["trusted", "review"]
 
 
 class Provenance(_Section):

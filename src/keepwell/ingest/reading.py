@@ -10,6 +10,7 @@ from pathlib import Path
 from keepwell.consolidation.extractor import Extractor
 from keepwell.domain.action import Action
 from keepwell.domain.arguments import text_argument
+from keepwell.domain.consolidation import JudgeStopped
 from keepwell.domain.errors import InvalidInput, PolicyError, ScopeError, Unavailable
 from keepwell.domain.record import Source
 from keepwell.domain.scope import Scope, handle_scope
@@ -20,6 +21,7 @@ from keepwell.formats.items import Did, PassedOver, Problem, Remembered, Said
 from keepwell.formats.messages import checked_message
 from keepwell.ingest.batches import SessionBatch
 from keepwell.ingest.report import FileWarnings, IngestReport
+from keepwell.judge.judge import Judge
 from keepwell.memory import Memory
 from keepwell.secrets import mask
 from keepwell.sessions.project import project_of
@@ -37,7 +39,7 @@ def ingest(
     users: Mapping[str, str] | None = None,
     stored_as: Mapping[str, str] | None = None,
     consolidate: bool = True,
-    extractor: Extractor | None = None,
+    extractor: Extractor | Judge | None = None,
     skip_unmapped: bool = False,
     on_progress: Callable[[int, int], None] = lambda done, total: None,
 ) -> IngestReport:
@@ -51,7 +53,7 @@ def ingest(
         users: Our name for each user of an export. A file with several users needs it.
         stored_as: The id under which a message was stored, if the file has another for it.
         consolidate: Whether to keep what lasts from the new turns.
-        extractor: What finds that, in place of the default.
+        extractor: What finds that in place of the default, or a `Judge`, which reads after it.
         skip_unmapped: Skip a file that needs `users` with a warning, instead of raising.
         on_progress: Is told the bytes read and the total.
     """
@@ -88,6 +90,10 @@ def ingest(
         try:
             if (consolidated := store.scope(**own).consolidate(extractor)).turns:
                 report.consolidated.append(consolidated)
+        except JudgeStopped as stopped:
+            report.consolidated.append(stopped.report)
+            report.warnings.append(str(stopped))
+            extractor = None  # The other scopes still get what needs no model.
         except Unavailable as error:
             report.warnings.append(f"The turns are stored, but not yet consolidated. {error}")
             break

@@ -14,6 +14,7 @@ from keepwell.consolidation.extractor import Extractor
 from keepwell.domain.errors import AccessDenied, KeepwellError
 from keepwell.domain.job import NIGHT
 from keepwell.handles.jobs import Jobs
+from keepwell.judge.judge import Judge
 from keepwell.secrets import mask
 from keepwell.store import Store
 from keepwell.worker.connector import KeyedConnector
@@ -44,7 +45,7 @@ def run_due(
     at: time | None = NIGHT,
     retry_now: bool = False,
     check_files: bool = False,
-    extractor: Extractor | None = None,
+    extractor: Extractor | Judge | None = None,
     stop: Event | None = None,
 ) -> Pass:
     """Run each job that has not succeeded since the clock last showed `at`; for None, every job.
@@ -65,7 +66,7 @@ def run_forever(
     *,
     at: time = NIGHT,
     check_files: bool = False,
-    extractor: Extractor | None = None,
+    extractor: Extractor | Judge | None = None,
 ) -> None:
     """Make passes until `stop` is set. It outlasts an outage, but not the loss of its key."""
     tasks = nightly_tasks(extractor, check_files)

@@ -2,11 +2,11 @@
 
 import typer
 
+from keepwell.cli.judging import judge_or_extractor, print_judging
 from keepwell.cli.options import AsJson, ScopeOptions, scoped
 from keepwell.cli.output import about, complain, print_json, say
 from keepwell.connecting import connect
-from keepwell.consolidation.llm import configured_extractor
-from keepwell.domain.consolidation import ConsolidationReport
+from keepwell.domain.consolidation import ConsolidationReport, JudgeStopped
 from keepwell.domain.text import count
 
 app = typer.Typer()
@@ -19,14 +19,17 @@ def consolidate_command(where: ScopeOptions, as_json: AsJson = False) -> None:
 
     Covers all of your projects and agents, unless --project, --no-project or --agent names one.
     """
-    extractor = configured_extractor()
+    extractor = judge_or_extractor()
+    show = print_json if as_json else print_consolidation
     with connect() as store:
         memory = store.scope(**where.given())
-        report = (memory if where.no_project else memory.inspect()).consolidate(extractor)
-    if as_json:
-        print_json(report)
-    else:
-        print_consolidation(report)
+        try:
+            report = (memory if where.no_project else memory.inspect()).consolidate(extractor)
+        except JudgeStopped as stopped:
+            if stopped.report.turns:
+                show(stopped.report)
+            raise
+    show(report)
 
 
 def print_consolidation(report: ConsolidationReport) -> None:
@@ -50,5 +53,6 @@ def print_consolidation(report: ConsolidationReport) -> None:
         complain(f"warning: not kept: {reason}")
     if report.proposed:
         say("Proposals wait for `keepwell review`.")
+    print_judging(report)
     if report.run_id:
         say(f"Run {report.run_id}", "dim")

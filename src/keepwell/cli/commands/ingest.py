@@ -15,11 +15,11 @@ from rich.progress import Progress
 from keepwell.agents.capture.conversation import early_prompt_ids
 from keepwell.agents.hook.paths import home_path
 from keepwell.cli.commands.consolidate import print_consolidation
+from keepwell.cli.judging import judge_or_extractor
 from keepwell.cli.options import AsJson, ScopeOptions, scoped
 from keepwell.cli.output import complain, print_hits, print_json, say
 from keepwell.connecting import connect
 from keepwell.consolidation.extractor import Extractor
-from keepwell.consolidation.llm import configured_extractor
 from keepwell.db.embedded.companions import registered_if_embedded
 from keepwell.domain.arguments import text_argument
 from keepwell.domain.consolidation import ConsolidationReport
@@ -28,6 +28,7 @@ from keepwell.domain.hit import Hit
 from keepwell.domain.scope import Scope, covers, describe
 from keepwell.domain.text import count
 from keepwell.ingest import IngestReport, Watcher, ingest
+from keepwell.judge.judge import Judge
 from keepwell.store import Store
 
 app = typer.Typer()
@@ -58,7 +59,7 @@ def ingest_command(
     if ask is not None:
         text_argument("--ask", ask, limit=10_000)
     where.given()
-    extractor = configured_extractor() if consolidate else None
+    extractor = judge_or_extractor() if consolidate else None
     users = _user_map(map_user or [])
     if missing := [path for path in paths if watch and not path.exists()]:
         raise InvalidInput(f"{missing[0]} is not a file or folder. Check the path.")
@@ -76,7 +77,7 @@ class _Job:
     where: ScopeOptions
     users: dict[str, str]
     consolidate: bool
-    extractor: Extractor | None
+    extractor: Extractor | Judge | None
     question: str | None
     as_json: bool
 
@@ -184,6 +185,8 @@ def _together(reports: list[ConsolidationReport]) -> ConsolidationReport:
             "observed",
             "flagged",
             "refused",
+            "judged",
         )
     }
-    return replace(reports[0], run_id=None, **totals)
+    spent = [report.usage for report in reports if report.usage]
+    return replace(reports[0], run_id=None, usage=reduce(add, spent) if spent else None, **totals)

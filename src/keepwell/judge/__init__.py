@@ -1,0 +1,1 @@
+"""The judge: a model that the store's owner chose, which reads what the user typed."""
