@@ -1,4 +1,4 @@
-.PHONY: demo test test-dependencies lint setup
+.PHONY: demo test test-agents test-dependencies lint setup
 
 # Installs Keepwell into .venv, reads examples/ and asks about the database.
 demo:
@@ -9,6 +9,10 @@ test:
 
 test-dependencies:
 	@scripts/test-dependencies
+
+# The real Claude Code, Codex and llama.cpp, against servers on loopback.
+test-agents:
+	@scripts/test-agents
 
 lint:
 	@scripts/lint
