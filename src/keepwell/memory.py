@@ -15,6 +15,7 @@ from keepwell.handles.checkpoints import Checkpoints
 from keepwell.handles.consolidating import ConsolidatingCalls
 from keepwell.handles.governing import GoverningCalls
 from keepwell.handles.items import ItemCalls
+from keepwell.handles.listing import ListingCalls
 from keepwell.handles.precedents import PrecedentCalls
 from keepwell.handles.recalling import RecallingCalls
 from keepwell.handles.runs import RunCalls
@@ -26,6 +27,7 @@ from keepwell.secrets import mask
 
 class Memory(
     WritingCalls,
+    ListingCalls,
     ItemCalls,
     PrecedentCalls,
     ConsolidatingCalls,
@@ -51,7 +53,12 @@ class Memory(
         return Checkpoints(self._backend, self._access)
 
     def session(self, id: str, *, temporary: bool = False) -> Session:
-        """A conversation. The turns of a `temporary` one are never recalled or promoted."""
+        """A conversation. It exists from its first message.
+
+        Args:
+            id: Any name that is unique in this scope.
+            temporary: Whether its turns are never recalled or promoted. This is fixed at creation.
+        """
         return Session(self._backend, self._access, id, temporary)
 
     def inspect(self) -> "Memory":
@@ -63,6 +70,9 @@ class Memory(
         """Group the writes in the block, by this handle or a narrower one, so `undo` takes all.
 
         Each write commits by itself. Other threads join the run through the handle that it gives.
+
+        Args:
+            name: What the run is called in listings.
         """
         run = Run(self._backend, replace(self._access, run_id=self._start_run(name)))
         outer = open_runs.set((*open_runs.get(), run._access))
@@ -73,7 +83,11 @@ class Memory(
 
     @operation("runs/start", writes=True)
     def _start_run(self, name: str = "run") -> str:
-        """Start a run and give its id. Send that as `in_run` with each write that it groups."""
+        """Start a run and give its id. Send that as `in_run` with each write that it groups.
+
+        Args:
+            name: What the run is called in listings.
+        """
         run_id = str(uuid4())
         with self._begin(run_id=run_id) as tx:
             runs.start(tx, mask(text_argument("The run's name", name)))

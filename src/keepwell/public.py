@@ -50,6 +50,7 @@ from keepwell.domain.hit import (
 from keepwell.domain.item import Item, ItemRevision
 from keepwell.domain.journal import Failure, JournalEntry
 from keepwell.domain.lifecycle import Stage, Status
+from keepwell.domain.overview import Profile, SessionInfo
 from keepwell.domain.policy import Policy
 from keepwell.domain.precedent import Precedent
 from keepwell.domain.record import (
@@ -127,6 +128,7 @@ __all__ = [
     "Policy",
     "PolicyError",
     "Precedent",
+    "Profile",
     "Receipt",
     "RecheckReport",
     "Record",
@@ -143,6 +145,7 @@ __all__ = [
     "SectionName",
     "SentToReview",
     "Session",
+    "SessionInfo",
     "Severity",
     "Skipped",
     "Source",

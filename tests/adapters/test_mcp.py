@@ -39,7 +39,17 @@ async def test_no_tool_takes_a_scope_or_approves(store, mem):
         tools = (await client.list_tools()).tools
         assert "exact sentence" in client.instructions
     assert {tool.name for tool in tools} == {
-        *["briefing", "journal", "recall", "precedents", "why", "propose", "propose_retraction"],
+        *[
+            "briefing",
+            "journal",
+            "conversations",
+            "profile",
+            "recall",
+            "precedents",
+            "why",
+            "propose",
+            "propose_retraction",
+        ],
         *["read_blocks", "memory_replace", "memory_insert", "memory_rethink"],
     }
     arguments = {name for tool in tools for name in tool.input_schema["properties"]}

@@ -16,6 +16,8 @@ MODULES = [
     "recall/test_context",
     "recall/test_recall",
     "sessions/test_sessions",
+    "writing/test_listing",
+    "writing/test_many",
     "writing/test_records",
 ]
 # A server reads no file that a client cites.

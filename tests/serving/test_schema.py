@@ -1,6 +1,7 @@
 import os
 
 import httpx
+import pytest
 import schemathesis
 from hypothesis import Phase, given, settings
 from hypothesis import strategies as st
@@ -11,6 +12,7 @@ from schemathesis.specs.openapi.checks import (
     status_code_conformance,
 )
 
+from keepwell.http.openapi import openapi
 from keepwell.remote.operations import OPERATIONS
 
 # A request can fit the schema and still be refused, say for a blank text or an unknown id.
@@ -54,3 +56,49 @@ def test_the_schema_has_each_arguments_type_and_default(url):
         10,
     )
     assert "extractor" not in schemas["ConsolidateRequest"]["properties"]
+
+
+def test_every_route_and_field_is_named_and_described():
+    document = openapi()
+    schemas = document["components"]["schemas"]
+    bare = [
+        path
+        for path, route in document["paths"].items()
+        if not route.get("post", route.get("get"))["summary"]
+    ]
+    for name, schema in schemas.items():
+        if not name.isalpha() or not (schema.get("description")):
+            bare.append(name)
+        for field, part in schema.get("properties", {}).items():
+            target = schemas.get(part.get("$ref", "").rpartition("/")[2], {})
+            if not (part.get("description") or target.get("description")):
+                bare.append(f"{name}.{field}")
+    assert bare == [], "Add these to their docstrings, under Args or Attributes."
+
+
+def test_every_example_is_a_request_that_its_route_accepts():
+    schemas = openapi()["components"]["schemas"]
+    for call in OPERATIONS.values():
+        call.request.validate_python(schemas[f"{call.name}Request"]["examples"][0])
+
+
+def test_messages_and_sources_have_schemas_of_their_own():
+    schemas = openapi()["components"]["schemas"]
+    assert "/Message" in str(schemas["SessionAppendRequest"]["properties"]["messages"])
+    assert "/Source" in str(schemas["RememberRequest"]["properties"]["sources"])
+
+
+@pytest.mark.parametrize(
+    ("path", "body", "field"),
+    [
+        ("recall", {"query": "q", "limit": "ten"}, "limit"),
+        ("recall", {}, "query"),
+        ("remember", {"text": " "}, "text"),
+        ("remember", {"text": "t", "scope": {"user": 1}}, "scope.user"),
+        ("remember_many", {"records": [{"text": "t"}, {"text": "u", "ttl": 5}]}, "records[1].ttl"),
+        ("session/append", {"session_id": "s", "messages": [{"role": "user"}]}, "messages[0]"),
+    ],
+)
+def test_an_error_names_the_field(url, api_key, path, body, field):
+    headers, body = {"Authorization": f"Bearer {api_key}"}, {"scope": {"user": "ana"}} | body
+    assert httpx.post(f"{url}/v1/{path}", json=body, headers=headers).json()["field"] == field

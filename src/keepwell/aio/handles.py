@@ -55,6 +55,7 @@ class Memory(Threaded[memory.Memory], of=memory.Memory):
     """What one user, and perhaps one project or agent, remembers."""
 
     remember = threaded(memory.Memory.remember)
+    remember_many = threaded(memory.Memory.remember_many)
     propose = threaded(memory.Memory.propose)
     propose_retraction = threaded(memory.Memory.propose_retraction)
     recall = threaded(memory.Memory.recall)
@@ -62,6 +63,8 @@ class Memory(Threaded[memory.Memory], of=memory.Memory):
     get = threaded(memory.Memory.get)
     history = threaded(memory.Memory.history)
     records = streamed(memory.Memory.records)
+    sessions = threaded(memory.Memory.sessions)
+    profile = threaded(memory.Memory.profile)
     approve = threaded(memory.Memory.approve)
     reject = threaded(memory.Memory.reject)
     revoke = threaded(memory.Memory.revoke)

@@ -10,7 +10,7 @@ from keepwell.db import vectors
 from keepwell.db.transaction import Row, Transaction
 from keepwell.domain.embedding import Embedding
 from keepwell.domain.errors import InvalidInput, NotFound
-from keepwell.domain.lifecycle import HOLDING, Stage, Status
+from keepwell.domain.lifecycle import Stage, Status
 from keepwell.domain.record import CreatedFrom, Origin, Record, Revision, Source
 from keepwell.domain.scope import is_task_scope
 
@@ -87,29 +87,6 @@ def get(tx: Transaction, record_id: str) -> Record:
 
 def by_id(tx: Transaction, ids: Collection[str]) -> list[Record]:
     return where(tx, "r.id = ANY (%(ids)s::uuid[])", ids=[uuid for i in ids if (uuid := _uuid(i))])
-
-
-def page(
-    tx: Transaction,
-    stages: Collection[Stage],
-    statuses: Collection[Status],
-    after: tuple[datetime, str] | None,
-    size: int,
-) -> list[Record]:
-    """Up to `size` records that follow `after`, oldest first."""
-    return where(
-        tx,
-        f"{STAGE} = ANY (%(stages)s) AND {STATUS} = ANY (%(statuses)s)"
-        f" AND (NOT %(in_force)s OR {IN_FORCE}) AND ("
-        " %(id)s::uuid IS NULL OR (r.created_at, r.id) > (%(created_at)s, %(id)s::uuid))",
-        order="r.created_at, r.id LIMIT %(size)s",
-        stages=[stage.value for stage in stages],
-        statuses=[status.value for status in statuses],
-        created_at=after and after[0],
-        id=after and after[1],
-        size=size,
-        in_force=set(stages) == {Stage.DURABLE} and set(statuses) <= HOLDING,
-    )
 
 
 def twins(tx: Transaction, fingerprint: bytes) -> list[Record]:

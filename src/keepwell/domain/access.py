@@ -22,7 +22,13 @@ class Right(StrEnum):
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class Grant:
-    """A role's right on the scopes that have all the required labels and only allowed ones."""
+    """A role's right on some scopes.
+
+    Attributes:
+        role: The role's name.
+        required_labels: The labels that such a scope must have.
+        allowed_labels: The labels that it may have.
+    """
 
     role: str
     right: Right
@@ -32,7 +38,13 @@ class Grant:
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class NewKey:
-    """A key that was just made. This is the only time that `api_key` is known."""
+    """A key that was just made.
+
+    Attributes:
+        api_key: The key itself. This is the only time that it is known.
+        role: What it may do.
+        user: The one user that it may act for, if it is bound.
+    """
 
     id: str
     api_key: str = field(repr=False)
@@ -42,7 +54,14 @@ class NewKey:
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class ApiKey:
-    """What is kept about a key. `user` is the one user that it may act for, if it is bound."""
+    """What is kept about a key.
+
+    Attributes:
+        role: What it may do.
+        user: The one user that it may act for, if it is bound.
+        name: What it is called in listings.
+        revoked_at: When it was revoked.
+    """
 
     id: str
     role: str
@@ -55,7 +74,15 @@ class ApiKey:
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class Identity:
-    """Who a store acts as. `user` is set if its key is bound to one."""
+    """Who a store acts as.
+
+    Attributes:
+        tenant: The tenant's number.
+        key_id: The key's id.
+        role: The key's role.
+        user: The one user that it may act for, if it is bound.
+        rights: What the role may do.
+    """
 
     tenant: int
     key_id: str

@@ -25,7 +25,12 @@ class TodoStatus(StrEnum):
 
 @dataclass(frozen=True, slots=True)
 class Todo:
-    """An item of an agent's to-do list. One with an `id` updates the list; others replace it."""
+    """An item of an agent's to-do list.
+
+    Attributes:
+        text: What is to be done.
+        id: With one, the item updates the list. Items without one replace it.
+    """
 
     text: str
     status: TodoStatus = TodoStatus.PENDING
@@ -34,7 +39,12 @@ class Todo:
 
 @dataclass(frozen=True, slots=True)
 class Commit:
-    """A git commit. `sha` is None if the command did not print it."""
+    """A git commit.
+
+    Attributes:
+        subject: The first line of its message.
+        sha: Its hash, if the command printed it.
+    """
 
     subject: str
     sha: str | None = None
@@ -42,10 +52,19 @@ class Commit:
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class Action:
-    """One tool call. One without a `tool` is the result of the earlier call with its `id`.
+    """One tool call.
 
-    `files` were written and `removed` were deleted, if it succeeded. `error` has the first lines
-    of a failure. `todos` is None unless it touched the to-do list. It ran in `folder`.
+    Attributes:
+        id: The call's id in its conversation.
+        tool: The tool's name. Without one, this is the result of the earlier call with this id.
+        branch: The git branch.
+        folder: Where it ran.
+        command: The shell command, if it was one.
+        files: The files that it wrote, if it succeeded.
+        removed: The files that it deleted, if it succeeded.
+        error: The first lines of a failure.
+        commits: The commits that it made.
+        todos: The to-do list. None unless it touched that.
     """
 
     id: str

@@ -9,7 +9,16 @@ from keepwell.domain.scope import Scope
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class Block:
-    """A block as one handle sees it. `limit` is in characters."""
+    """A block as one handle sees it.
+
+    Attributes:
+        label: Its name.
+        value: Its text.
+        description: What it is for.
+        limit: How many characters it may hold.
+        read_only: Whether agents are kept from editing it.
+        attached: Whether it is in this handle's context.
+    """
 
     id: str
     label: str
@@ -25,7 +34,13 @@ class Block:
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class BlockRevision:
-    """One change to a block's text. `before` is None for the first."""
+    """One change to a block's text.
+
+    Attributes:
+        block_id: The block's id.
+        before: The text before. None for the first revision.
+        after: The text afterwards.
+    """
 
     block_id: str
     number: int

@@ -11,11 +11,22 @@ from keepwell.domain.usage import TokenUsage
 
 @dataclass(slots=True, kw_only=True)
 class ConsolidationReport:
-    """What one call did with the `turns` that were new to it.
+    """What one call did with the turns that were new to it.
 
-    `passed_over` counts the turns that gave nothing. `refused` says why a candidate was dropped,
-    without its text. `run_id` is None if there was nothing to write. `judged` counts the user's
-    turns that a judge read, and `usage` is what that took.
+    Attributes:
+        turns: How many turns it read.
+        promoted: The records that it put in force.
+        proposed: The suggestions that wait for review.
+        observed: Records that were only noted.
+        task_state: Orders that hold for one conversation.
+        flagged: Records that it marked as conflicted.
+        withdrawn: Records that the user took back.
+        repeated: How many statements were known already.
+        passed_over: How many turns gave nothing.
+        refused: Why each dropped candidate was dropped, without its text.
+        run_id: The run that made these changes. None if there was nothing to write.
+        judged: How many of the user's turns a judge read.
+        usage: What that took.
     """
 
     turns: int = 0
@@ -81,7 +92,12 @@ class LinkKind(StrEnum):
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class Link:
-    """Reads as `record_id` `kind` `target_id`. `other` is the end that was not asked about."""
+    """Reads as `record_id` `kind` `target_id`.
+
+    Attributes:
+        target_id: The id of the record that it points to.
+        other: The end that was not asked about.
+    """
 
     record_id: str
     kind: LinkKind
@@ -91,10 +107,14 @@ class Link:
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class Summary:
-    """A derivative of the messages whose ids it `covers`, and never a source.
+    """A derivative of some messages, and never a source.
 
-    `message_id` is None for one that Keepwell made. `reversed_by` is the message that made it
-    `stale`.
+    Attributes:
+        message_id: The message that holds it. None for one that Keepwell made.
+        text: The summary.
+        covers: The ids of the messages that it sums up.
+        stale: Whether a later message reversed part of it.
+        reversed_by: The id of that message.
     """
 
     session_id: str

@@ -4,9 +4,13 @@ from typing import ClassVar
 
 
 class KeepwellError(Exception):
-    """The root of all Keepwell's errors."""
+    """The root of all Keepwell's errors. `field` names the argument at fault, where one is."""
 
     code: ClassVar[str] = "keepwell_error"
+
+    def __init__(self, *args: object, field: str | None = None) -> None:
+        super().__init__(*args)
+        self.field = field
 
 
 class ScopeError(KeepwellError):

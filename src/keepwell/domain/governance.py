@@ -16,7 +16,14 @@ from keepwell.domain.turn import Turn
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class StoredPolicy:
-    """One version of the policy: the TOML as it was written, and every setting in force."""
+    """One version of the policy.
+
+    Attributes:
+        version: Its number.
+        source: The TOML as it was written.
+        settings: Every setting, defaults included.
+        applied_at: When it took effect.
+    """
 
     version: int
     source: str
@@ -26,7 +33,15 @@ class StoredPolicy:
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class Mention:
-    """A place where some words appear. `kind` is `pin`, `block`, `record`, `summary` or `turn`."""
+    """A place where some words appear.
+
+    Attributes:
+        kind: `pin`, `block`, `record`, `summary` or `turn`.
+        text: The whole text there.
+        record: The record, if it is a pin or a record.
+        block: The block, if it is one.
+        turn: The turn, if it is one or a summary.
+    """
 
     id: str
     kind: str
@@ -40,7 +55,13 @@ class Mention:
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class Change:
-    """A pin, block or record, before and after a correction."""
+    """A pin, block or record, before and after a correction.
+
+    Attributes:
+        kind: `pin`, `block` or `record`.
+        before: Its text before.
+        after: Its text afterwards.
+    """
 
     id: str
     kind: str
@@ -51,7 +72,13 @@ class Change:
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class Correction:
-    """What a correction would change, or has if it has a `run_id`. Turns stay as they were said."""
+    """What a correction would change, or has changed if it has a `run_id`.
+
+    Attributes:
+        changes: The texts that change.
+        skipped: What is left as it is.
+        turns: How many turns mention the old words. They stay as they were said.
+    """
 
     changes: list[Change]
     skipped: list[Skipped]
@@ -61,7 +88,14 @@ class Correction:
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class Merge:
-    """This user's records and turns that a merge would move, or has if it has a `run_id`."""
+    """What a merge would move, or has moved if it has a `run_id`.
+
+    Attributes:
+        merged: The project that goes.
+        kept: The project that stays.
+        records: This user's records that move.
+        turns: How many of this user's turns move.
+    """
 
     merged: str
     kept: str
@@ -72,7 +106,14 @@ class Merge:
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class Upkeep:
-    """What upkeep did, or would do. `pruned` counts the revisions and refusals that it deleted."""
+    """What upkeep did, or would do.
+
+    Attributes:
+        expired: The records whose time ran out.
+        stale: The records that are due for review.
+        archived: The records that went unused for too long.
+        pruned: How many revisions and refusals were deleted.
+    """
 
     expired: list[Record]
     stale: list[Record]
@@ -85,8 +126,15 @@ class Upkeep:
 class Erasure:
     """The receipt of an erasure: counts and ids, and no content.
 
-    For a record, `turns` are those that lost its words. `paused` says that capture is still paused.
-    `warnings` name the files that could not be changed.
+    Attributes:
+        scopes: How many scopes were deleted.
+        records: How many records.
+        blocks: How many blocks.
+        sessions: How many conversations.
+        turns: How many turns. For one record, those that lost its words.
+        record_ids: The ids of the deleted records.
+        paused: Whether capture is still paused.
+        warnings: The files that could not be changed.
     """
 
     scopes: int
@@ -113,7 +161,13 @@ class Severity(StrEnum):
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class Finding:
-    """Something about a record that deserves a look. `code` is stable."""
+    """Something about a record that deserves a look.
+
+    Attributes:
+        code: A stable name for this kind of finding.
+        advice: What to do.
+        record: The record concerned.
+    """
 
     code: str
     severity: Severity
@@ -123,7 +177,13 @@ class Finding:
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class AuditReport:
-    """The findings, gravest first. `grants` is None unless the key is an admin's."""
+    """What an audit found.
+
+    Attributes:
+        records: How many records were checked.
+        findings: The gravest first.
+        grants: Every role's rights. None unless the key is an admin's.
+    """
 
     records: int
     findings: list[Finding]

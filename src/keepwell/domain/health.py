@@ -7,7 +7,12 @@ from keepwell.domain.access import Right
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class RoleCheck:
-    """Whether a role could use one of its rights just now. `problem` is None if it could."""
+    """Whether a role could use one of its rights just now.
+
+    Attributes:
+        role: The role's name.
+        problem: What went wrong, or None.
+    """
 
     role: str
     right: Right

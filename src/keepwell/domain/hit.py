@@ -17,10 +17,17 @@ class Layer(StrEnum):
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class Hit:
-    """A recalled record or turn. `why` gives each signal's share of `score`.
+    """A recalled record or turn.
 
-    A `stale` hit is a record that is due for review, or a turn that a later one took back.
-    `outdated_by` names the records, earlier among the hits, that replaced what a turn mentions.
+    Attributes:
+        text: The record's statement, or the turn's words.
+        score: Higher is better. It compares hits of one query only.
+        sources: Where it came from.
+        why: Each signal's share of the score.
+        record: The record. None for a turn.
+        role: Who spoke, for a turn.
+        stale: Whether it is a record due for review, or a turn that a later one took back.
+        outdated_by: The hits that replaced what it mentions.
     """
 
     id: str
@@ -37,7 +44,11 @@ class Hit:
 
 @dataclass(frozen=True, slots=True)
 class LeftOut:
-    """Something that a context would have held, and why it does not."""
+    """Something that a context would have held, and why it does not.
+
+    Attributes:
+        reason: Why it was left out.
+    """
 
     id: str
     reason: str
@@ -59,7 +70,12 @@ class SectionName(StrEnum):
 
 @dataclass(frozen=True, slots=True)
 class ContextItem:
-    """Some lines of a context. `id` is that of their record or hit, or their block's label."""
+    """Some lines of a context.
+
+    Attributes:
+        id: The id of their record or hit, or their block's label.
+        text: The lines.
+    """
 
     id: str
     text: str
@@ -67,7 +83,12 @@ class ContextItem:
 
 @dataclass(frozen=True, slots=True)
 class ContextSection:
-    """A heading of a context and the items under it."""
+    """A heading of a context and the items under it.
+
+    Attributes:
+        heading: The line above the items.
+        items: What it holds.
+    """
 
     name: SectionName
     heading: str
@@ -76,9 +97,15 @@ class ContextSection:
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class Context:
-    """Text to put before a model. `hits` is the recalled part of it.
+    """Text to put before a model.
 
-    `sections` has the same text in parts. `notices` are for the user, not for the model.
+    Attributes:
+        text: The whole context.
+        tokens: Its size, which is within the budget.
+        hits: The part that was recalled for the query.
+        left_out: What was held back, and why.
+        notices: What the user should be told. They are not for the model.
+        sections: The same text, in parts.
     """
 
     text: str

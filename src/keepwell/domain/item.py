@@ -19,7 +19,14 @@ OPERATORS = ("$eq", "$ne", "$gt", "$gte", "$lt", "$lte")
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class Item:
-    """A stored value. `score` is set by a search with a query."""
+    """A stored value.
+
+    Attributes:
+        namespace: The labels that lead to it.
+        key: Its name in that namespace.
+        value: The JSON object.
+        score: How near it is to the query of a search.
+    """
 
     namespace: Namespace
     key: str
@@ -34,7 +41,11 @@ class Item:
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class ItemRevision:
-    """A value that an item has had, and the role of the key that wrote it."""
+    """A value that an item has had.
+
+    Attributes:
+        value: The JSON object.
+    """
 
     number: int
     role: str

@@ -10,7 +10,15 @@ from keepwell.domain.scope import Scope
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class Failure:
-    """A command that failed. If it `passed` later, the rest is what was done in between."""
+    """A command that failed.
+
+    Attributes:
+        command: The command.
+        error: The first lines of its error.
+        passed: Whether it passed later.
+        files_changed: The files that were changed in between.
+        commands_run: The commands that were run in between.
+    """
 
     command: str
     error: str
@@ -22,10 +30,21 @@ class Failure:
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class JournalEntry:
-    """A summary of one conversation. It cites its turns in `sources` and is never a source itself.
+    """A summary of one conversation. It is never a source itself.
 
-    `asked` has the user's requests in order. `files` has the most often changed first, relative to
-    `folder` where they lie in it. `todos` are those still open. `last_words` are the agent's own.
+    Attributes:
+        started_at: When it began.
+        ended_at: When it was last active.
+        branch: The git branch.
+        folder: Where the agent worked.
+        asked: The user's requests, in order.
+        files: The changed files, most often changed first, relative to `folder` if they are in it.
+        removed: The deleted files.
+        failures: The commands that failed.
+        commits: The commits that were made.
+        todos: What is still open.
+        last_words: The agent's own last message.
+        sources: The turns that it rests on.
     """
 
     session_id: str

@@ -9,8 +9,11 @@ from keepwell.domain.hit import Hit
 class Precedent(Hit):
     """A decision or rule that bears on an action.
 
-    `conflicts` says that the action appears to go against it, and `reason` how. `clear` says that
-    it plainly does, and that the rule is a person's word: only then is it fit to stop the action.
+    Attributes:
+        conflicts: Whether the action appears to go against it.
+        clear: Whether it plainly does, and the rule is a person's word. Only then is it fit to stop
+            the action.
+        reason: How the action goes against it.
     """
 
     conflicts: bool = False

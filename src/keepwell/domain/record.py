@@ -51,7 +51,20 @@ class Outcome(StrEnum):
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class Source:
-    """The evidence for a memory. `span` locates `quote` in the text of the turn."""
+    """The evidence for a memory. Only the fields that apply are set.
+
+    Attributes:
+        session_id: The conversation in which it was said.
+        message_id: The message's id in that conversation.
+        path: The file that it was read from.
+        url: The page that it was read from.
+        version: The version of that file or page.
+        quote: The exact words.
+        span: Where the quote starts and ends in the turn's text.
+        speaker: Who said it.
+        said_at: When it was said.
+        turn_id: Keepwell's own id for the turn.
+    """
 
     session_id: str | None = None
     message_id: str | None = None
@@ -67,7 +80,26 @@ class Source:
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class Record:
-    """One statement in semantic memory. `docs/concepts.md` explains each field."""
+    """One statement in semantic memory.
+
+    Attributes:
+        text: The statement.
+        kind: One of the policy's kinds, such as `fact`, `decision` or `instruction`.
+        key: The name of a single-valued fact.
+        confidence: From 0 to 1.
+        pinned: Whether it is in every context.
+        owner: Who answers for it.
+        sources: What it rests on.
+        created_by: The user who wrote it.
+        approved_by: The user who approved it, if it needed that.
+        valid_from: When it became true.
+        valid_to: When it stopped being true.
+        last_validated_at: When it was last stated or confirmed.
+        review_at: When it turns stale.
+        supersedes: The ids of the records that it replaced.
+        superseded_by: The id of the record that replaced it.
+        metadata: The writer's own JSON.
+    """
 
     id: str
     text: str
@@ -115,7 +147,12 @@ class Record:
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class Receipt:
-    """What became of a write, and why."""
+    """What became of a write, and why.
+
+    Attributes:
+        record: The record as it is now.
+        reasons: Why it had this outcome.
+    """
 
     outcome: Outcome
     record: Record
@@ -125,7 +162,14 @@ class Receipt:
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class Revision:
-    """What one transaction did to one record. `before` is None for the first."""
+    """What one transaction did to one record.
+
+    Attributes:
+        action: Such as `stored`, `edited` or `revoked`.
+        reason: Why it was done.
+        before: The record's state before. None for the first revision.
+        after: Its state afterwards.
+    """
 
     record_id: str
     number: int
@@ -142,7 +186,11 @@ class Revision:
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class Refusal:
-    """The receipt of a write that the policy refused. It never holds the text."""
+    """The receipt of a write that the policy refused. It never holds the text.
+
+    Attributes:
+        reason: Which rule of the policy refused it.
+    """
 
     at: datetime
     role: str

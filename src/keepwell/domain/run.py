@@ -10,7 +10,14 @@ from keepwell.domain.scope import Scope
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class RunInfo:
-    """A run as it is listed. `undone_by` is the run that reversed it."""
+    """A run as it is listed.
+
+    Attributes:
+        name: What it is called.
+        started_at: When it began.
+        undone_by: The id of the run that reversed it.
+        changes: How many changes it made.
+    """
 
     id: str
     name: str
@@ -23,7 +30,13 @@ class RunInfo:
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class RunReceipt:
-    """Everything that a run changed, in order."""
+    """Everything that a run changed, in order.
+
+    Attributes:
+        run: The run.
+        writes: Its changes to records.
+        block_writes: Its changes to blocks.
+    """
 
     run: RunInfo
     writes: list[Revision]
@@ -32,7 +45,11 @@ class RunReceipt:
 
 @dataclass(frozen=True, slots=True)
 class Skipped:
-    """A record or block that was left as it is, and why."""
+    """A record or block that was left as it is, and why.
+
+    Attributes:
+        reason: Why it was left.
+    """
 
     id: str
     reason: str
@@ -40,7 +57,13 @@ class Skipped:
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class UndoReport:
-    """What an undo reversed. It is a run itself, `run_id`, and so can be undone."""
+    """What an undo reversed.
+
+    Attributes:
+        run_id: The undo is a run itself, and so can be undone.
+        reversed: The ids of what was put back.
+        skipped: What has changed since, and so was left.
+    """
 
     run_id: str
     reversed: list[str]

@@ -9,7 +9,12 @@ from keepwell.domain.scope import Scope
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class TracedHit:
-    """A hit without its text, which stays in one place so that it can be deleted there."""
+    """A hit without its text, which stays in one place so that it can be deleted there.
+
+    Attributes:
+        score: How it ranked.
+        why: Each signal's share of the score.
+    """
 
     id: str
     layer: Layer
@@ -19,7 +24,17 @@ class TracedHit:
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class Trace:
-    """One `call` of `recall` or `context` by a handle on `scope`, which searched `scopes`."""
+    """One call of `recall` or `context`.
+
+    Attributes:
+        seconds: How long it took.
+        call: `recall` or `context`.
+        query: What was asked.
+        scopes: The scopes that were searched.
+        hits: What was found.
+        left_out: What was held back, and why.
+        notices: What the user should be told.
+    """
 
     id: str
     at: datetime

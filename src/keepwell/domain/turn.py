@@ -51,7 +51,17 @@ class Message:
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class Turn:
-    """A stored message. `own_spans` are the sentences that are the user's own word."""
+    """A stored message.
+
+    Attributes:
+        position: Its place in the conversation, from 1.
+        message_id: The id that it was given with.
+        name: The speaker's name.
+        text: Its words, with secrets masked.
+        said_at: When it was said.
+        path: The file that it was read from.
+        own_spans: Where the user's own words are, as opposed to pasted or quoted text.
+    """
 
     id: str
     scope: Scope
@@ -92,7 +102,14 @@ class Turn:
 
 @dataclass(frozen=True, slots=True)
 class Appended:
-    """How many messages were new, already stored, or kept out as deleted or said in a pause."""
+    """What became of some messages.
+
+    Attributes:
+        added: How many were new.
+        known: How many were stored already.
+        deleted: How many were kept out, because they had been deleted.
+        paused: How many were kept out, because they were said during a pause.
+    """
 
     added: int = 0
     known: int = 0

@@ -28,9 +28,16 @@ class Blocks(ScopedHandle):
         read_only: bool = False,
         within: Within = None,
     ) -> Block:
-        """Make a block of at most `limit` characters, attached to this handle.
+        """Make a block, attached to this handle.
 
-        To share it, keep fewer labels with `within`, and `attach` it from each other handle.
+        Args:
+            label: The block's name.
+            value: Its first text.
+            description: What it is for. Agents see this.
+            limit: How many characters it may hold.
+            read_only: Whether agents are kept from editing it.
+            within: The labels of this scope to keep. To share a block, keep fewer, and `attach` it
+                from each other handle.
         """
         scope = narrowed_to(self._access.scope, within)
         label, limit = text_argument("label", label), positive_argument("limit", limit)
@@ -40,6 +47,11 @@ class Blocks(ScopedHandle):
 
     @operation("blocks/get")
     def get(self, label: str) -> Block:
+        """One block. Raises `NotFound` if this handle sees none of that name.
+
+        Args:
+            label: The block's name.
+        """
         with self._begin() as tx:
             return blocks.find(tx, label)
 
@@ -51,37 +63,69 @@ class Blocks(ScopedHandle):
 
     @operation("blocks/history")
     def history(self, label: str) -> builtins.list[BlockRevision]:
+        """The changes to a block's text, oldest first.
+
+        Args:
+            label: The block's name.
+        """
         with self._begin() as tx:
             return stored.history(tx, blocks.find(tx, label).id)
 
     @operation("blocks/attach", writes=True)
     def attach(self, label: str) -> Block:
-        """Put a block in this handle's context, and let its agent edit it."""
+        """Put a block in this handle's context, and let its agent edit it.
+
+        Args:
+            label: The block's name.
+        """
         with self._begin() as tx:
             return blocks.attach(tx, label)
 
     @operation("blocks/detach", writes=True)
     def detach(self, label: str) -> Block:
+        """Take a block out of this handle's context. Its text stays.
+
+        Args:
+            label: The block's name.
+        """
         with self._begin() as tx:
             return blocks.detach(tx, label)
 
     @operation("blocks/replace", writes=True)
     def replace(self, label: str, old: str, new: str) -> Block:
-        """Put `new` in place of `old`, which has to be in the block exactly once."""
+        """Replace some of a block's text.
+
+        Args:
+            label: The block's name.
+            old: Text that is in the block exactly once.
+            new: What to put in its place.
+        """
         old, new = _text("old", old), _text("new", new)
         with self._begin() as tx:
             return blocks.edit(tx, label, lambda block: replaced(block, old, new))
 
     @operation("blocks/insert", writes=True)
     def insert(self, label: str, text: str, *, line: int = -1) -> Block:
-        """Add `text` after a line: 0 is the top, and -1 the end."""
+        """Add text to a block.
+
+        Args:
+            label: The block's name.
+            text: What to add.
+            line: The line that it follows: 0 is the top, and -1 the end.
+        """
         text = _text("text", text)
         with self._begin() as tx:
             return blocks.edit(tx, label, lambda block: inserted(block, text, line))
 
     @operation("blocks/rewrite", writes=True)
     def rewrite(self, label: str, value: str, *, revision: int | None = None) -> Block:
-        """Set the whole text. Give the `revision` that you read, and no later edit can be lost."""
+        """Set a block's whole text.
+
+        Args:
+            label: The block's name.
+            value: The new text.
+            revision: The revision that you read. With it, no later edit can be lost.
+        """
         value = _text("value", value)
 
         def change(block: Block) -> str:
@@ -101,7 +145,14 @@ class Blocks(ScopedHandle):
         limit: int | None = None,
         read_only: bool | None = None,
     ) -> Block:
-        """Change a block's settings."""
+        """Change a block's settings.
+
+        Args:
+            label: The block's name.
+            description: What the block is for.
+            limit: How many characters it may hold.
+            read_only: Whether agents are kept from editing it.
+        """
 
         def change(block: Block) -> Block:
             about = block.description if description is None else description
@@ -117,7 +168,11 @@ class Blocks(ScopedHandle):
 
     @operation("blocks/delete", writes=True)
     def delete(self, label: str) -> None:
-        """Remove a block and its history for good. `detach` is the way that can be reversed."""
+        """Remove a block and its history for good. `detach` is the way that can be reversed.
+
+        Args:
+            label: The block's name.
+        """
         with self._begin() as tx:
             stored.delete(tx, blocks.find(tx, label))
 

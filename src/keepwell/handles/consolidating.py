@@ -70,19 +70,31 @@ class ConsolidatingCalls(ScopedHandle):
 
     @operation("links")
     def links(self, id: str) -> list[Link]:
-        """The links from and to a record, as far as this handle sees their other ends."""
+        """The links from and to a record, as far as this handle sees their other ends.
+
+        Args:
+            id: The record's id, or a unique start of it.
+        """
         with self._begin() as tx:
             return links.of_record(tx, records.get(tx, id).id)
 
     @operation("summaries")
     def summaries(self, session: str) -> list[Summary]:
-        """The summaries that a harness put in a session, oldest first, and which are stale."""
+        """The summaries that a harness put in a session, oldest first, and which are stale.
+
+        Args:
+            session: The conversation's id.
+        """
         with self._begin() as tx:
             return summaries.given(tx, _lasting_turns(tx, session))
 
     @operation("summarize")
     def summarize(self, session: str) -> Summary:
-        """What a session set out to do and what it has settled, as far as it is consolidated."""
+        """What a session set out to do and what it has settled, as far as it is consolidated.
+
+        Args:
+            session: The conversation's id.
+        """
         with self._begin() as tx:
             turns = _lasting_turns(tx, session)
         if not turns:

@@ -21,9 +21,12 @@ from keepwell.handles.transport import operation
 class GoverningCalls(ReviewingCalls):
     @operation("search")
     def search(self, text: str, *, ended: bool = False, turns: int = 200) -> list[Mention]:
-        """Every pin, block and record that holds `text` in any case, and the latest such `turns`.
+        """Every pin, block and record that holds some exact words, and the latest turns that do.
 
-        With `ended`, records that are no longer in force count too. An empty text matches all.
+        Args:
+            text: The words, in any letter case. An empty text matches everything.
+            ended: Whether records that are no longer in force count too.
+            turns: How many turns at most.
         """
         words = text and text_argument("text", text, limit=1000)
         with self._widest()._begin() as tx:
@@ -31,7 +34,13 @@ class GoverningCalls(ReviewingCalls):
 
     @operation("correct", writes=True, in_steps=True)
     def correct(self, old: str, new: str, *, apply: bool = False) -> Correction:
-        """Preview putting `new` for `old` in every pin, block and record; `apply` it as one run."""
+        """Preview putting `new` for `old` in every pin, block and record; `apply` it as one run.
+
+        Args:
+            old: The words to replace, in any letter case.
+            new: The words to put in their place.
+            apply: Whether to make the change. By default, it is only previewed.
+        """
         old, new = text_argument("old", old), text_argument("new", new)
         return correct(self._widest()._begin, self._resources.encoder, old, new, apply=apply)
 
@@ -40,6 +49,11 @@ class GoverningCalls(ReviewingCalls):
         """Preview making `merged` another name for `kept`, for all users; `apply` it as one run.
 
         It requires an admin key. Where this user's records disagree, the later one wins.
+
+        Args:
+            merged: The project that goes.
+            kept: The project that stays.
+            apply: Whether to make the change. By default, it is only previewed.
         """
         return merge_projects(self._begin, self._access.scope["user"], merged, kept, apply=apply)
 
@@ -51,7 +65,12 @@ class GoverningCalls(ReviewingCalls):
 
     @operation("maintain", writes=True)
     def maintain(self, *, dry_run: bool = False, check_files: bool = True) -> Upkeep:
-        """Expire, flag and archive what is due, as one run, and prune history by the policy."""
+        """Expire, flag and archive what is due, as one run, and prune history by the policy.
+
+        Args:
+            dry_run: Only report what would be done.
+            check_files: Whether to flag records whose source file has changed.
+        """
         check_files = check_files and self._resources.reads_source_files
         with self._widest()._begin(run_id=str(uuid4())) as tx:
             return upkeep.maintain(tx, dry_run=dry_run, check_files=check_files)
@@ -65,7 +84,12 @@ class GoverningCalls(ReviewingCalls):
 
     @operation("turn_in_context")
     def turn_in_context(self, turn_id: str, *, around: int = 3) -> list[Turn]:
-        """A turn with those before and after it."""
+        """A turn with those before and after it.
+
+        Args:
+            turn_id: The turn's id, as in a hit or a source.
+            around: How many turns to give on each side.
+        """
         reach = min(positive_argument("around", around), 100)
         with self._widest()._begin() as tx:
             turns = browsing.turns_around(tx, text_argument("turn_id", turn_id), reach)
@@ -94,6 +118,7 @@ class GoverningCalls(ReviewingCalls):
 
     @operation("capture_paused")
     def capture_paused(self) -> bool:
+        """Whether capture is paused for this user."""
         with self._begin() as tx:
             return pauses.is_paused(tx)
 

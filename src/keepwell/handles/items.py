@@ -44,9 +44,15 @@ class Items(ScopedHandle):
         ttl: timedelta | None = None,
         index: bool | Sequence[str] = True,
     ) -> Item:
-        """Store `value` with any secret in it masked, and give it back as stored.
+        """Store a value with any secret in it masked, and give it back as stored.
 
-        A query finds it by all its words, by the texts given as `index`, or with False not at all.
+        Args:
+            namespace: The labels that lead to the item, such as `["notes", "work"]`.
+            key: The item's name in that namespace.
+            value: Any JSON object.
+            ttl: How long until it expires. By default, never.
+            index: The texts that a query finds it by. By default all its words, and with False
+                none.
         """
         path, key, ttl = checked_namespace(namespace), checked_name(key), checked_ttl(ttl)
         if not path:
@@ -57,7 +63,13 @@ class Items(ScopedHandle):
 
     @operation("items/get")
     def get(self, namespace: Sequence[str], key: str, *, refresh_ttl: bool = False) -> Item | None:
-        """One item, or None. `refresh_ttl` starts its lifetime again, if this key may write."""
+        """One item, or None.
+
+        Args:
+            namespace: The labels that lead to the item, such as `["notes", "work"]`.
+            key: The item's name in that namespace.
+            refresh_ttl: Whether to start its lifetime again, if this key may write.
+        """
         path, key = checked_namespace(namespace), checked_name(key)
         with self._begin() as tx:
             item = items.get(tx, path, key)
@@ -65,7 +77,12 @@ class Items(ScopedHandle):
 
     @operation("items/delete", writes=True)
     def delete(self, namespace: Sequence[str], key: str) -> bool:
-        """Remove an item and its history for good. Returns whether there was one."""
+        """Remove an item and its history for good. Returns whether there was one.
+
+        Args:
+            namespace: The labels that lead to the item, such as `["notes", "work"]`.
+            key: The item's name in that namespace.
+        """
         path, key = checked_namespace(namespace), checked_name(key)
         with self._begin() as tx:
             return items.delete(tx, path, key)
@@ -81,9 +98,15 @@ class Items(ScopedHandle):
         offset: int = 0,
         refresh_ttl: bool = False,
     ) -> list[Item]:
-        """The items under `prefix` that pass `filter`: nearest to `query` first, else newest.
+        """The items that match: nearest to the query first, or else the newest.
 
-        A filter gives fields their values, or tests with `$eq $ne $gt $gte $lt $lte`.
+        Args:
+            prefix: The labels that their namespace starts with.
+            query: Words to rank them by.
+            filter: Gives fields their values, or tests them with `$eq $ne $gt $gte $lt $lte`.
+            limit: How many at most.
+            offset: How many to skip.
+            refresh_ttl: Whether to start their lifetimes again, if this key may write.
         """
         encoder = self._resources.encoder
         query = None if query is None else text_argument("query", query, limit=MAX_VALUE_CHARS)
@@ -111,7 +134,15 @@ class Items(ScopedHandle):
         limit: int = 100,
         offset: int = 0,
     ) -> list[Namespace]:
-        """The namespaces in use, sorted and cut to `max_depth`. A `*` matches any one label."""
+        """The namespaces in use, sorted.
+
+        Args:
+            prefix: The labels that they start with. A `*` matches any one label.
+            suffix: The labels that they end with.
+            max_depth: How many labels of each to keep.
+            limit: How many at most.
+            offset: How many to skip.
+        """
         start, end = checked_namespace(prefix, "prefix"), checked_namespace(suffix, "suffix")
         depth = None if max_depth is None else positive_argument("max_depth", max_depth)
         limit, offset = positive_argument("limit", limit), _checked_offset(offset)
@@ -122,7 +153,12 @@ class Items(ScopedHandle):
 
     @operation("items/history")
     def history(self, namespace: Sequence[str], key: str) -> list[ItemRevision]:
-        """The values that an item has had, oldest first."""
+        """The values that an item has had, oldest first.
+
+        Args:
+            namespace: The labels that lead to the item, such as `["notes", "work"]`.
+            key: The item's name in that namespace.
+        """
         path, key = checked_namespace(namespace), checked_name(key)
         with self._begin() as tx:
             return items.history(tx, path, key)

@@ -27,7 +27,14 @@ class Keys(KeyHandle):
         name: str | None = None,
         ttl: timedelta | None = None,
     ) -> NewKey:
-        """Make a key. With `user`, it acts for that user and no other."""
+        """Make a key.
+
+        Args:
+            role: What the key may do, such as `app` or `agent`.
+            user: The one user that it may act for. By default, any.
+            name: What it is called in listings.
+            ttl: How long until it expires. By default, never.
+        """
         if user is not None:
             handle_scope({"user": user})
         name = None if name is None else text_argument("name", name)
@@ -42,7 +49,11 @@ class Keys(KeyHandle):
 
     @operation("keys/revoke", writes=True)
     def revoke(self, id: str) -> None:
-        """End a key. Its next call fails."""
+        """End a key. Its next call fails.
+
+        Args:
+            id: The key's id, not the key itself.
+        """
         with self._begin() as tx:
             keys.revoke(tx, text_argument("id", id))
 
@@ -52,7 +63,13 @@ class Roles(KeyHandle):
 
     @operation("roles/grant", writes=True)
     def grant(self, role: str, *rights: str, labels: Iterable[str] | None = None) -> None:
-        """Give `rights` on every scope, or only on those with exactly these `labels`."""
+        """Give a role some rights. The role is made if it is new.
+
+        Args:
+            role: The role's name.
+            rights: Such as `read` or `propose`.
+            labels: Only on scopes with exactly these labels. By default, on every scope.
+        """
         role, chosen = text_argument("role", role), _rights(rights)
         labels = [labels] if isinstance(labels, str) else labels
         names = None if labels is None else sorted(set(labels))
@@ -64,7 +81,12 @@ class Roles(KeyHandle):
 
     @operation("roles/revoke", writes=True)
     def revoke(self, role: str, *rights: str) -> None:
-        """Take `rights` away on every scope. `check` reports them until `accept_losses`."""
+        """Take `rights` away on every scope. `check` reports them until `accept_losses`.
+
+        Args:
+            role: The role's name.
+            rights: The rights to take away.
+        """
         role, chosen = text_argument("role", role), _rights(rights)
         with self._begin() as tx:
             for right in chosen:

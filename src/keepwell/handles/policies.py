@@ -16,7 +16,11 @@ class Policies(KeyHandle):
 
     @operation("policy/show")
     def show(self, version: int | None = None) -> StoredPolicy:
-        """The policy in force, or an earlier version."""
+        """The policy in force, or an earlier version.
+
+        Args:
+            version: An earlier version's number.
+        """
         with self._begin() as tx:
             versions = governance.policy_versions(tx)
         for stored in reversed(versions):
@@ -26,12 +30,20 @@ class Policies(KeyHandle):
 
     @operation("policy/check")
     def check(self, source: str) -> Policy:
-        """The settings that a TOML text would give. A mistyped one raises, by name."""
+        """The settings that a TOML text would give. A mistyped one raises, by name.
+
+        Args:
+            source: The policy as TOML.
+        """
         return parse_policy(source and text_argument("The policy", source, limit=_MAX_CHARS))
 
     @operation("policy/apply", writes=True)
     def apply(self, source: str) -> StoredPolicy:
-        """Make a TOML text the policy, for writes from now on. It requires an admin key."""
+        """Make a TOML text the policy, for writes from now on. It requires an admin key.
+
+        Args:
+            source: The policy as TOML. A setting that is left out has its default.
+        """
         policy = self.check(source)
         with self._begin() as tx:
             governance.apply_policy(tx, source, policy)

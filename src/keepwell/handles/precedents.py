@@ -23,8 +23,10 @@ class PrecedentCalls(ScopedHandle):
     ) -> list[Precedent]:
         """The decisions and rules that bear on something about to be done, conflicts first.
 
-        `action` is a sentence, a shell command, or `{"tool_name": ..., "tool_input": {...}}`.
-        With `session`, what was decided for that conversation alone counts too.
+        Args:
+            action: A sentence, a shell command, or `{"tool_name": ..., "tool_input": {...}}`.
+            session: A conversation, so that what was decided for it alone counts too.
+            limit: How many at most.
         """
         limit = positive_argument("limit", limit)
         read = read_action(action)

@@ -38,9 +38,14 @@ class RecallingCalls(ScopedHandle):
         as_of: datetime | str | None = None,
         trace: bool = True,
     ) -> list[Hit]:
-        """The best `limit` records and turns. With `as_of`, those that held at that time.
+        """The best records and turns for a query.
 
-        Without `trace`, it leaves no trace and does not count as a use of what it finds.
+        Args:
+            query: A question, or some words.
+            limit: How many at most.
+            layers: `semantic` for records, `episodic` for turns, or both.
+            as_of: Give what held at this time. Revoked records never show.
+            trace: Without it, this leaves no trace and does not count as a use of what it finds.
         """
         started = time.monotonic()
         wanted = Query(
@@ -128,7 +133,12 @@ class RecallingCalls(ScopedHandle):
 
     @operation("traces")
     def traces(self, record: str | None = None, *, limit: int = 20) -> list[Trace]:
-        """The latest recalls, newest first; with `record`, those that showed it or left it out."""
+        """The latest recalls, newest first; with `record`, those that showed it or left it out.
+
+        Args:
+            record: Only recalls that showed the record with this id, or left it out.
+            limit: How many at most.
+        """
         record = None if record is None else text_argument("record", record).lower()
         limit = min(positive_argument("limit", limit), _MOST_TRACES)
         self._resources.traces.flush()

@@ -15,19 +15,31 @@ from keepwell.writing.undo import undo
 class RunCalls(ScopedHandle):
     @operation("runs")
     def runs(self, *, limit: int = 50) -> list[RunInfo]:
-        """The latest runs, newest first."""
+        """The latest runs, newest first.
+
+        Args:
+            limit: How many at most.
+        """
         with self._begin() as tx:
             return runs.latest(tx, positive_argument("limit", limit))
 
     @operation("run_receipt")
     def run_receipt(self, id: str) -> RunReceipt:
-        """Every change that a run made."""
+        """Every change that a run made.
+
+        Args:
+            id: The run's id.
+        """
         with self._as_in_run(id)._begin() as tx:
             return runs.receipt(tx, id)
 
     @operation("undo", writes=True)
     def undo(self, id: str) -> UndoReport:
-        """Reverse a run. What has changed since is left alone, and listed in `skipped`."""
+        """Reverse a run. What has changed since is left alone, and listed in `skipped`.
+
+        Args:
+            id: The run's id.
+        """
         with self._as_in_run(id)._with_access(run_id=str(uuid4()))._begin() as tx:
             return undo(tx, id, self._resources.encoder)
 

@@ -43,9 +43,12 @@ def append(
     encode: bool = True,
     read_from: str | None = None,
 ) -> Appended:
-    """Store `{role, content}` messages, all or none. They are searchable on return.
+    """Store messages, all or none. They are searchable on return.
 
-    `read_from` names the client's file, to be cited. The server never opens it.
+    Args:
+        messages: The messages, in order.
+        encode: Without it, they are found by their words alone until a reindex.
+        read_from: The client's file, to be cited. The server never opens it.
     """
     if read_from is None or isinstance(messages, Mapping):
         return session.append(messages, encode=encode)

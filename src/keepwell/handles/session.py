@@ -7,7 +7,7 @@ from keepwell.db import actions as stored_actions
 from keepwell.db import sessions
 from keepwell.db.transaction import Access
 from keepwell.domain.action import Action
-from keepwell.domain.arguments import positive_argument, text_argument
+from keepwell.domain.arguments import numbered, positive_argument, text_argument
 from keepwell.domain.errors import InvalidInput
 from keepwell.domain.turn import Appended, Message, Turn
 from keepwell.formats.messages import checked_message
@@ -35,21 +35,22 @@ class Session(ScopedHandle):
     def append(
         self, messages: Iterable[Mapping[str, Any] | Message], *, encode: bool = True
     ) -> Appended:
-        """Store `{role, content}` messages, all or none. They are searchable on return.
+        """Store messages, all or none. They are searchable on return.
 
-        One with the `id`, role and text of a stored message is not stored again. Without `encode`,
-        which is far quicker, they are found by their words alone until a reindex.
+        Args:
+            messages: Each has a `role` and `content`, and may have an `id`, `name` and `timestamp`.
+                One with the id, role and text of a stored message is not stored again.
+            encode: Without it, which is far quicker, they are found by their words alone until a
+                reindex.
         """
         if isinstance(messages, str | Mapping) or not isinstance(messages, Iterable):
             raise InvalidInput("append takes a list of messages. Put the one message in a list.")
         checked = []
         for number, message in enumerate(messages, 1):
-            try:
+            with numbered("Message", number):
                 checked.append(
                     message if isinstance(message, Message) else checked_message(message)
                 )
-            except InvalidInput as error:
-                raise InvalidInput(f"Message {number}: {error}") from error
         encoder = self._resources.encoder if encode else None
         return append(self._begin, encoder, self.id, self._temporary, checked)
 
@@ -66,10 +67,8 @@ class Session(ScopedHandle):
             raise InvalidInput("add_actions takes a list. Put the one action in a list.")
         checked = []
         for number, action in enumerate(actions, 1):
-            try:
+            with numbered("Action", number):
                 checked.append(recording.checked_action(action))
-            except InvalidInput as error:
-                raise InvalidInput(f"Action {number}: {error}") from error
         with self._begin() as tx:
             return recording.store(tx, self.id, self._temporary, checked)
 
@@ -81,7 +80,11 @@ class Session(ScopedHandle):
 
     @operation("session/messages")
     def messages(self, *, last: int | None = None) -> list[dict[str, Any]]:
-        """The messages as they were given, oldest first; only the `last` few if told."""
+        """The messages as they were given, oldest first.
+
+        Args:
+            last: Only this many, from the end.
+        """
         last = None if last is None else positive_argument("last", last)
         with self._begin() as tx:
             return sessions.messages(tx, self.id, last)

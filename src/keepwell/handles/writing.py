@@ -1,26 +1,28 @@
-"""The calls that write and read single records."""
+"""The calls that write records."""
 
-from collections.abc import Iterable, Iterator, Mapping
+import inspect
+from collections.abc import Callable, Iterable, Mapping
+from contextlib import AbstractContextManager, nullcontext
 from dataclasses import replace
 from datetime import datetime, timedelta
+from itertools import islice
 from typing import Any
 
-from keepwell.db import records, runs
-from keepwell.domain.arguments import choice_argument
-from keepwell.domain.errors import PolicyError
-from keepwell.domain.lifecycle import HOLDING, Stage, Status
-from keepwell.domain.record import CreatedFrom, Origin, Receipt, Record, Revision, Source
+from keepwell.db import runs
+from keepwell.domain.arguments import numbered
+from keepwell.domain.errors import InvalidInput, PolicyError
+from keepwell.domain.record import CreatedFrom, Origin, Receipt, Source
 from keepwell.domain.scope import Within, narrowed_to
 from keepwell.handles.base import ScopedHandle
 from keepwell.handles.transport import operation
-from keepwell.inference.passages import embed_statement
-from keepwell.monitoring.calls import counted_write
+from keepwell.inference.passages import embed_statements
+from keepwell.monitoring.calls import counted_write, counted_writes
 from keepwell.secrets import mask
 from keepwell.writing import source_files
 from keepwell.writing.claim import Claim, checked_claim
 from keepwell.writing.pipeline import write
 
-_PAGE_SIZE = 500
+MAX_BATCH = 500
 
 
 class WritingCalls(ScopedHandle):
@@ -148,64 +150,62 @@ class WritingCalls(ScopedHandle):
         )
         return self._write(claim)
 
-    @operation("get")
-    def get(self, id: str) -> Record:
-        """One record, in whatever state. Raises `NotFound` if this handle cannot see it."""
-        with self._begin() as tx:
-            return records.get(tx, id)
+    @operation("remember_many", writes=True)
+    def remember_many(self, records: Iterable[str | Mapping[str, Any]]) -> list[Receipt]:
+        """Keep up to 500 statements as a person's word, all or none. Gives a receipt for each.
 
-    @operation("records")
-    def records(
-        self,
-        *,
-        stage: str | Iterable[str] | None = Stage.DURABLE,
-        status: str | Iterable[str] | None = HOLDING,
-        after: tuple[datetime, str] | None = None,
-    ) -> Iterator[Record]:
-        """Records, oldest first; by default those in force. None matches any stage or status.
-
-        `after` takes a record's `created_at` and `id`, and starts with the one that follows it.
+        Args:
+            records: Each is a text, or a mapping with `text` and other arguments of `remember`.
+                They are written in order, so a later one can replace an earlier one.
         """
-        stages = [choice_argument("stage", one, Stage) for one in _listed(stage, Stage)]
-        statuses = [choice_argument("status", one, Status) for one in _listed(status, Status)]
+        if isinstance(records, str | Mapping) or not isinstance(records, Iterable):
+            raise InvalidInput("remember_many takes a list. Put the one record in a list.")
+        given = list(islice(records, MAX_BATCH + 1))
+        if len(given) > MAX_BATCH:
+            raise InvalidInput(f"remember_many takes {MAX_BATCH} records at most. Split the list.")
+        with counted_writes() as outcomes:
+            claims = []
+            for number, one in enumerate(given, 1):
+                with numbered("Record", number):
+                    claims.append(self._stated(one))
+            receipts = self._write_all(claims, lambda number: numbered("Record", number))
+            outcomes += [receipt.outcome for receipt in receipts]
+        return receipts
 
-        def page_after(last: tuple[datetime, str] | None) -> list[Record]:
-            with self._begin() as tx:
-                return records.page(tx, stages, statuses, last, _PAGE_SIZE)
-
-        def every_page(page: list[Record]) -> Iterator[Record]:
-            while page:
-                yield from page
-                page = (
-                    page_after((page[-1].created_at, page[-1].id))
-                    if len(page) == _PAGE_SIZE
-                    else []
-                )
-
-        # The first page is read now, so that a missing right raises here and not at first use.
-        return every_page(page_after(after))
-
-    @operation("history")
-    def history(self, id: str) -> list[Revision]:
-        """A record's revisions, oldest first."""
-        with self._begin() as tx:
-            return records.history(tx, records.get(tx, id).id)
+    def _stated(self, given: object) -> Claim:
+        options: dict[str, Any] = dict(given) if isinstance(given, Mapping) else {"text": given}
+        if unknown := options.keys() - _REMEMBER_ARGUMENTS:
+            raise InvalidInput(f"{min(map(str, unknown))!r} is not an argument of remember.")
+        text, within = options.pop("text", ""), options.pop("within", None)
+        scope = narrowed_to(self._access.scope, within)
+        return checked_claim(text, scope, Origin.USER_STATED, CreatedFrom.USER_INPUT, **options)
 
     def _write(self, claim: Claim) -> Receipt:
+        return self._write_all([claim], lambda _: nullcontext())[0]
+
+    def _write_all(
+        self, claims: list[Claim], naming: Callable[[int], AbstractContextManager[None]]
+    ) -> list[Receipt]:
         if self._resources.reads_source_files:
-            claim = replace(claim, sources=tuple(map(source_files.versioned, claim.sources)))
-        embedding = embed_statement(self._resources.encoder, mask(claim.text))
+            claims = [
+                replace(claim, sources=tuple(map(source_files.versioned, claim.sources)))
+                for claim in claims
+            ]
+        embeddings = embed_statements(self._resources.encoder, [mask(one.text) for one in claims])
+        receipts = []
         try:
             with self._begin(look_down=False) as tx:
-                return write(tx, claim, embedding)
+                for number, (claim, embedding) in enumerate(
+                    zip(claims, embeddings, strict=True), 1
+                ):
+                    with naming(number):
+                        receipts.append(write(tx, claim, embedding))
         except PolicyError as refusal:
             with self._begin() as tx:
                 if tx.policy.receipts.refusal_days:
                     runs.add_refusal(tx, str(refusal))
             raise
+        return receipts
 
 
-def _listed(given: object, everything: Iterable[str]) -> Iterable[object]:
-    if given is None:
-        return everything
-    return given if isinstance(given, Iterable) and not isinstance(given, str) else [given]
+_REMEMBER_ARGUMENTS = inspect.signature(WritingCalls.remember).parameters.keys() - {"self"}

@@ -10,6 +10,7 @@ from typing import Any, NoReturn, TypeVar
 
 from fastapi import FastAPI, Request, Response
 from pydantic import ValidationError
+from pydantic_core import ErrorDetails
 
 from keepwell.db.errors import retried
 from keepwell.domain.errors import InvalidInput, ScopeError
@@ -109,11 +110,21 @@ def _checked(call: Operation, given: dict[str, Any]) -> dict[str, Any]:
         return call.request.validate_python(given)
     except ValidationError as error:
         first = error.errors()[0]
-    name, *inner = first["loc"] or ["The body"]
-    place = f"scope.{inner[0]}" if name == "scope" and inner else name
-    kind = ScopeError if name in ("scope", "within") else InvalidInput
+    field = _field_at(first, given)
+    kind = ScopeError if first["loc"][0] in ("scope", "within") else InvalidInput
     cause = "Input should be a mapping" if first["type"] == "dict_type" else first["msg"]
-    raise kind(f"{place}: {cause}. /openapi.json has what {call.path} takes.")
+    raise kind(f"{field}: {cause}. /openapi.json has what {call.path} takes.", field=field)
+
+
+def _field_at(error: ErrorDetails, given: Any) -> str:
+    """Such as `records[2].ttl`. Pydantic's own path also names the branches of unions."""
+    path = ""
+    for step in error["loc"]:
+        if isinstance(given, list) and isinstance(step, int):
+            path, given = f"{path}[{step}]", given[step]
+        elif isinstance(given, dict) and (step in given or error["type"] == "missing"):
+            path, given = f"{path}.{step}", given.get(step)
+    return path.removeprefix(".")
 
 
 def _handle_for(call: Operation, store: Store, body: Mapping[str, Any]) -> Any:

@@ -55,5 +55,6 @@ def response_to(error: KeepwellError | HTTPException) -> Response:
 def _response(
     status: int, error: KeepwellError, headers: Mapping[str, str] | None = None
 ) -> Response:
-    body = json.dumps({"code": error.code, "message": str(error)})
+    field = {"field": error.field} if error.field else {}
+    body = json.dumps({"code": error.code, "message": str(error), **field})
     return Response(body, status, headers, "application/json")

@@ -31,11 +31,21 @@ def split_passages(text: str) -> list[Span]:
 
 def embed_statement(encoder: Encoder, text: str) -> Embedding | None:
     """One vector for a whole record, or None if the model cannot be reached."""
+    return embed_statements(encoder, [text])[0]
+
+
+def embed_statements(encoder: Encoder, texts: Sequence[str]) -> Sequence[Embedding | None]:
+    """`embed_statement` for each text, from one call to the encoder."""
+    if not texts:
+        return []
     try:
-        vectors = encoder.encode([text])
+        vectors = encoder.encode(texts)
     except Unavailable:
-        return None
-    return Embedding(encoder.identity, [(0, len(text))], vectors)
+        return [None] * len(texts)
+    return [
+        Embedding(encoder.identity, [(0, len(text))], vector[None])
+        for text, vector in zip(texts, vectors, strict=True)
+    ]
 
 
 def embed_passages(encoder: Encoder, texts: Sequence[str]) -> list[Embedding]:

@@ -7,6 +7,7 @@ from keepwell.domain.block import Block
 from keepwell.domain.hit import Context, Hit
 from keepwell.domain.journal import JournalEntry
 from keepwell.domain.lifecycle import Stage, Status
+from keepwell.domain.overview import SessionInfo
 from keepwell.domain.precedent import Precedent
 from keepwell.domain.record import Outcome, Receipt, Record, Revision, Source
 from keepwell.domain.scope import describe
@@ -28,6 +29,11 @@ def journal(entries: Sequence[JournalEntry]) -> str:
         return "No conversation matches."
     described = [wording.describe(entry, _ENTRY_TOKENS) or "" for entry in entries]
     return "\n".join([marker.OPEN, "Summaries of transcripts:", *described, marker.CLOSE])
+
+
+def conversations(found: Sequence[SessionInfo]) -> str:
+    lines = [f"- [{one.ended_at:%Y-%m-%d}, session {one.id}] {one.title}" for one in found]
+    return _marked(lines) if found else "No conversation is stored."
 
 
 def recalled(hits: Sequence[Hit]) -> str:

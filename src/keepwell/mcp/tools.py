@@ -32,7 +32,16 @@ Label = Annotated[str, Field(description="The block's label, as `read_blocks` gi
 class Tools:
     """The calls that a model may make. `memory` gives the handle for the current request."""
 
-    READING = ("briefing", "recall", "journal", "precedents", "why", "read_blocks")
+    READING = (
+        "briefing",
+        "recall",
+        "journal",
+        "conversations",
+        "profile",
+        "precedents",
+        "why",
+        "read_blocks",
+    )
     PROPOSING = ("propose", "propose_retraction")
     EDITING = ("memory_replace", "memory_insert", "memory_rethink")
 
@@ -68,6 +77,14 @@ class Tools:
             since=since or None, until=until or None, path=path or None, limit=limit
         )
         return answers.journal(entries)
+
+    def conversations(self, limit: Annotated[int, Field(ge=1, le=50)] = 10) -> str:
+        """List the user's latest conversations, each with its date and how it began."""
+        return answers.conversations(self._memory().sessions(limit=limit))
+
+    def profile(self) -> str:
+        """Get what is known about the user: who they are, and what they prefer and decided."""
+        return self._memory().profile().text or "Nothing is known about the user yet."
 
     def precedents(
         self, action: Annotated[str, Field(description="The command, or the plan in a sentence.")]

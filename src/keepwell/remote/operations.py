@@ -32,6 +32,7 @@ from keepwell.handles.policies import Policies
 from keepwell.handles.session import Session
 from keepwell.handles.transport import Route
 from keepwell.memory import Memory
+from keepwell.remote.inputs import ITEM_SHAPES
 from keepwell.remote.serialization import sendable, wire_type
 from keepwell.store import Store
 
@@ -43,7 +44,12 @@ _Item = TypeVar("_Item")
 
 @dataclass(frozen=True)
 class Page(Generic[_Item]):
-    """Part of a list. For the rest, repeat the request with `next_cursor` as its `cursor`."""
+    """Part of a list.
+
+    Attributes:
+        items: This page of the list.
+        next_cursor: Send this as `cursor` to get the next page. Null at the end.
+    """
 
     items: list[_Item]
     next_cursor: str | None
@@ -112,14 +118,18 @@ class Operation(Route):
         }
         if both := envelope.keys() & self._arguments.keys():
             raise TypeError(f"{self.path} has an argument {min(both)!r}, which requests reserve.")
-        name = self.path.title().replace("/", "").replace("_", "")
-        return TypeAdapter(_shape(f"{name}Request", {**self._arguments, **envelope}))
+        return TypeAdapter(_shape(f"{self.name}Request", {**self._arguments, **envelope}))
 
     @cached_property
     def response(self) -> TypeAdapter[Any]:
         result = self._hints["return"]
         page: Any = Page
         return TypeAdapter(page[get_args(result)[0]] if self.is_paged else result)
+
+    @property
+    def name(self) -> str:
+        """The path as the name of a type, such as `SessionAppend`."""
+        return self.path.title().replace("/", "").replace("_", "")
 
     def body_for(self, args: tuple[Any, ...], kwargs: Mapping[str, Any]) -> dict[str, Any]:
         """A client's arguments by name, as JSON. Raises `TypeError` as the call itself would."""
@@ -151,16 +161,21 @@ class Operation(Route):
     def _arguments(self) -> dict[str, Any]:
         arguments: dict[str, Any] = {}
         for name, parameter in self._signature.parameters.items():
-            hint = self._hints[name]
             if name in self.withheld:
                 continue
+            if self.function is Memory.remember_many:
+                kind: Any = GenericAlias(
+                    list, _shape("NewRecord", OPERATIONS["remember"]._arguments)
+                )
+            else:
+                kind = wire_type(self._hints[name], ITEM_SHAPES.get(name))
             if parameter.kind is Parameter.VAR_POSITIONAL:
-                arguments[name] = GenericAlias(list, wire_type(hint))
+                arguments[name] = GenericAlias(list, kind)
             elif parameter.default is Parameter.empty:
-                arguments[name] = wire_type(hint)
+                arguments[name] = kind
             else:
                 shown = Field(json_schema_extra={"default": sendable(name, parameter.default)})
-                arguments[name] = NotRequired[Annotated[wire_type(hint), shown]]
+                arguments[name] = NotRequired[Annotated[kind, shown]]
         return arguments
 
 

@@ -51,25 +51,28 @@ _SIMPLE: dict[object, object] = {
 }
 
 
-def wire_type(hint: Any) -> Any:
+def wire_type(hint: Any, shape: Any = None) -> Any:
     """The type that checks a JSON value and turns it into an argument with this hint.
 
     Only plain data has one, so no client can hand the server a path, a function or a model.
+    The schema shows a mapping as having the `shape`.
     """
     origin, parts = get_origin(hint) or hint, get_args(hint)
     if hint in _SIMPLE:
         return _SIMPLE[hint]
     if origin in (Union, UnionType):
-        return reduce(or_, map(wire_type, _plainest(parts)))
+        return reduce(or_, (wire_type(part, shape) for part in _plainest(parts)))
     if origin is Literal or (isinstance(origin, type) and issubclass(origin, Enum)):
         return hint
     if origin is tuple:
         return _generic(tuple, *(part if part is ... else wire_type(part) for part in parts))
     if _is_mapping(hint):
-        return _generic(dict, pydantic.StrictStr, wire_type(parts[1]))
+        mapping = _generic(dict, pydantic.StrictStr, wire_type(parts[1]))
+        shown = BeforeValidator(lambda value: value, json_schema_input_type=shape)
+        return _generic(Annotated, mapping, shown) if shape else mapping
     if isinstance(origin, type) and issubclass(origin, Iterable):
         # Some calls take one item for a list of one, and the others say why they do not.
-        item = wire_type(parts[0])
+        item = wire_type(parts[0], shape)
         return _generic(list, item) | _generic(SkipJsonSchema, item)
     raise TypeError(f"{hint} cannot be sent over HTTP.")
 
@@ -95,9 +98,20 @@ def sendable(name: str, value: object) -> Any:
     if name == "within" and isinstance(value, str):
         return [value]  # A label's name, even if it reads "global".
     try:
+        if (
+            name == "records"
+            and isinstance(value, Iterable)
+            and not isinstance(value, str | Mapping)
+        ):
+            return [_sendable_record(one) for one in value]
         return _as_json(value, 0)
     except InvalidInput as error:
         raise InvalidInput(f"{name}: {error}") from None
+
+
+def _sendable_record(given: object) -> Any:
+    arguments = given if isinstance(given, Mapping) else {"text": given}
+    return {str(name): sendable(name, value) for name, value in arguments.items()}
 
 
 def _as_json(value: object, depth: int) -> Any:

@@ -121,7 +121,7 @@ class HttpTransport:
     def _error_in(self, response: httpx.Response) -> KeepwellError:
         try:
             problem = response.json()
-            return ERRORS[problem["code"]](problem["message"])
+            return ERRORS[problem["code"]](problem["message"], field=problem.get("field"))
         except (ValueError, LookupError, TypeError):
             return Unavailable(
                 f"{self._url} answered with status {response.status_code}, and not as Keepwell"

@@ -1,4 +1,4 @@
-"""`keepwell remember` and `keepwell propose`."""
+"""`keepwell remember`, `remember-many` and `propose`."""
 
 from collections.abc import Callable
 from datetime import timedelta
@@ -7,7 +7,7 @@ from typing import Annotated
 import typer
 
 from keepwell.cli.options import AsJson, ScopeOptions, scoped, within_labels
-from keepwell.cli.output import print_receipt
+from keepwell.cli.output import print_json, print_receipt
 
 app = typer.Typer()
 
@@ -54,3 +54,21 @@ def _command(call: str) -> Callable[..., None]:
 
 app.command("remember", help="Keep a statement as your own word.")(_command("remember"))
 app.command("propose", help="Offer a model's claim; the policy decides.")(_command("propose"))
+
+
+@app.command("remember-many")
+@scoped
+def remember_many(
+    where: ScopeOptions,
+    texts: Annotated[list[str], typer.Argument(help="Statements that each make sense alone.")],
+    kind: Annotated[str, typer.Option(help="Such as decision or instruction.")] = "fact",
+    as_json: AsJson = False,
+) -> None:
+    """Keep several statements as your own word, all or none."""
+    with where.memory() as memory:
+        receipts = memory.remember_many([{"text": text, "kind": kind} for text in texts])
+    if as_json:
+        print_json(receipts)
+        return
+    for receipt in receipts:
+        print_receipt(receipt, as_json=False)

@@ -8,7 +8,7 @@ import typer
 from keepwell.cli.options import AsJson, ScopeOptions, scoped
 from keepwell.cli.output import ask, cite, complain, print_json, print_receipt, print_record, say
 from keepwell.domain.errors import InvalidInput, PolicyError
-from keepwell.domain.lifecycle import HOLDING, Stage, Status
+from keepwell.domain.lifecycle import Stage
 from keepwell.domain.record import Receipt, Record
 from keepwell.domain.text import count
 from keepwell.memory import Memory
@@ -135,25 +135,6 @@ def edit(
     with where.everywhere() as memory:
         receipt = memory.edit(id, text=text, kind=kind, pinned=pin, owner=owner, reason=reason)
     print_receipt(receipt, as_json)
-
-
-@app.command()
-@scoped
-def records(
-    where: ScopeOptions,
-    stage: Annotated[Stage, typer.Option(help="Only records at this stage.")] = Stage.DURABLE,
-    status: Annotated[Status | None, typer.Option(help="Only those of this status.")] = None,
-    as_json: AsJson = False,
-) -> None:
-    """List records, in all your projects. By default, those in force."""
-    with where.everywhere() as memory:
-        found = list(memory.records(stage=stage, status=status or HOLDING))
-    if as_json:
-        print_json(found)
-        return
-    for record in found:
-        print_record(record)
-    say(f"{count(len(found), 'record')}.", "dim")
 
 
 @app.command()

@@ -1,5 +1,6 @@
 """`keepwell serve` and `keepwell alerts`."""
 
+import json
 import logging
 import os
 from contextlib import ExitStack
@@ -74,3 +75,11 @@ def alerts() -> None:
     from keepwell.monitoring.alerts import prometheus_rules
 
     print(prometheus_rules(), end="")
+
+
+@app.command()
+def openapi() -> None:
+    """Print the HTTP API's schema, to generate a client from."""
+    from keepwell.http.openapi import openapi as schema
+
+    print(json.dumps(schema(), indent=2))
