@@ -11,12 +11,17 @@ from keepwell.db.embedded.server import EmbeddedServer
 
 
 @contextmanager
-def scratch_store() -> Iterator[keepwell.Store]:
+def scratch_home() -> Iterator[Path]:
     with tempfile.TemporaryDirectory(prefix="kw-", dir="/tmp") as folder:
         Path(folder).chmod(0o711)  # Under root, PostgreSQL runs as another account.
         home = Path(folder, "home")
         try:
-            with keepwell.connect(home=home) as store:
-                yield store
+            yield home
         finally:
             EmbeddedServer(Home(home)).stop()
+
+
+@contextmanager
+def scratch_store() -> Iterator[keepwell.Store]:
+    with scratch_home() as home, keepwell.connect(home=home) as store:
+        yield store

@@ -9,26 +9,24 @@ import re
 import tomllib
 from collections import Counter
 from dataclasses import dataclass
-from datetime import datetime
+from datetime import UTC, datetime
 from pathlib import Path
 
 import numpy as np
 from caching import DEFAULT_CACHE, CachingEncoder
 from conversations import Conversation, load
 
-from keepwell.db.index_feed import Entry
-from keepwell.domain.turn import Role
+from keepwell.db.index_feed import Columns
 from keepwell.inference.passages import embed_passages
 from keepwell.recall import ranker
 from keepwell.recall.candidates import CandidateSet
 from keepwell.recall.index import ScopeIndex
-from keepwell.recall.matching import ParsedQuery, match_meaning, match_words
-from keepwell.recall.signals import signals
+from keepwell.recall.parsing import ParsedQuery
 
 WEIGHTS_FILE = Path(ranker.__file__).with_name("weights.toml")
 JUDGED = tomllib.loads(WEIGHTS_FILE.read_text())["judged"]
 
-_RIDGE = 1e-3
+_RIDGE = 3e-3
 _STEPS = 12
 
 
@@ -42,17 +40,16 @@ class Table:
 
 
 def tabulate(conversation: Conversation, encoder: CachingEncoder) -> Table:
-    index = ScopeIndex("").extended(_entries(conversation, encoder), 1, 2**40)
-    pool = CandidateSet([index])
-    shape = (len(conversation.questions), pool.size)
+    index = ScopeIndex("").extended([_columns(conversation, encoder)], 1, 2**40)
+    candidates = CandidateSet([index])
+    shape = (len(conversation.questions), candidates.size)
     table = Table(conversation, {}, np.zeros(shape, bool))
-    ids = [pool.id_of(row) for row in range(pool.size)]
+    ids = [candidates.id_of(row) for row in range(candidates.size)]
     for number, question in enumerate(conversation.questions):
-        wanted = ParsedQuery.of(question.text, pool)
-        words = match_words(pool, [index], wanted)
+        wanted = ParsedQuery.of(question.text, candidates)
         cosines = index.similarities(encoder.encode_query(wanted.topic))
-        similarity = match_meaning(pool, words, cosines)
-        for name, values in signals(pool, wanted, words, similarity, now=0).items():
+        ranking = ranker.rank(candidates, wanted, cosines, datetime.now(UTC))
+        for name, values in ranking.signals.items():
             table.signals.setdefault(name, np.zeros(shape, np.float32))[number] = values
         table.evidence[number] = [id in question.evidence for id in ids]
     return table
@@ -94,25 +91,21 @@ def _scores(table: Table, weights: dict[str, float]) -> np.ndarray:
     return sum(shares, np.zeros(table.evidence.shape, np.float32))
 
 
-def _entries(conversation: Conversation, encoder: CachingEncoder) -> list[Entry]:
-    entries = []
-    for session, messages in conversation.sessions.items():
-        embeddings = embed_passages(encoder, [message["content"] for message in messages])
-        for position, (message, embedding) in enumerate(zip(messages, embeddings, strict=True)):
-            entries.append(
-                Entry(
-                    id=message["id"],
-                    text=message["content"],
-                    said_at=datetime.fromisoformat(message["timestamp"]).timestamp(),
-                    encoder=embedding.encoder,
-                    vectors=list(embedding.vectors),
-                    role=Role(message["role"]),
-                    session_id=session,
-                    position=position,
-                    speaker=message.get("name"),
-                )
-            )
-    return entries
+def _columns(conversation: Conversation, encoder: CachingEncoder) -> Columns:
+    messages = conversation.messages
+    embeddings = embed_passages(encoder, [message["content"] for message in messages])
+    return Columns(
+        ids=[message["id"] for message in messages],
+        texts=[message["content"] for message in messages],
+        said_at=[datetime.fromisoformat(message["timestamp"]).timestamp() for message in messages],
+        roles=[message["role"] for message in messages],
+        sessions=[name for name, own in conversation.sessions.items() for _ in own],
+        positions=range(len(messages)),
+        speakers=[message.get("name") for message in messages],
+        encoder=encoder.identity,
+        vector_counts=[len(embedding.vectors) for embedding in embeddings],
+        vectors=np.concatenate([embedding.vectors for embedding in embeddings]),
+    )
 
 
 def main() -> None:

@@ -10,7 +10,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from keepwell.recall.terms import terms
+from keepwell.language.terms import terms
 
 
 def _text(message: dict) -> str:

@@ -12,7 +12,7 @@ from page import table
 from quality import filled, message_ids
 
 import keepwell
-from keepwell.recall.terms import terms
+from keepwell.language.terms import terms
 
 Errors = dict[str, list[bool]]  # For each kind of error, whether each case made it.
 

@@ -5,9 +5,8 @@ python benchmarks/recall/run.py DATA [PART...] --peers-python PYTHON --write
 
 import argparse
 import os
-import tempfile
-from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager
+import sys
+from contextlib import ExitStack
 from functools import cached_property
 from pathlib import Path
 
@@ -20,21 +19,11 @@ from conversations import load
 from peers import peers
 
 import keepwell
-from keepwell.db.embedded.home import Home
-from keepwell.db.embedded.server import EmbeddedServer
+
+sys.path.append(str(Path(__file__).parents[1]))
+from scratch import scratch_home
 
 PARTS = ("quality", "context", "speed", "scale", "users")
-
-
-@contextmanager
-def new_home() -> Iterator[Path]:
-    with tempfile.TemporaryDirectory(prefix="kw-") as folder:
-        Path(folder).chmod(0o711)  # As root, the server runs under another account.
-        home = Path(folder).resolve() / "home"
-        try:
-            yield home
-        finally:
-            EmbeddedServer(Home(home)).stop()
 
 
 class Benchmark:
@@ -45,7 +34,7 @@ class Benchmark:
         self._talks = load(options.data)
         self._work = speed.Workload(self._talks)
         self._encoder = CachingEncoder(options.cache)
-        self._home = resources.enter_context(new_home())
+        self._home = resources.enter_context(scratch_home())
         self._store = self._connect(self._encoder)
 
     def quality(self) -> tuple[str, dict]:
@@ -66,7 +55,7 @@ class Benchmark:
         return speed.scale_report(self._store, self._home, self._work, self._options.turns), {}
 
     def users(self) -> tuple[str, dict]:
-        with new_home() as one, new_home() as other:
+        with scratch_home() as one, scratch_home() as other:
             users = self._options.users
             return speed.users_report([one, other], self._encoder, self._work, users), {}
 

@@ -1,13 +1,20 @@
 """Queries that fill the cached index."""
 
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
+from contextlib import closing
 from dataclasses import dataclass, fields
+from itertools import islice
+from typing import Any
+
+from psycopg import capabilities
+from psycopg.rows import tuple_row
 
 from keepwell.db import vectors
-from keepwell.db.transaction import Transaction
+from keepwell.db.transaction import Row, Transaction
 from keepwell.domain.embedding import Floats
-from keepwell.domain.turn import Role
 
+_BATCH_TURNS = 4096
 # `change > 0` always holds. It admits the index on `change`, which other queries must not use.
 _CHANGED = """
 tenant_id = %(tenant)s AND scope_id = %(scope_id)s AND change > %(after)s AND change <= %(upto)s
@@ -15,10 +22,10 @@ AND change > 0
 """
 _RANKED_TURN = "expires_at IS NULL AND role <> 'system' AND text <> ''"
 _CHANGED_TURNS = f"""
-SELECT id::text, session_id, position, role, text, encoder, date_part('epoch', said_at) AS said_at,
+SELECT id::text, text, date_part('epoch', said_at), role, session_id, position,
     CASE WHEN role IN ('user', 'assistant', 'other') THEN coalesce(name, CASE
-        WHEN role = 'assistant' THEN agent END) END AS speaker,
-    ARRAY(SELECT keepwell.packed(e) FROM unnest(embeddings) e) AS vectors
+        WHEN role = 'assistant' THEN agent END) END,
+    encoder, array_send(embeddings)
 FROM keepwell.turns WHERE {_CHANGED} AND {_RANKED_TURN}
 """
 _CHANGED_RECORDS = f"""
@@ -68,41 +75,75 @@ class Standing:
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
-class Entry:
-    """What the index needs of a turn or a record. A record has a `standing`, a turn a `role`."""
+class RecordEntry:
+    """What the index needs of a record."""
 
     id: str
     text: str
-    said_at: float
     encoder: str | None
-    vectors: list[Floats]
-    standing: Standing | None = None
-    earlier_texts: Sequence[tuple[str, float]] = ()  # Each with the time when an edit ended it.
-    role: Role | None = None
-    session_id: str | None = None
-    position: int = 0
-    speaker: str | None = None
+    vector: Floats | None
+    standing: Standing
+    earlier_texts: Sequence[tuple[str, float]]  # Each with the time when an edit ended it.
 
 
-def changes(tx: Transaction, scope_id: int, after: int, upto: int) -> Iterator[Entry]:
+@dataclass(frozen=True, slots=True)
+class Columns:
+    """What the index needs of many turns, a column at a time. A record has no role or session.
+
+    `vectors` holds `vector_counts[n]` lines for the nth text, all from the one `encoder`.
+    """
+
+    ids: Sequence[str]
+    texts: Sequence[str]
+    said_at: Sequence[float]
+    roles: Sequence[str | None]
+    sessions: Sequence[str | None]
+    positions: Sequence[int]
+    speakers: Sequence[str | None]
+    encoder: str | None
+    vector_counts: Sequence[int]
+    vectors: Floats
+
+
+def changes(
+    tx: Transaction, scope_id: int, after: int, upto: int
+) -> Iterator[Columns | RecordEntry]:
     """The rows of a scope that were last changed between two readings of its counter."""
     window = {"scope_id": scope_id, "after": after, "upto": upto}
     labels = tx.labels_of(scope_id)
-    for row in tx.stream(_CHANGED_TURNS, **window):
-        row["role"], row["vectors"] = Role(row["role"]), list(map(vectors.unpack, row["vectors"]))
-        yield Entry(**row)
+    for batch in _batches(tx, _CHANGED_TURNS, window):
+        yield from _columns(batch)
     # A record that changes again meanwhile must not drop out of the window, so this has no end.
     for row in tx.stream(_CHANGED_RECORDS, **window | {"upto": 2**62}):
         row["labels"], row["is_for_one_session"] = len(labels), "session" in labels
-        yield Entry(
+        yield RecordEntry(
             id=row["id"],
             text=row["text"],
-            said_at=row["valid_from"],
             encoder=row["encoder"],
-            vectors=[vectors.unpack(row["vector"])] if row["vector"] else [],
+            vector=vectors.unpack(row["vector"]) if row["vector"] else None,
             standing=Standing(**{field.name: row[field.name] for field in fields(Standing)}),
             earlier_texts=row["earlier_texts"] or (),
         )
+
+
+def _batches(tx: Transaction, query: str, values: Row) -> Iterator[list[tuple[Any, ...]]]:
+    """Like `tx.stream`, but many tuples at a time, which is far quicker."""
+    cursor = tx.connection.cursor(binary=True, row_factory=tuple_row)
+    chunk = _BATCH_TURNS if capabilities.has_stream_chunked() else 1
+    with closing(cursor.stream(query, {"tenant": tx.tenant, **values}, size=chunk)) as rows:
+        while batch := list(islice(rows, _BATCH_TURNS)):
+            yield batch
+
+
+def _columns(rows: list[tuple[Any, ...]]) -> Iterator[Columns]:
+    """One `Columns` for each encoder and width. There are several only during a reindex."""
+    by_encoder = defaultdict(list)
+    for row in rows:
+        by_encoder[row[-2], row[-1][vectors.FIRST_SHAPE]].append(row)
+    for (encoder, _), own in by_encoder.items():
+        ids, texts, said_at, roles, sessions, positions, speakers, _, sent = zip(*own, strict=True)
+        unpacked = vectors.unpack_arrays(sent)
+        yield Columns(ids, texts, said_at, roles, sessions, positions, speakers, encoder, *unpacked)
 
 
 def similarities(

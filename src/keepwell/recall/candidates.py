@@ -5,31 +5,34 @@ so a cached index ranks as a fresh one does.
 """
 
 import re
-from collections.abc import Sequence
+from collections.abc import Collection, Iterator, Sequence
 from datetime import UTC, datetime
 
 import numpy as np
+from numpy.typing import NDArray
 
 from keepwell.domain.embedding import Floats
 from keepwell.domain.forking import cached_property
+from keepwell.domain.text import Span
 from keepwell.domain.turn import Role
-from keepwell.recall.index import ROLE_CODES, IndexedRecord, ScopeIndex
-from keepwell.recall.postings import Ints
+from keepwell.language.turns import name_forms
+from keepwell.recall.index import ROLE_CODES, IndexedRecord, ScopeIndex, joined
+from keepwell.recall.postings import Ints, Postings
 from keepwell.recall.replaced import Replacements
-from keepwell.recall.terms import unaccented
 from keepwell.recall.withdrawn import Withdrawals
 
 # Where turns average this many terms, each stands half on its own and half on its neighbours.
 _SELF_CONTAINED_TERMS = 40
 _MOST_YEARS = 10
-_TITLE = re.compile(r"^(?:dr|mr|mrs|ms|prof)\.? ")
+_TYPICAL_PASSAGES = 30  # Counted in, since among a few passages no term looks rare.
 
 
 class CandidateSet:
     """Columns with a value for each turn, then each record. Row `size` stands for no row."""
 
     def __init__(self, indexes: Sequence[ScopeIndex]) -> None:
-        rows, passages, self.speakers, session_names = _joined(indexes)
+        self._indexes = indexes
+        rows, passages, self.speakers, session_names = _renumbered(indexes)
         order, self.session = _in_order(rows, session_names)
         self.rows = {name: rows[name][order] for name in rows.dtype.names or ()}
         self.size = size = len(order)
@@ -47,9 +50,8 @@ class CandidateSet:
         self.near = {step: self._neighbours(step) for step in (-2, -1, 1, 2)}
         self.window = np.stack([np.arange(size), *self.near.values()], axis=1)
         self.session_starts = np.flatnonzero(np.diff(self.session, prepend=-1))
-        self.turn_number = np.arange(size) - self.session_starts[self.session]
-
-        self.new_terms = self._count_new_terms(indexes)
+        self.new_terms = self._count_new_terms()
+        self._holders: dict[frozenset[int], NDArray[np.bool_]] = {}
 
         length = self.rows["length"]
         self.window_length = np.append(length, 0)[self.window].sum(axis=1)
@@ -66,6 +68,10 @@ class CandidateSet:
     def id_of(self, row: int) -> str:
         return str(self.rows["id"][row].decode())
 
+    def span_of(self, passage: int) -> Span:
+        _, start, end, _ = self.passages.item(passage)
+        return start, end
+
     def has_role(self, role: Role | None) -> np.ndarray:
         return np.asarray(self.rows["role"] == ROLE_CODES[role])
 
@@ -73,6 +79,39 @@ class CandidateSet:
         """For each row, the value of the turn `step` further on in its session, or 0."""
         padded: Floats = np.concatenate([values, np.zeros(1, values.dtype)])
         return padded[self.near[step]]
+
+    def occurrences(
+        self, hashes: Collection[int], *, near_change: bool = False
+    ) -> tuple[Ints, Ints, NDArray[np.void]]:
+        """For each live passage with one of `hashes`: which of them, the passage, and the `USE`."""
+        wanted, found = np.fromiter(hashes, np.int64), []
+        for first, postings in self._postings(near_change):
+            term, passage, uses = postings.find(wanted)
+            found.append((term, passage + first, uses))
+        term, passage, uses = (np.concatenate(column) for column in zip(*found, strict=True))
+        kept = self.row_of_passage[passage] < self.size
+        return term[kept], passage[kept], uses[kept]
+
+    def rarity(self, hashes: Collection[int]) -> NDArray[np.float64]:
+        """From nearly 0 for a term that every passage holds to 1 for one that few do."""
+        wanted = np.fromiter(hashes, np.int64)
+        holders = sum(block.bounds(wanted)[1] for _, block in self._postings())
+        among = len(self.passages) + _TYPICAL_PASSAGES
+        return np.asarray(np.log(among / np.maximum(holders, 1)) / np.log(among))
+
+    def holding(self, word_list: frozenset[int]) -> NDArray[np.bool_]:
+        """The rows that have any term of a word list."""
+        if word_list not in self._holders:
+            rows = self.row_of_passage[self.occurrences(word_list)[1]]
+            self._holders[word_list] = np.bincount(rows, minlength=self.size) > 0
+        return self._holders[word_list]
+
+    def vector_of(self, passage: int) -> Floats | None:
+        for index in self._indexes:
+            if passage < len(index.passages):
+                return index.vector_of(passage)
+            passage -= len(index.passages)
+        return None
 
     def count_unencoded(self, cosines: Floats) -> int:
         """How many rows lack a vector, apart from tool output, which never has one."""
@@ -91,6 +130,10 @@ class CandidateSet:
     def priors(self) -> dict[str, Floats]:
         """Room for the signals that no query changes."""
         return {}
+
+    @cached_property
+    def record_authority(self) -> Ints:
+        return np.array([self.statements[id].standing.authority for id in self.record_rows], int)
 
     @cached_property
     def replacements(self) -> Replacements:
@@ -120,8 +163,7 @@ class CandidateSet:
     def speakers_by_name(self) -> dict[str, list[int]]:
         named: dict[str, list[int]] = {}
         for name, code in self.speakers.items():
-            forms = {name.lower(), *_TITLE.sub("", name.lower()).split()[:1]}
-            for form in forms.union(map(unaccented, forms)):
+            for form in name_forms(name):
                 if len(form) > 1 and Role.named(form) is Role.OTHER:
                     named.setdefault(form, []).append(code)
         return named
@@ -134,12 +176,18 @@ class CandidateSet:
         offsets = (self.rows["first_passage"][rows] - starts).repeat(counts)
         return rows, np.arange(counts.sum()) + offsets, starts
 
-    def _count_new_terms(self, indexes: Sequence[ScopeIndex]) -> Ints:
-        """For each row, how many of its terms no earlier row has."""
-        found, first = [(np.empty(0, np.int64), np.empty(0, np.intp))], 0
-        for index in indexes:
-            found += [block.lowest(self.row_of_passage[first:]) for block in index.postings]
+    def _postings(self, near_change: bool = False) -> Iterator[tuple[int, Postings]]:
+        """Each block, after the number by which its passages have been shifted."""
+        first = 0
+        for index in self._indexes:
+            blocks = index.near_change if near_change else index.postings
+            yield from ((first, block) for block in blocks)
             first += len(index.passages)
+
+    def _count_new_terms(self) -> Ints:
+        """For each row, how many of its terms no earlier row has."""
+        found = [(np.empty(0, np.int64), np.empty(0, np.intp))]
+        found += [block.lowest(self.row_of_passage[first:]) for first, block in self._postings()]
         hashes, rows = (np.concatenate(column) for column in zip(*found, strict=True))
         order = hashes.argsort(kind="stable")
         starts = np.flatnonzero(np.diff(hashes[order], prepend=-1))
@@ -153,12 +201,12 @@ class CandidateSet:
         return np.where(is_near, other, self.size)
 
 
-def _joined(
+def _renumbered(
     indexes: Sequence[ScopeIndex],
 ) -> tuple[np.ndarray, np.ndarray, dict[str, int], list[str]]:
     """The indexes' rows and passages, numbered as one."""
-    rows = np.concatenate([index.rows for index in indexes])
-    passages = np.concatenate([index.passages for index in indexes])
+    rows = joined([index.rows for index in indexes])
+    passages = joined([index.passages for index in indexes])
     speakers: dict[str, int] = {}
     sessions: list[str] = []
     first_row = first_passage = 0

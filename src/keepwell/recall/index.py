@@ -1,26 +1,24 @@
 """The index of one scope: vectors and term statistics, but no text."""
 
-import re
-from array import array
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
-from functools import lru_cache
-from itertools import chain
+from itertools import groupby, islice
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from keepwell.db.index_feed import Entry, Standing
+from keepwell.db.index_feed import Columns, RecordEntry, Standing
 from keepwell.domain.embedding import Floats
 from keepwell.domain.errors import InvalidInput
 from keepwell.domain.turn import Role
-from keepwell.inference.passages import split_passages
-from keepwell.recall import cues, language
-from keepwell.recall.postings import MOST_PASSAGES, Ints, Postings, hashed
-from keepwell.recall.terms import index_terms
+from keepwell.inference.passages import PASSAGE_CHARS, split_passages
+from keepwell.language import turns
+from keepwell.language.scripts import is_latin
+from keepwell.recall.postings import MOST_PASSAGES, Ints, Postings, Vocabulary, near
+from keepwell.recall.wording import Wording, hashes_of
 
-ROLE_CODES = {role: code for code, role in enumerate([None, *Role])}  # A record has no role.
+ROLE_CODES: dict[str | None, int] = {role: code for code, role in enumerate([None, *Role])}
 
 ROW = np.dtype(
     [
@@ -36,9 +34,6 @@ ROW = np.dtype(
         ("passages", "i4"),
         ("has_question", "?"),
         ("ends_in_question", "?"),
-        ("tells_time", "?"),
-        ("tells_number", "?"),
-        ("tells_rule", "?"),
         ("is_latin", "?"),
         ("addressed", "i8"),
     ]
@@ -47,31 +42,10 @@ PASSAGE = np.dtype([("row", "i4"), ("start", "i4"), ("end", "i4"), ("length", "f
 
 _BLOCK_PASSAGES = 4096
 _BLOCK_POSTINGS = 1_000_000
-_KNOWN_WORDS = 50_000
-_SHARE_OF_CACHE = 0.75  # The rest is for its candidate set, and the scopes seen with it.
-_NAME_OR_NUMBER = re.compile(r"(?<=[\w,:] )[A-Z]\w*|\b\w*\d\w*")
-TIME_HASHES, NUMBER_HASHES, _RULE_HASHES = (
-    frozenset(hashed(terms)) for terms in (cues.TIME_TERMS, cues.NUMBER_TERMS, cues.RULE_TERMS)
-)
-
-
-def term_hashes(text: str) -> frozenset[int]:
-    return frozenset(hashed(index_terms(text)))
-
-
-@dataclass(frozen=True, slots=True)
-class Wording:
-    """The terms of a statement. Its `names` are capitalised, or `numbers`, such as 30 or Friday."""
-
-    terms: frozenset[int]
-    names: frozenset[int]
-    numbers: frozenset[int]
-
-    @classmethod
-    def of(cls, text: str) -> "Wording":
-        names = index_terms(" ".join(_NAME_OR_NUMBER.findall(text)))
-        numbers = [name for name in names if name.isdigit() or name in cues.TIME_TERMS]
-        return cls(*(frozenset(hashed(some)) for some in (index_terms(text), names, numbers)))
+_SHARE_OF_CACHE = 0.75  # The rest is for its candidates, and for the scopes that are seen with it.
+_QUESTION_MARKS = ("?", "？")
+_CHANGE_WORDS = hashes_of("recall.change_words")
+_COPIED = ("postings", "near_change", "vectors", "encoders", "sessions", "speakers", "statements")
 
 
 @dataclass(frozen=True, slots=True)
@@ -114,6 +88,7 @@ class ScopeIndex:
     rows: NDArray[np.void] = field(default_factory=lambda: np.empty(0, ROW))
     passages: NDArray[np.void] = field(default_factory=lambda: np.empty(0, PASSAGE))
     postings: list[Postings] = field(default_factory=list)
+    near_change: list[Postings] = field(default_factory=list)  # Terms beside a word of change.
     vectors: list[_Vectors] = field(default_factory=list)
     encoders: set[tuple[str, int]] = field(default_factory=set)  # Each with its width.
     sessions: dict[str, int] = field(default_factory=dict)
@@ -125,19 +100,31 @@ class ScopeIndex:
         """Roughly the bytes that it holds."""
         return (
             sum(block.values.nbytes + block.passages.nbytes for block in self.vectors)
-            + 10 * sum(map(len, self.postings))
+            + 10 * sum(map(len, self.postings + self.near_change))
             + self.rows.nbytes
             + self.passages.nbytes
             + 4000 * len(self.statements)
             + 150 * (len(self.sessions) + len(self.speakers) + 20)
         )
 
-    def extended(self, entries: Iterable[Entry], changes: int, max_bytes: int) -> "ScopeIndex":
+    def extended(
+        self, entries: Iterable[Columns | RecordEntry], changes: int, max_bytes: int
+    ) -> "ScopeIndex":
         """This index and `entries`. If too large for the cache, it holds no vectors."""
         growth = _Growth(self, max_bytes)
         for entry in entries:
-            growth.add(entry)
+            if isinstance(entry, Columns):
+                growth.add(entry)
+            else:
+                growth.add_record(entry)
         return replace(growth.sealed(), changes=changes)
+
+    def vector_of(self, passage: int) -> Floats | None:
+        for block in self.vectors:
+            at = block.passages.searchsorted(passage)
+            if at < len(block) and block.passages[at] == passage:
+                return np.asarray(block.values[at])
+        return None
 
     def similarities(self, query: Floats) -> Floats:
         """The cosine of each passage; NaN for one without a vector."""
@@ -152,103 +139,123 @@ class _Growth:
     """Adds entries to a copy of an index, a block at a time, so that memory stays bounded."""
 
     def __init__(self, index: ScopeIndex, max_bytes: int) -> None:
-        copied = ("rows", "postings", "vectors", "encoders", "sessions", "speakers", "statements")
-        self._index = replace(index, **{name: getattr(index, name).copy() for name in copied})
+        self._index = replace(index, **{name: getattr(index, name).copy() for name in _COPIED})
         self._max_bytes = max_bytes
-        # Most words recur, so this saves most of the work. It is dropped with the words it holds.
-        self._hashes_of = lru_cache(_KNOWN_WORDS)(lambda word: tuple(hashed(index_terms(word))))
+        self._vocabulary = Vocabulary()
+        self._rows, self._passages = [index.rows], [index.passages]
+        self._records: list[RecordEntry] = []
         self._changed: list[str] = []
-        self._old_rows = len(index.rows)
-        self._start_block()
 
-    def add(self, entry: Entry) -> None:
-        if entry.standing and not self._index.has_records:
-            self._index = replace(self._index, has_records=True)
-        index = self._index
-        if entry.standing and index.statements.pop(entry.id, None):
+    def add_record(self, entry: RecordEntry) -> None:
+        index = self._index = replace(self._index, has_records=True)
+        if index.statements.pop(entry.id, None):
             self._changed.append(entry.id)
-        if entry.encoder and entry.vectors:
-            index.encoders.add((entry.encoder, len(entry.vectors[0])))
-        if entry.standing:
-            if not entry.standing.was_durable:
-                return
+        if entry.standing.was_durable:
             earlier = tuple((Wording.of(text), until) for text, until in entry.earlier_texts)
-            vector = entry.vectors[0] if entry.vectors else None
-            statement = IndexedRecord(entry.standing, Wording.of(entry.text), earlier, vector)
-            index.statements[entry.id] = statement
-        self._add_row(entry)
-        if len(self._passages) >= _BLOCK_PASSAGES:
-            self._end_block()
+            indexed = IndexedRecord(entry.standing, Wording.of(entry.text), earlier, entry.vector)
+            index.statements[entry.id] = indexed
+            self._records.append(entry)
+
+    def add(self, columns: Columns) -> None:
+        index, first = self._index, sum(map(len, self._passages))
+        passages, texts = _cut(columns)
+        if first + len(passages) > MOST_PASSAGES:
+            raise InvalidInput("This scope has too many turns to rank. Delete old sessions.")
+        hashes, lengths = self._vocabulary.hashes(texts)
+        passages["length"] = lengths
+        _stack(index.postings, Postings.of(hashes, lengths, first), _BLOCK_POSTINGS)
+        beside = near(_CHANGE_WORDS, hashes, lengths)
+        _stack(index.near_change, Postings.of(*beside, first), _BLOCK_POSTINGS)
+        rows = self._as_rows(columns)
+        rows["passages"] = np.bincount(passages["row"])
+        rows["length"] = np.bincount(passages["row"], passages["length"])
+        rows["first_passage"] = first + rows["passages"].cumsum() - rows["passages"]
+        passages["row"] += sum(map(len, self._rows))
+        self._rows.append(rows)
+        self._passages.append(passages)
+        self._add_vectors(columns, rows)
 
     def sealed(self) -> ScopeIndex:
-        self._end_block()
+        for _, alike in groupby(sorted(self._records, key=_shape), _shape):
+            while block := list(islice(alike, _BLOCK_PASSAGES)):
+                self.add(_record_columns(block))
+                self._rows[-1]["live"] = [not entry.standing.is_withdrawn for entry in block]
+        rows = joined(self._rows)
         if self._changed:
-            old = self._index.rows[: self._old_rows]
+            old = rows[: len(self._index.rows)]
             old["live"] &= ~np.isin(old["id"], np.array(self._changed, "S36"))
-        return self._index
+        return replace(self._index, rows=rows, passages=joined(self._passages))
 
-    def _add_row(self, entry: Entry) -> None:
-        index, text = self._index, entry.text
-        row, first = len(index.rows) + len(self._rows), len(index.passages) + len(self._passages)
-        spans = [(0, len(text))] if entry.standing else split_passages(text)
-        terms_before, opening = len(self._hashes), set[int]()
-        for start, end in spans:
-            hashes = list(chain.from_iterable(map(self._hashes_of, text[start:end].split())))
-            opening = opening or set(hashes)
-            self._hashes.extend(hashes)
-            self._passages.append((row, start, end, len(hashes)))
-        if index.holds_vectors and len(index.encoders) == 1:
-            self._vectors.update(enumerate(entry.vectors[: len(spans)], first))
-        session, speaker = entry.session_id, entry.speaker
-        self._rows.append(
-            (
-                entry.id,
-                not (entry.standing and entry.standing.is_withdrawn),
-                ROLE_CODES[entry.role],
-                index.speakers.setdefault(speaker, len(index.speakers)) if speaker else -1,
-                index.sessions.setdefault(session, len(index.sessions)) if session else -1,
-                entry.position,
-                entry.said_at,
-                len(self._hashes) - terms_before,
-                first,
-                len(spans),
-                "?" in text[-300:] or "？" in text[-300:],
-                text[-20:].rstrip().endswith(("?", "？")),
-                not opening.isdisjoint(TIME_HASHES),
-                bool(opening & NUMBER_HASHES or cues.DIGIT.search(text, 0, spans[0][1])),
-                not opening.isdisjoint(_RULE_HASHES),
-                language.is_latin(text),
-                next(iter(self._hashes_of(cues.addressed(text))), -1),
-            )
-        )
+    def _as_rows(self, columns: Columns) -> NDArray[np.void]:
+        texts, rows = columns.texts, np.empty(len(columns.ids), ROW)
+        rows["id"], rows["live"] = columns.ids, True
+        rows["position"], rows["said_at"] = columns.positions, columns.said_at
+        rows["role"] = [ROLE_CODES[role] for role in columns.roles]
+        rows["speaker"] = _numbered(columns.speakers, self._index.speakers)
+        rows["session"] = _numbered(columns.sessions, self._index.sessions)
+        rows["has_question"] = ["?" in text[-300:] or "？" in text[-300:] for text in texts]
+        rows["ends_in_question"] = [text.rstrip().endswith(_QUESTION_MARKS) for text in texts]
+        rows["is_latin"] = list(map(is_latin, texts))
+        rows["addressed"] = self._vocabulary.first_hashes(map(turns.addressed, texts))
+        return rows
 
-    def _start_block(self) -> None:
-        self._rows: list[tuple[object, ...]] = []
-        self._passages: list[tuple[int, int, int, int]] = []
-        self._hashes = array("q")
-        self._vectors: dict[int, Floats] = {}
+    def _add_vectors(self, columns: Columns, rows: NDArray[np.void]) -> None:
+        index, counts = self._index, np.array(columns.vector_counts, np.intp)
+        if columns.encoder and len(columns.vectors):
+            index.encoders.add((columns.encoder, columns.vectors.shape[1]))
+            if index.holds_vectors and len(index.encoders) == 1:
+                nth = np.arange(counts.sum()) - (counts.cumsum() - counts).repeat(counts)
+                block = _Vectors(rows["first_passage"].repeat(counts) + nth, columns.vectors)
+                if not (is_known := nth < rows["passages"].repeat(counts)).all():
+                    block = _Vectors(block.passages[is_known], block.values[is_known])
+                _stack(index.vectors, block, _BLOCK_PASSAGES)
+        added = sum(part.nbytes for part in self._rows[1:] + self._passages[1:])
+        if index.size + added > self._max_bytes * _SHARE_OF_CACHE:
+            self._index = replace(index, vectors=[], holds_vectors=False)
 
-    def _end_block(self) -> None:
-        index = self._index
-        if not self._rows:
-            return
-        if len(index.passages) + len(self._passages) > MOST_PASSAGES:
-            raise InvalidInput("This scope has too many turns to rank. Delete old sessions.")
-        lengths = [length for *_, length in self._passages]
-        postings = Postings.of(self._hashes, lengths, len(index.passages))
-        _stack(index.postings, postings, _BLOCK_POSTINGS)
-        if self._vectors:
-            values = np.stack(list(self._vectors.values()))
-            _stack(index.vectors, _Vectors(np.array(list(self._vectors)), values), _BLOCK_PASSAGES)
-        index = replace(
-            index,
-            rows=np.concatenate([index.rows, np.array(self._rows, ROW)]),
-            passages=np.concatenate([index.passages, np.array(self._passages, PASSAGE)]),
-        )
-        if index.size > self._max_bytes * _SHARE_OF_CACHE:
-            index = replace(index, vectors=[], holds_vectors=False)
-        self._index = index
-        self._start_block()
+
+def joined(parts: Sequence[NDArray[np.void]]) -> NDArray[np.void]:
+    """A copy of `parts` as one array. Copying bytes is far quicker than copying fields."""
+    return np.concatenate([part.view(np.uint8) for part in parts]).view(parts[0].dtype)
+
+
+def _cut(columns: Columns) -> tuple[NDArray[np.void], list[str]]:
+    """The passages, without their lengths, and the text of each. A record is one passage."""
+    rows, starts, texts = [], [], []
+    for row, (text, role) in enumerate(zip(columns.texts, columns.roles, strict=True)):
+        is_long = role and len(text) > PASSAGE_CHARS
+        for start, end in split_passages(text) if is_long else ((0, len(text)),):
+            rows.append(row)
+            starts.append(start)
+            texts.append(text[start:end])
+    passages = np.zeros(len(rows), PASSAGE)
+    passages["row"], passages["start"] = rows, starts
+    passages["end"] = passages["start"] + list(map(len, texts))
+    return passages, texts
+
+
+def _numbered(names: Sequence[str | None], numbers: dict[str, int]) -> list[int]:
+    return [numbers.setdefault(name, len(numbers)) if name else -1 for name in names]
+
+
+def _shape(entry: RecordEntry) -> tuple[str, int]:
+    return entry.encoder or "", 0 if entry.vector is None else len(entry.vector)
+
+
+def _record_columns(entries: list[RecordEntry]) -> Columns:
+    nothing = [None] * len(entries)
+    return Columns(
+        ids=[entry.id for entry in entries],
+        texts=[entry.text for entry in entries],
+        said_at=[entry.standing.valid_from for entry in entries],
+        roles=nothing,
+        sessions=nothing,
+        positions=[0] * len(entries),
+        speakers=nothing,
+        encoder=entries[0].encoder,
+        vector_counts=[entry.vector is not None for entry in entries],
+        vectors=np.array([e.vector for e in entries if e.vector is not None], np.float32),
+    )
 
 
 def _stack(blocks: list[Any], block: Postings | _Vectors, full: int) -> None:

@@ -1,7 +1,6 @@
 """How well each row matches a query, by its words and by its meaning."""
 
 import re
-from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -9,81 +8,37 @@ import numpy as np
 from numpy.typing import NDArray
 
 from keepwell.domain.embedding import Floats
-from keepwell.recall import cues, language
+from keepwell.language.terms import index_terms
 from keepwell.recall.candidates import CandidateSet
-from keepwell.recall.index import ScopeIndex
+from keepwell.recall.parsing import ParsedQuery
 from keepwell.recall.postings import Ints, hashed
-from keepwell.recall.terms import index_terms
 
 _K1, _B = 0.6, 0.5  # Lower than for documents: in talk, repeating a word says little.
 _GRAMMAR_WEIGHT = 0.05
 _PHRASE_GAP = 3
 _MOST_TERMS = 24
-_EDGE_CHARS = 3000
 _YEAR_OR_AMOUNT = re.compile(r"(?:19|20)\d\d|\d+00[a-z]{0,3}|\d{1,3}[a-z]{1,3}")
 
 
 @dataclass(frozen=True, slots=True)
-class ParsedQuery:
-    """A query as it is matched.
-
-    `topic` is what gets encoded. Names and dates would swamp its vector and have signals of their
-    own, so it has no dates, and says "I" for a speaker, as that speaker would have.
-    """
-
-    text: str
-    topic: str
-    names: list[str]
-    terms: list[str]
-    is_english: bool
-    grammar: frozenset[str]  # Those of the terms that are another language's stop words.
-
-    @classmethod
-    def of(cls, text: str, candidates: CandidateSet | None) -> "ParsedQuery":
-        if len(text) > 2 * _EDGE_CHARS:  # What is asked stands before or after a paste.
-            text = f"{text[:_EDGE_CHARS]}\n{text[-_EDGE_CHARS:]}"
-        names: list[str] = []
-
-        def as_first_person(mention: re.Match[str]) -> str:
-            if mention[1].islower() and not index_terms(mention[1]):
-                return mention[0]  # "Will" is a speaker, but "will" is not.
-            names.append(mention[1])
-            return "I" if mention[0] == mention[1] else "my"
-
-        speakers = candidates and candidates.speaker_pattern
-        topic = speakers.sub(as_first_person, text) if speakers else text
-        if not (terms := index_terms(topic)):
-            topic, terms = text, index_terms(text)
-        if (undated := cues.undated(topic)) != topic and index_terms(undated):
-            topic = undated
-        is_english = language.may_be_english(text)
-        grammar = frozenset(() if is_english else filter(language.is_grammar, terms))
-        return cls(text, topic, names, sorted(set(terms)), is_english, grammar)
-
-
-@dataclass(frozen=True, slots=True)
 class WordMatch:
-    """BM25, and for each row the share of the query's weight in terms that it holds: at all
-    (`coverage`), before any other turn of its session, or only through the two turns before it.
-    `phrases` counts the terms that closely follow another, and `speaks_of` is 1 for a row that
-    speaks of someone whom the query names."""
+    """BM25, and for each row the share of the query's weight in terms that it holds itself
+    (`coverage`), or only through the two turns before it. `phrases` counts the terms that closely
+    follow another, and `speaks_of` is 1 for a row that speaks of someone whom the query names."""
 
     passage: Floats
     row: Floats
     window: Floats
     phrases: Floats
     coverage: Floats
-    first_mention: Floats
     carried_over: Floats
     exact: Floats
     speaks_of: Floats
 
 
-def match_words(
-    candidates: CandidateSet, indexes: Sequence[ScopeIndex], wanted: ParsedQuery
-) -> WordMatch:
+def match_words(candidates: CandidateSet, wanted: ParsedQuery) -> WordMatch:
     size, terms = candidates.size, wanted.terms
-    term, passage, uses = _occurrences(candidates, indexes, terms)
+    term, passage, uses = _occurrences(candidates, terms)
     row, count = candidates.row_of_passage[passage], uses["count"].astype(np.float32)
     pairs, pair_of = np.unique(term * size + row, return_inverse=True)
     pair_term, pair_row = np.divmod(pairs, size)
@@ -95,7 +50,6 @@ def match_words(
     by_passage = _sums(passage, in_passage, len(candidates.passages))
     share = weight[pair_term] / (weight.sum() or 1)
     is_first = np.diff(pair_term, prepend=-1) > 0
-    is_first_in_session = is_first | (np.diff(candidates.session[pair_row], prepend=-1) != 0)
     is_exact = np.array([term[0] == "=" or _is_code(term) for term in terms], bool)
     # One rare identifier still counts for half among the many of a pasted traceback.
     identifiers = min(weight[is_exact].sum(), 2 * _rarity(np.ones(1, np.intp), size).item())
@@ -110,10 +64,9 @@ def match_words(
             _phrases(passage, uses["place"], len(candidates.passages))
         ),
         coverage=_sums(pair_row, share, size),
-        first_mention=_sums(pair_row, share * is_first_in_session, size),
         carried_over=_carried_over(candidates, pairs, pair_row, share),
         exact=_sums(pair_row, exact, size).clip(max=1),
-        speaks_of=_speaking_of(candidates, indexes, wanted.names),
+        speaks_of=_speaking_of(candidates, wanted.names),
     )
 
 
@@ -121,9 +74,8 @@ def match_meaning(candidates: CandidateSet, words: WordMatch, cosines: Floats) -
     """Each row's best cosine; NaN if it has no vector, or none of the passage that matches."""
     similarity, is_unknown = candidates.best_of_passages(cosines), np.isnan(cosines)
     if is_unknown.any():
-        similarity[candidates.best_of_passages(words.passage * ~is_unknown) < words.row / 2] = (
-            np.nan
-        )
+        encoded_match = candidates.best_of_passages(words.passage * ~is_unknown)
+        similarity[encoded_match < words.row / 2] = np.nan
     return similarity
 
 
@@ -132,31 +84,21 @@ def _is_code(term: str) -> bool:
     return len(term) >= 4 and any(map(str.isdigit, term)) and not _YEAR_OR_AMOUNT.fullmatch(term)
 
 
-def _occurrences(
-    candidates: CandidateSet, indexes: Sequence[ScopeIndex], terms: list[str]
-) -> tuple[Ints, Ints, NDArray[Any]]:
-    hashes = np.array(hashed(terms), np.int64)
-    found, first_passage = [], 0
-    for index in indexes:
-        for postings in index.postings:
-            term, passage, uses = postings.find(hashes)
-            found.append((term, passage + first_passage, uses))
-        first_passage += len(index.passages)
-    term, passage, uses = (np.concatenate(column) for column in zip(*found, strict=True))
-    kept = candidates.row_of_passage[passage] < candidates.size
-    if len(terms) > _MOST_TERMS:
-        holders = np.bincount(term[kept], minlength=len(terms))
-        rarest_first = np.where(holders, holders, np.inf).argsort(kind="stable")
-        kept &= rarest_first.argsort()[term] < _MOST_TERMS
+def _occurrences(candidates: CandidateSet, terms: list[str]) -> tuple[Ints, Ints, NDArray[Any]]:
+    """Where the terms occur. Of very many, as in a paste, only the rarest count."""
+    term, passage, uses = candidates.occurrences(hashed(terms))
+    if len(terms) <= _MOST_TERMS:
+        return term, passage, uses
+    holders = np.bincount(term, minlength=len(terms))
+    rarest_first = np.where(holders, holders, np.inf).argsort(kind="stable")
+    kept = rarest_first.argsort()[term] < _MOST_TERMS
     return term[kept], passage[kept], uses[kept]
 
 
-def _speaking_of(
-    candidates: CandidateSet, indexes: Sequence[ScopeIndex], names: list[str]
-) -> Floats:
+def _speaking_of(candidates: CandidateSet, names: list[str]) -> Floats:
     found = np.zeros(candidates.size, np.float32)
     if terms := sorted({term for name in names for term in index_terms(name)[:1]}):
-        term, passage, _ = _occurrences(candidates, indexes, terms)
+        term, passage, _ = _occurrences(candidates, terms)
         row = candidates.row_of_passage[passage]
         found[row[candidates.rows["addressed"][row] != np.array(hashed(terms))[term]]] = 1
     return found

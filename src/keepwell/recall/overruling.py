@@ -1,10 +1,14 @@
 """Whether one record overrules another on the point that a query asks about."""
 
 import math
-import re
 from dataclasses import dataclass
 
-from keepwell.recall.index import NUMBER_HASHES, TIME_HASHES, IndexedRecord, term_hashes
+from keepwell.language.questions import owners
+from keepwell.language.turns import time_terms
+from keepwell.recall.index import IndexedRecord
+from keepwell.recall.parsing import ParsedQuery
+from keepwell.recall.postings import hashed, term_hashes
+from keepwell.recall.wording import hashes_of
 
 _NEARLY_AS_CLOSE = 0.2
 _SAME_SUBJECT = 0.3
@@ -12,17 +16,12 @@ _SAME_SUBJECT_IF_REPLACED = 0.25
 _SAME_POINT = 0.55
 _SAME_KIND_OF_ANSWER = 0.22
 
-_CHANGING = term_hashes(
-    "move switch migrate change replace instead now forward longer over upgrade relocate rename"
-    " raise lower postpone"
-)
-_CHOOSING = _CHANGING | term_hashes("use choose pick adopt go standardise standardize because")
-_UNSETTLED = term_hashes("probably idea note option consider think look discuss now")
-_NO_POINT = term_hashes("decide decision agree final should use run get make put")
-_HANDING_OVER = term_hashes("over now instead")
-_AMOUNTS = term_hashes("second minute hour day night daily nightly") | NUMBER_HASHES | TIME_HASHES
-_WHO = re.compile(r"\W*who\b", re.IGNORECASE)
-_POSSESSIVE = re.compile(r"\b([A-Z]\w+)['’]s\b")
+_CHANGING = hashes_of("recall.changing")
+_CHOOSING = hashes_of("recall.choosing") | _CHANGING
+_UNSETTLED = hashes_of("recall.unsettled")
+_NO_POINT = hashes_of("recall.no_point")
+_HANDING_OVER = hashes_of("recall.handing_over")
+_AMOUNTS = hashes_of("recall.amounts").union(hashed(time_terms()))
 
 
 @dataclass(frozen=True, slots=True)
@@ -33,8 +32,8 @@ class Asked:
     owners: frozenset[int]
 
     @classmethod
-    def by(cls, query: str) -> "Asked":
-        return cls(bool(_WHO.match(query)), term_hashes(" ".join(_POSSESSIVE.findall(query))))
+    def by(cls, query: ParsedQuery) -> "Asked":
+        return cls(query.asking.who, term_hashes(owners(query.text)))
 
 
 @dataclass(frozen=True, slots=True)

@@ -4,9 +4,13 @@ from collections.abc import Collection
 from dataclasses import dataclass, field
 from datetime import datetime
 
+import numpy as np
+from numpy.typing import NDArray
+
 from keepwell.db.transaction import VisibleScope
 from keepwell.domain.embedding import Floats
 from keepwell.domain.hit import Hit, Layer, LeftOut
+from keepwell.recall.candidates import CandidateSet
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -24,6 +28,14 @@ class Query:
     as_of: datetime | None = None
     unasked: bool = False
     shown: Collection[str] = ()
+
+    def allowed(self, candidates: CandidateSet) -> NDArray[np.bool_]:
+        """The rows that the caller's filters leave."""
+        is_record = candidates.is_record
+        rows = np.where(is_record, Layer.SEMANTIC in self.layers, Layer.EPISODIC in self.layers)
+        if self.as_of:
+            rows &= is_record | (candidates.rows["said_at"] <= self.as_of.timestamp())
+        return rows
 
 
 @dataclass(slots=True)

@@ -1,18 +1,21 @@
 """The one scorer: a weighted sum of signals, then precedence among records on one subject."""
 
 import tomllib
-from collections.abc import Iterator
-from dataclasses import dataclass
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, field
+from datetime import UTC, datetime
 from importlib.resources import files
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from keepwell.domain.embedding import Floats
-from keepwell.domain.text import Span
+from keepwell.language import dates
 from keepwell.recall.candidates import CandidateSet
-from keepwell.recall.matching import ParsedQuery, WordMatch, match_meaning
+from keepwell.recall.matching import WordMatch, match_meaning, match_words
 from keepwell.recall.overruling import Asked, Contender
+from keepwell.recall.parsing import ParsedQuery
 from keepwell.recall.postings import hashed
 from keepwell.recall.signals import signals
 
@@ -35,12 +38,14 @@ class Ranking:
     signals: dict[str, Floats]
     scores: Floats
     now: float
+    rescale: Callable[[Any], Any]  # Puts a cosine on the scale of the default encoder.
+    _vectors: dict[int, Floats | None] = field(default_factory=dict)
 
     def why(self, row: int) -> dict[str, float]:
         shares = ((name, WEIGHTS[name] * values.item(row)) for name, values in self.signals.items())
         return {name: round(share, 6) for name, share in shares if share or name == "meaning"}
 
-    def best_passage(self, row: int) -> Span:
+    def best_passage(self, row: int) -> int:
         best, count = (
             self.candidates.rows["first_passage"][row],
             self.candidates.rows["passages"][row],
@@ -50,8 +55,17 @@ class Ranking:
             # A passage without a vector must not lose for that.
             cosines = np.where(np.isnan(cosines), np.fmax.reduce(cosines, initial=0), cosines)
             best += (words / (words.max() or 1) + 2 * cosines).argmax()
-        _, start, end, _ = self.candidates.passages.item(best)
-        return start, end
+        return int(best)
+
+    def cosine(self, row: int, other: int) -> float | None:
+        """Of the best passages of two rows; None if the index holds no vector of either."""
+        one, two = (self._vector_of(either) for either in (row, other))
+        return None if one is None or two is None else float(self.rescale(one @ two))
+
+    def _vector_of(self, row: int) -> Floats | None:
+        if row not in self._vectors:
+            self._vectors[row] = self.candidates.vector_of(self.best_passage(row))
+        return self._vectors[row]
 
     def best_first(self, among: NDArray[np.bool_], size: int) -> Iterator[list[int]]:
         """The rows `among` in ever larger batches. Of two that tie, the later comes first."""
@@ -67,14 +81,23 @@ class Ranking:
 
 
 def rank(
-    candidates: CandidateSet, wanted: ParsedQuery, words: WordMatch, cosines: Floats, now: float
+    candidates: CandidateSet,
+    wanted: ParsedQuery,
+    cosines: Floats,
+    now: datetime,
+    rescale: Callable[[Any], Any] = np.asarray,
 ) -> Ranking:
+    """The days that the query names are those of the zone that `now` is in."""
+    words = match_words(candidates, wanted)
     similarity = match_meaning(candidates, words, cosines)
-    found = signals(candidates, wanted, words, similarity, now)
+    periods = dates.periods(wanted.text, now, now.tzinfo or UTC, candidates.years)
+    found = signals(candidates, wanted, words, similarity, periods)
     scores = np.zeros(candidates.size, np.float32)
     for name, values in found.items():
         scores += np.float32(WEIGHTS[name]) * values
-    ranking = Ranking(candidates, wanted, words, cosines, similarity, found, scores, now)
+    ranking = Ranking(
+        candidates, wanted, words, cosines, similarity, found, scores, now.timestamp(), rescale
+    )
     if len(candidates.record_rows) > 1:
         _give_precedence(ranking)
     return ranking
@@ -84,7 +107,7 @@ def _give_precedence(ranking: Ranking) -> None:
     """Lift a record just above one that it overrules, however close that one's wording is."""
     candidates, scores = ranking.candidates, ranking.scores
     closeness = np.where(np.isnan(ranking.similarity), ranking.words.coverage, ranking.similarity)
-    terms, asked = frozenset(hashed(ranking.wanted.terms)), Asked.by(ranking.wanted.text)
+    terms, asked = frozenset(hashed(ranking.wanted.terms)), Asked.by(ranking.wanted)
     contenders: dict[int, Contender] = {}
     for row in next(ranking.best_first(candidates.is_record, 4 * _CONTENDERS)):
         statement = candidates.statements[candidates.id_of(row)]

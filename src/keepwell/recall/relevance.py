@@ -1,16 +1,19 @@
 """Whether a row bears on a prompt at all. A ranking always has a best row; this can have none."""
 
 import math
-import re
 
 import numpy as np
 from numpy.typing import NDArray
 
+from keepwell.domain.record import Record
 from keepwell.domain.turn import Role
+from keepwell.language.questions import points
+from keepwell.language.turns import adds_to
 from keepwell.recall.candidates import CandidateSet
-from keepwell.recall.matching import ParsedQuery
+from keepwell.recall.excerpts import Excerpt
+from keepwell.recall.parsing import ParsedQuery
+from keepwell.recall.query import Query
 from keepwell.recall.ranker import Ranking
-from keepwell.recall.terms import index_terms
 
 # A record is one deliberate statement. Turns are many and loosely worded, so chance matches more.
 _RECORD_SIMILARITY = 0.3
@@ -22,45 +25,28 @@ _MOST_BY_WORDS = 8  # If more rows have the words, they are everyday ones.
 _POINTING_SIMILARITY = 0.55
 _POINTING_WITH_A_WORD = 0.4
 
-_SMALL_TALK = frozenset(
-    index_terms(
-        """ok okay k yes yeah yep yup no nope not sure thanks thank thx cheers please hi hello hey
-        bye good great nice cool fine perfect awesome right alright all go ahead continue proceed
-        carry keep going again try retry done stop wait hmm hm oh ah lol haha got sounds looks lgtm
-        works worked now next just one more much very well makes sense never mind sorry let morning
-        night see later too same undo up don didn doesn gracias vale merci danke obrigado grazie
-        think help wow amazing agree wrong understand mean know really interesting weird exactly
-        correct true maybe idea thoughts explain elaborate repeat helpful appreciate totally indeed
-        definitely absolutely oops whoa huh ugh damn brilliant excellent wonderful still actually
-        oui ja si да хорошо спасибо ладно 好的 谢谢 はい"""
-    )
-)
-# Words like those can be a subject too: "Where do I work?", "What about Go?"
-_ASKS_ABOUT_SELF = re.compile(r"\b(?:who|where|when|which)\b[^.?!]{0,40}\b(?:I|we|my|our)\b", re.I)
-_TELLS_ABOUT_SELF = re.compile(r"\b(?:I|we|my|our)\b", re.IGNORECASE)
-_NAME = re.compile(r"(?<=[a-z] )[A-Z][a-z]")
-# An order about something on the screen, which no memory can be about.
-_POINTS = re.compile(
-    r"\W*(?:(?:ok|okay|now|please|and|then|can you|could you)\W+)*"
-    r"(?!(?:what|when|where|which|who|why|how|is|was|did|does|has|have)\b)"
-    r"(?:\w+\W+){1,4}(?:this|that|these|those|it|here|above|below)"
-    r"(?! (?:week|month|year|project|repo))(?:\W+\w+){0,3}\W*",
-    re.IGNORECASE,
-)
-_LONGEST_POINTER = 100
-
-
-def says_something(prompt: ParsedQuery) -> bool:
-    """Whether a prompt has any subject."""
-    if set(prompt.terms) - _SMALL_TALK - prompt.grammar:
-        return True
-    return bool(prompt.names or _ASKS_ABOUT_SELF.search(prompt.text) or _NAME.search(prompt.text))
-
 
 def beyond_english(candidates: CandidateSet, prompt: ParsedQuery) -> NDArray[np.bool_]:
     """The passages whose cosine, under an English encoder, only tells languages apart."""
     is_judged = np.append(candidates.rows["is_latin"], False) & prompt.is_english
     return np.asarray(~is_judged[candidates.row_of_passage])
+
+
+class Relevance:
+    """Which `rows` a query may take, and what part of each."""
+
+    def __init__(self, ranking: Ranking, query: Query) -> None:
+        self._ranking, self._query = ranking, query
+        self.rows = query.allowed(ranking.candidates)
+        if query.unasked:
+            self.rows &= relevant(ranking)
+
+    def admits(self, record: Record) -> bool:
+        return True
+
+    def part_to_show(self, row: int, excerpt: Excerpt) -> Excerpt | None:
+        is_useful = not self._query.unasked or adds_something(excerpt.text, self._ranking.wanted)
+        return excerpt if is_useful else None
 
 
 def relevant(ranking: Ranking) -> NDArray[np.bool_]:
@@ -69,7 +55,7 @@ def relevant(ranking: Ranking) -> NDArray[np.bool_]:
     in_common = np.maximum(words.coverage, words.speaks_of / 2)
     closeness = np.nan_to_num(ranking.similarity) + _BONUS_FOR_WORDS * in_common
     is_named = words.exact >= 0.5
-    if len(wanted.text) < _LONGEST_POINTER and _POINTS.fullmatch(wanted.text):
+    if points(wanted.text):
         bar = np.where(words.coverage > 0, _POINTING_WITH_A_WORD, _POINTING_SIMILARITY)
         bears = candidates.is_record & (closeness >= bar)
     else:
@@ -119,7 +105,4 @@ def adds_something(passage: str, prompt: ParsedQuery) -> bool:
     """Whether a turn says more than small talk and the prompt itself."""
     if passage.strip() in prompt.text:
         return False
-    if len(passage) > 200:
-        return True
-    added = set(index_terms(passage)).difference(prompt.terms)
-    return bool(added if _TELLS_ABOUT_SELF.search(passage) else added - _SMALL_TALK)
+    return len(passage) > 200 or adds_to(passage, set(prompt.terms))

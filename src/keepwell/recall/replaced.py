@@ -4,7 +4,9 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from math import ceil
 
-from keepwell.recall.index import IndexedRecord, Wording, term_hashes
+from keepwell.recall.index import IndexedRecord
+from keepwell.recall.postings import term_hashes
+from keepwell.recall.wording import Wording
 
 
 @dataclass(frozen=True, slots=True)

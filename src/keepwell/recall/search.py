@@ -1,9 +1,9 @@
 """From a query to hits. The index only nominates; the database has the last word on each."""
 
-import time
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import replace
+from datetime import UTC, datetime
 from functools import partial
 
 import numpy as np
@@ -16,10 +16,11 @@ from keepwell.domain.embedding import Floats
 from keepwell.domain.errors import InvalidInput, Unavailable
 from keepwell.domain.hit import Hit
 from keepwell.recall.cache import IndexCache, View
-from keepwell.recall.matching import ParsedQuery, match_words
+from keepwell.recall.nominees import NomineeReader
+from keepwell.recall.parsing import ParsedQuery
 from keepwell.recall.query import Found, Query
 from keepwell.recall.ranker import rank
-from keepwell.recall.relevance import beyond_english, says_something
+from keepwell.recall.relevance import beyond_english
 from keepwell.recall.selection import Selection
 
 __all__ = ["Query", "Search", "search"]
@@ -46,7 +47,7 @@ class Search:
         """Encode `text` now, so that no transaction is open while a model loads or answers."""
         view = self._cache.last_seen_by(self._access)
         wanted = ParsedQuery.of(text, view.candidates if view else None)
-        if says_something(wanted):
+        if wanted.has_subject:
             self._vector(wanted.topic)
 
     def within(self, tx: Transaction, query: Query) -> Found:
@@ -81,7 +82,7 @@ class Search:
     ) -> Found:
         found, candidates = Found(view.scopes), view.candidates
         wanted = ParsedQuery.of(query.text, candidates)
-        if candidates is None or (query.unasked and not says_something(wanted)):
+        if candidates is None or (query.unasked and not wanted.has_subject):
             return found
         vector = self._vector(wanted.topic) if query.vector is None else query.vector
         if isinstance(vector, Unavailable):
@@ -96,11 +97,10 @@ class Search:
                 )
             if query.unasked and self._cache.meanings.is_default:
                 cosines[beyond_english(candidates, wanted)] = np.nan
-        words = match_words(candidates, list(view.indexes.values()), wanted)
-        now = query.as_of.timestamp() if query.as_of else time.time()
-        ranking = rank(candidates, wanted, words, cosines, now)
-        selection = Selection(ranking, query, view, self._access, read)
-        found.hits, found.left_out = selection.choose()
+        now = query.as_of or datetime.now(UTC)
+        ranking = rank(candidates, wanted, cosines, now, self._cache.meanings.rescaled)
+        reader = NomineeReader(candidates, view, self._access, query.as_of, read)
+        found.hits, found.left_out = Selection(ranking, query, reader).choose()
         if isinstance(vector, Unavailable):
             found.hits = [_as_lexical(hit) for hit in found.hits]
         return found

@@ -5,9 +5,13 @@ import numpy as np
 from keepwell.domain.embedding import Floats
 from keepwell.domain.record import Origin
 from keepwell.domain.turn import Role
-from keepwell.recall import cues
+from keepwell.language.dates import Period
+from keepwell.language.turns import time_terms
 from keepwell.recall.candidates import CandidateSet
-from keepwell.recall.matching import ParsedQuery, WordMatch
+from keepwell.recall.matching import WordMatch
+from keepwell.recall.parsing import ParsedQuery
+from keepwell.recall.postings import hashed
+from keepwell.recall.wording import hashes_of
 
 # The best match of words counts as this many deviations, which is about what the best cosine has.
 _BEST_WORDS = np.float32(5)
@@ -15,13 +19,19 @@ _BEST_WORDS = np.float32(5)
 _UNRELATED_ROWS, _UNRELATED_MEAN, _UNRELATED_SPREAD = 30, 0.1, 0.1
 # A cosine far above the rest is often an echo of the query's wording, so the excess counts less.
 _CLEARLY_CLOSE, _EXCESS_SHARE = np.float32(2.5), np.float32(0.3)
-_HALF_LIFE = 180 * cues.DAY
+_DAY = 86_400
+_HALF_LIFE = 180 * _DAY
 _FULL_TERMS = 30
 _MOST_KEYWORDS = 3
+_TIME_WORDS, _RULE_WORDS = frozenset(hashed(time_terms())), hashes_of("recall.rule_words")
 
 
 def signals(
-    candidates: CandidateSet, wanted: ParsedQuery, words: WordMatch, similarity: Floats, now: float
+    candidates: CandidateSet,
+    wanted: ParsedQuery,
+    words: WordMatch,
+    similarity: Floats,
+    periods: list[Period],
 ) -> dict[str, Floats]:
     """Each signal that applies to this query, with a value for each row of `candidates`."""
     own = _scaled(words.row)
@@ -34,19 +44,19 @@ def signals(
     are_keywords = len(wanted.terms) == 1 or len(wanted.text.split()) <= _MOST_KEYWORDS
     # Inherited words complete a match, so the shorter the query, the less they count.
     inherited = words.carried_over * np.float32(1 - 1 / max(len(wanted.terms), 1))
+    capped = np.minimum(meaning, _CLEARLY_CLOSE + _EXCESS_SHARE * (meaning - _CLEARLY_CLOSE))
+    asked, close = match * candidates.rows["has_question"], capped.clip(min=0)
     found = {
         "words": own,
-        "meaning": np.minimum(meaning, _CLEARLY_CLOSE + _EXCESS_SHARE * (meaning - _CLEARLY_CLOSE)),
+        "meaning": capped,
         "phrase": np.log1p(words.phrases),
         "exact": words.exact,
         "all_words": is_whole / np.float32(1 if are_keywords else is_whole.sum() or 1),
-        "first_mention": words.first_mention / (words.coverage.max() or np.float32(1)),
         "carried_over": inherited * candidates.brevity,
         "words_nearby": (window - own) * candidates.brevity,
         "session_best": np.maximum.reduceat(match, candidates.session_starts)[candidates.session],
-        "answers_question": candidates.beside(match * candidates.rows["has_question"], -1)
-        * candidates.brevity,
-        "next_turn": candidates.beside(match, 1),
+        "answers_question": candidates.beside(asked, -1) * candidates.brevity,
+        "meaning_nearby": sum(candidates.beside(close, step) for step in candidates.near) / 4,
     }
     if not candidates.priors:
         candidates.priors.update(_priors(candidates))
@@ -55,38 +65,38 @@ def signals(
     for name in _STANDING:
         if name in priors:
             priors[name] = priors[name] * match  # Standing tells only among records that match.
-    return found | priors | _cued(candidates, wanted, words, by_model, now)
+    return found | priors | _cued(candidates, wanted, words, by_model, periods)
 
 
 def _cued(
-    candidates: CandidateSet, wanted: ParsedQuery, words: WordMatch, by_model: Floats, now: float
+    candidates: CandidateSet,
+    wanted: ParsedQuery,
+    words: WordMatch,
+    by_model: Floats,
+    periods: list[Period],
 ) -> dict[str, Floats]:
     """The signals that the wording of the query calls for."""
-    found, text = {}, wanted.text
+    found, asking = {}, wanted.asking
     is_persons = ~(candidates.has_role(Role.ASSISTANT) | candidates.has_role(Role.TOOL))
-    asks_summary = cues.ASKS_SUMMARY.search(text)
     if wanted.names:
         spoke = _said_by(candidates, wanted.names[0]) + words.speaks_of
         is_alone = len({name.lower() for name in wanted.names}) == 1
         found["speaker" if is_alone else "first_speaker"] = spoke
         for name in wanted.names:
             by_model = by_model * (1 - _said_by(candidates, name))
-    if cues.ASKS_ASSISTANT.search(text) and not wanted.names:
+    if asking.assistant and not wanted.names:
         found["asked_of_assistant"] = candidates.has_role(Role.ASSISTANT).astype(np.float32)
-    elif not asks_summary:
+    elif not (asking.summary or asking.manner):
         found["wordy_assistant"] = by_model
-    if periods := cues.periods(text, candidates.years, now):
+    if periods:
         closeness = _closeness(candidates.rows["said_at"], periods)
         # Like a word, a period says more the less of the memory it holds.
-        found["date"] = closeness * np.log(
-            (candidates.size + _UNRELATED_ROWS) / (closeness.sum() + 1)
-        )
-    if periods or cues.ASKS_TIME.search(text):
-        found["tells_when"] = candidates.rows["tells_time"] & is_persons
-    if cues.ASKS_NUMBER.search(text):
-        found["tells_number"] = candidates.rows["tells_number"] & is_persons
-    if cues.ASKS_HELP.search(text) and not asks_summary:
-        found["tells_preference"] = candidates.rows["tells_rule"] & is_persons
+        rarity = np.log((candidates.size + _UNRELATED_ROWS) / (closeness.sum() + 1))
+        found["date"] = closeness * rarity
+    if periods or asking.time:
+        found["tells_when"] = candidates.holding(_TIME_WORDS) & is_persons
+    if asking.advice and not asking.summary:
+        found["tells_preference"] = candidates.holding(_RULE_WORDS) & is_persons
     return found
 
 
@@ -105,7 +115,6 @@ def _priors(candidates: CandidateSet) -> dict[str, Floats]:
         "only_asks": candidates.rows["ends_in_question"] * candidates.brevity,
         "rambles": fullness.clip(0, 2) * is_turn,
         "new_words": np.log1p(np.minimum(candidates.new_terms, _FULL_TERMS)) * is_turn,
-        "opens_session": is_turn / (1 + candidates.turn_number),
         "wordy_assistant": by_model * np.minimum(length / _FULL_TERMS, 1),
     }
     if is_tool.any():
@@ -154,10 +163,11 @@ def _said_by(candidates: CandidateSet, name: str) -> Floats:
     return found
 
 
-def _closeness(said_at: np.ndarray, periods: list[tuple[float, float]]) -> Floats:
+def _closeness(said_at: np.ndarray, periods: list[Period]) -> Floats:
     """1 within a period. It fades slowly afterwards, since people tell of things days later."""
     days_off = np.full(len(said_at), np.inf)
-    for start, end in periods:
-        off = np.maximum((said_at - end) / 7, (start - said_at) / 2).clip(0) / cues.DAY
+    for period in periods:
+        start, end = period.start.timestamp(), period.end.timestamp()
+        off = np.maximum((said_at - end) / 7, (start - said_at) / 2).clip(0) / _DAY
         days_off = np.minimum(days_off, off)
     return np.asarray(np.exp(-days_off.clip(max=30)) * (days_off < 10), np.float32)

@@ -1,0 +1,152 @@
+"""Finding the later statements that change what a hit says, which no rule may have acted on."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+
+from keepwell.db.read_back import ReadRecord, ReadTurn
+from keepwell.domain.forking import cached_property
+from keepwell.domain.record import Origin
+from keepwell.domain.turn import Role
+from keepwell.language.updates import may_update
+from keepwell.recall.hits import HitList
+from keepwell.recall.nominees import NomineeReader
+from keepwell.recall.postings import Ints, term_hashes
+from keepwell.recall.query import Query
+from keepwell.recall.ranker import Ranking
+from keepwell.recall.wording import hashes_of
+
+_MOST_IN_RECALL = 3
+_LONGEST_CHAIN = 4
+_MOST_BY_WORDS = 3
+_MOST_BY_MEANING = 2
+_RIVALS = 12
+_BEARS_ON_QUERY = 0.1
+_SAME_POINT = 0.5
+_SAME_SUBJECT = 0.25
+_HINTS = hashes_of("recall.change_words") | hashes_of("recall.change_hints")
+
+
+@dataclass(frozen=True, slots=True)
+class _Nominee:
+    """A later passage, and whether its meaning alone puts it on the subject of the earlier one."""
+
+    passage: int
+    is_same_subject: bool = False
+    is_same_point: bool = False
+
+    def updates(self, later: str, earlier: str) -> bool:
+        return may_update(later, earlier, self.is_same_subject, self.is_same_point)
+
+
+def bring_later_statements(
+    hits: HitList, ranking: Ranking, query: Query, reader: NomineeReader
+) -> None:
+    """Add what outdates each hit, then what outdates that. `recall` does so for its best few."""
+    finder, done = _Finder(ranking, query.allowed(ranking.candidates)), set[str]()
+    if not query.unasked:
+        done.update(sorted(hits.texts, key=hits.score_of)[:-_MOST_IN_RECALL])
+    for _ in range(_LONGEST_CHAIN):
+        pending = [id for id in hits.texts if id not in done]
+        done.update(pending)
+        nominated = [
+            (id, nominee)
+            for id in pending
+            for nominee in finder.nominees(*hits.texts[id], by_meaning=query.unasked)
+        ]
+        found = reader.read(nominee.passage for _, nominee in nominated)
+        for id, nominee in nominated:
+            row = ranking.candidates.row_of_passage.item(nominee.passage)
+            if (read := found.get(nominee.passage)) and (
+                later := _add(hits, reader, row, read, nominee, hits.texts[id][1])
+            ) not in (None, id):
+                hits.mark_outdated(id, by=later)
+
+
+def _add(
+    hits: HitList,
+    reader: NomineeReader,
+    row: int,
+    read: ReadTurn | ReadRecord,
+    nominee: _Nominee,
+    earlier: str,
+) -> str | None:
+    """If what was read updates `earlier`, add it or the sentences that do, and give its id."""
+    records, excerpt = [read], None
+    if isinstance(read, ReadTurn):
+        records = list(reader.citing[read.turn.id].values())
+        excerpt = hits.allowed_part(read, as_match=False)
+    for cited in records:
+        if not cited.lapse and nominee.updates(cited.record.text, earlier):
+            hits.add_record(cited, ("later_statement", -np.inf))
+            return cited.record.id
+    if excerpt:
+        spans = [s for s in excerpt.sentences() if nominee.updates(excerpt.text_at(s), earlier)]
+        if spans:
+            hits.add_turn(row, excerpt.only(spans))
+            return read.turn.id if read.turn.id in hits else None
+    return None
+
+
+class _Finder:
+    """Nominates among the `allowed` rows. A weaker word never counts against a stronger one."""
+
+    def __init__(self, ranking: Ranking, allowed: NDArray[np.bool_]) -> None:
+        self._ranking, self._candidates, self._allowed = ranking, ranking.candidates, allowed
+
+    def nominees(self, row: int, text: str, *, by_meaning: bool) -> list[_Nominee]:
+        found = [*self._naming(row, text), *(self._rivalling(row) if by_meaning else ())]
+        return list({nominee.passage: nominee for nominee in found}.values())
+
+    def _naming(self, row: int, text: str) -> Iterator[_Nominee]:
+        """The later passages in which rare terms of `text` stand beside a word of change."""
+        candidates, terms = self._candidates, list(term_hashes(text) - _HINTS)
+        term, passages, _ = candidates.occurrences(terms, near_change=True)
+        may_follow = self._may_follow(row, candidates.row_of_passage[passages])
+        if may_follow.any():
+            passages, which = np.unique(passages[may_follow], return_inverse=True)
+            weight = np.bincount(which, candidates.rarity(terms)[term[may_follow]])
+            best = np.lexsort([candidates.row_of_passage[passages], weight.round(3)])
+            yield from map(_Nominee, passages[best[::-1][:_MOST_BY_WORDS]].tolist())
+
+    def _rivalling(self, row: int) -> list[_Nominee]:
+        """The same speaker's later passages that bear on the query and mean much the same."""
+        candidates, rows, found = self._candidates, self._rivals, []
+        speakers = candidates.rows["speaker"]
+        is_own = (speakers[rows] == speakers[row]) | (speakers[rows] < 0) | (speakers[row] < 0)
+        for other in rows[self._may_follow(row, rows) & is_own].tolist():
+            cosine = self._ranking.cosine(row, other) or 0
+            has_hint = candidates.holding(_HINTS)[other]
+            if cosine >= (_SAME_SUBJECT if has_hint else _SAME_POINT):
+                passage = self._ranking.best_passage(other)
+                found.append(_Nominee(passage, True, cosine >= _SAME_POINT))
+        return found[:_MOST_BY_MEANING]
+
+    @cached_property
+    def _rivals(self) -> Ints:
+        among = self._allowed & ~self._candidates.has_role(Role.ASSISTANT)
+        among &= self._ranking.similarity >= _BEARS_ON_QUERY
+        return np.array(next(self._ranking.best_first(among, _RIVALS), []), np.intp)
+
+    def _may_follow(self, row: int, others: Ints) -> NDArray[np.bool_]:
+        candidates = self._candidates
+        said_at, session, authority = (
+            candidates.rows["said_at"],
+            candidates.session,
+            self._authority,
+        )
+        is_later = np.where(
+            session[others] == session[row], others > row, said_at[others] > said_at[row]
+        )
+        return np.asarray(is_later & self._allowed[others] & (authority[others] >= authority[row]))
+
+    @cached_property
+    def _authority(self) -> NDArray[np.int8]:
+        candidates = self._candidates
+        found = np.full(candidates.size, Origin.MODEL_INFERRED.authority, np.int8)
+        found[candidates.has_role(Role.USER)] = Origin.USER_STATED.authority
+        found[candidates.has_role(Role.TOOL) | candidates.has_role(Role.SUMMARY)] = -1
+        found[candidates.turns :] = candidates.record_authority
+        return found
