@@ -1,11 +1,11 @@
 """Queries that fill the cached index."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Generator, Iterator, Sequence
 from contextlib import closing
 from dataclasses import dataclass, fields
 from itertools import islice
-from typing import Any
+from typing import Any, cast
 
 from psycopg import capabilities
 from psycopg.rows import tuple_row
@@ -30,7 +30,7 @@ FROM keepwell.turns WHERE {_CHANGED} AND {_RANKED_TURN}
 """
 _CHANGED_RECORDS = f"""
 SELECT id::text, text, encoder, keepwell.packed(embedding) AS vector, kind, confidence,
-    keepwell.authority(r), was_durable, superseded_by::text,
+    keepwell.authority(r), was_durable, superseded_by::text, metadata,
     stage NOT IN ('durable', 'expired') OR status = 'archived' AS is_withdrawn,
     status IN ('stale', 'conflicted') AS is_flagged,
     date_part('epoch', valid_from) AS valid_from,
@@ -83,6 +83,7 @@ class RecordEntry:
     encoder: str | None
     vector: Floats | None
     standing: Standing
+    metadata: dict[str, Any]
     earlier_texts: Sequence[tuple[str, float]]  # Each with the time when an edit ended it.
 
 
@@ -122,6 +123,7 @@ def changes(
             encoder=row["encoder"],
             vector=vectors.unpack(row["vector"]) if row["vector"] else None,
             standing=Standing(**{field.name: row[field.name] for field in fields(Standing)}),
+            metadata=row["metadata"],
             earlier_texts=row["earlier_texts"] or (),
         )
 
@@ -130,7 +132,8 @@ def _batches(tx: Transaction, query: str, values: Row) -> Iterator[list[tuple[An
     """Like `tx.stream`, but many tuples at a time, which is far quicker."""
     cursor = tx.connection.cursor(binary=True, row_factory=tuple_row)
     chunk = _BATCH_TURNS if capabilities.has_stream_chunked() else 1
-    with closing(cursor.stream(query, {"tenant": tx.tenant, **values}, size=chunk)) as rows:
+    stream = cursor.stream(query, {"tenant": tx.tenant, **values}, size=chunk)
+    with closing(cast(Generator[Any, None, None], stream)) as rows:
         while batch := list(islice(rows, _BATCH_TURNS)):
             yield batch
 

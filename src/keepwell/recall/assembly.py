@@ -2,6 +2,7 @@
 
 from keepwell.db import blocks, records, shadows
 from keepwell.db.transaction import Transaction
+from keepwell.domain.filters import Filter
 from keepwell.domain.hit import Context
 from keepwell.domain.tokens import TokenCounter
 from keepwell.journal import handoff
@@ -21,6 +22,7 @@ def assemble(
     budget: int,
     count_tokens: TokenCounter,
     with_handoff: bool | None,
+    filter: Filter | None = None,
 ) -> tuple[Context, Found]:
     """The context for the prompt `text`, and what a trace of it would hold."""
     builder = ContextBuilder(budget, count_tokens)
@@ -33,7 +35,8 @@ def assemble(
         builder.add_handoff(handoff.handoff(tx, session), alone=text is None)
     if text is None:
         return builder.build(), Found(tx.visible)
-    found = search.within(tx, Query(text=text, limit=_HITS, unasked=True, shown=set(builder.shown)))
+    query = Query(text=text, limit=_HITS, filter=filter or Filter(), unasked=True, shown=set(builder.shown))
+    found = search.within(tx, query)
     built = builder.build(found.hits, found.notices)
     found.hits = [hit for hit in found.hits if hit.id in builder.shown]
     found.left_out += built.left_out

@@ -67,10 +67,15 @@ class HitList:
             return rest
         return None
 
+    def may_show(self, read: ReadRecord) -> bool:
+        query, record = self._query, read.record
+        is_wanted = Layer.SEMANTIC in query.layers and query.filter.admits(record)
+        return is_wanted and not read.lapse and record.id in self._candidates.record_rows
+
     def add_record(self, read: ReadRecord, lift: Lift | None = None) -> None:
         record = read.record
-        if read.lapse:
-            return self.leave_out(record.id, read.lapse)
+        if not self.may_show(read):
+            return self.leave_out(record.id, read.lapse or "the filter leaves it out")
         if not lift and any(source.turn_id in self._hits for source in record.sources):
             return self.leave_out(record.id, "the turn that it quotes is shown")
         is_new, row = record.id not in self.texts, self._candidates.record_rows[record.id]
@@ -99,10 +104,13 @@ class HitList:
         turn, text, score = excerpt.read.turn, excerpt.text, self._ranking.scores.item(row)
         at = self._ranking.now + (0 if self._query.as_of else _CLOCK_SKEW)
         newer = self._candidates.replacements.outdating(text, turn.said_at.timestamp(), at)
-        current = self._reader.in_force(newer) if Layer.SEMANTIC in self._query.layers else []
+        current = list(filter(self.may_show, self._reader.in_force(newer)))
         if len(current) == len(newer):
             for read in current:
-                self.add_record(read, ("replaces_old_value", score + _LEAD))
+                # One that was not asked about can follow the turn.
+                own_row = self._candidates.record_rows[read.record.id]
+                leads = self._query.unasked or self._ranking.is_asked_about(own_row)
+                self.add_record(read, ("replaces_old_value", score + (_LEAD if leads else -_LEAD)))
         if len(current) < len(newer) or any(id in self._reader.citing[turn.id] for id in newer):
             return self.leave_out(turn.id, "it mentions a value that has been replaced")
         hit = self._hits.get(turn.id) or Hit(
@@ -133,11 +141,15 @@ class HitList:
         self._lift(by, "later_statement", self.score_of(id) + _LEAD)
 
     def best_first(self) -> tuple[list[Hit], list[LeftOut]]:
-        """What outdates a hit stands before it, so the limit never parts an old value from it."""
+        """The limit never parts an old value from what outdates it: the old value goes."""
         for hit in list(map(self._with_links, self._hits.values())):
             self._lift(hit.id, "linked", hit.score)
-        ranked = sorted(self._hits.values(), key=lambda hit: -hit.score)[: self._query.limit]
-        shown = {hit.id for hit in ranked}
+        ranked, shown = sorted(self._hits.values(), key=lambda hit: -hit.score), set[str]()
+        for hit in ranked:
+            for id in (*hit.outdated_by, hit.id):
+                if id in self._hits and len(shown) < self._query.limit:
+                    shown.add(id)
+        ranked = [hit for hit in ranked if hit.id in shown]
         return ranked, [LeftOut(*item) for item in self._left_out.items() if item[0] not in shown]
 
     def _lift(self, id: str, reason: str, score: float, depth: int = 0) -> None:

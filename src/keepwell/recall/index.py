@@ -56,6 +56,7 @@ class IndexedRecord:
     wording: Wording
     earlier_wordings: tuple[tuple[Wording, float], ...]
     vector: Floats | None
+    metadata: frozenset[int]
 
     def holds_at(self, moment: float) -> bool:
         return self.standing.ends_at > moment and not self.standing.is_withdrawn
@@ -152,7 +153,8 @@ class _Growth:
             self._changed.append(entry.id)
         if entry.standing.was_durable:
             earlier = tuple((Wording.of(text), until) for text, until in entry.earlier_texts)
-            indexed = IndexedRecord(entry.standing, Wording.of(entry.text), earlier, entry.vector)
+            wording, metadata = Wording.of(entry.text), metadata_hashes(entry.metadata)
+            indexed = IndexedRecord(entry.standing, wording, earlier, entry.vector, metadata)
             index.statements[entry.id] = indexed
             self._records.append(entry)
 
@@ -212,6 +214,12 @@ class _Growth:
         added = sum(part.nbytes for part in self._rows[1:] + self._passages[1:])
         if index.size + added > self._max_bytes * _SHARE_OF_CACHE:
             self._index = replace(index, vectors=[], holds_vectors=False)
+
+
+def metadata_hashes(metadata: dict[str, Any]) -> frozenset[int]:
+    """Equal for equal entries. Of a list or an object only the key counts."""
+    pairs = metadata.items()
+    return frozenset(hash(pair[0] if isinstance(pair[1], list | dict) else pair) for pair in pairs)
 
 
 def joined(parts: Sequence[NDArray[np.void]]) -> NDArray[np.void]:

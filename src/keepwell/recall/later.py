@@ -74,15 +74,12 @@ def _add(
     earlier: str,
 ) -> str | None:
     """If what was read updates `earlier`, add it or the sentences that do, and give its id."""
-    records, excerpt = [read], None
-    if isinstance(read, ReadTurn):
-        records = list(reader.citing[read.turn.id].values())
-        excerpt = hits.allowed_part(read, as_match=False)
+    records = reader.citing[read.turn.id].values() if isinstance(read, ReadTurn) else [read]
     for cited in records:
-        if not cited.lapse and nominee.updates(cited.record.text, earlier):
+        if hits.may_show(cited) and nominee.updates(cited.record.text, earlier):
             hits.add_record(cited, ("later_statement", -np.inf))
             return cited.record.id
-    if excerpt:
+    if isinstance(read, ReadTurn) and (excerpt := hits.allowed_part(read, as_match=False)):
         spans = [s for s in excerpt.sentences() if nominee.updates(excerpt.text_at(s), earlier)]
         if spans:
             hits.add_turn(row, excerpt.only(spans))

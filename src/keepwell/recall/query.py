@@ -9,8 +9,10 @@ from numpy.typing import NDArray
 
 from keepwell.db.transaction import VisibleScope
 from keepwell.domain.embedding import Floats
+from keepwell.domain.filters import Filter
 from keepwell.domain.hit import Hit, Layer, LeftOut
 from keepwell.recall.candidates import CandidateSet
+from keepwell.recall.index import metadata_hashes
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -26,15 +28,27 @@ class Query:
     vector: Floats | None = None
     layers: Collection[Layer] = (Layer.SEMANTIC, Layer.EPISODIC)
     as_of: datetime | None = None
+    filter: Filter = field(default_factory=Filter)
     unasked: bool = False
     shown: Collection[str] = ()
 
     def allowed(self, candidates: CandidateSet) -> NDArray[np.bool_]:
-        """The rows that the caller's filters leave."""
-        is_record = candidates.is_record
+        """The rows that the caller's filters may leave. A turn has no kind and no metadata."""
+        is_record, said_at, only = candidates.is_record, candidates.rows["said_at"], self.filter
         rows = np.where(is_record, Layer.SEMANTIC in self.layers, Layer.EPISODIC in self.layers)
         if self.as_of:
-            rows &= is_record | (candidates.rows["said_at"] <= self.as_of.timestamp())
+            rows &= is_record | (said_at <= self.as_of.timestamp())
+        if only.since:
+            rows &= said_at >= only.since.timestamp()
+        if only.until:
+            rows &= said_at < only.until.timestamp()
+        if only.kinds or only.metadata:
+            entries, matches = metadata_hashes(only.metadata), np.zeros_like(rows)
+            matches[candidates.turns :] = [
+                entries <= one.metadata and (not only.kinds or one.standing.kind in only.kinds)
+                for one in map(candidates.statements.__getitem__, candidates.record_rows)
+            ]
+            rows &= matches
         return rows
 
 

@@ -24,6 +24,7 @@ WEIGHTS: dict[str, float] = _FILE["fitted"] | _FILE["judged"]
 
 _CONTENDERS = 8
 _LEAD = 0.01
+_ON_THE_SUBJECT = 0.3
 
 
 @dataclass(frozen=True, slots=True)
@@ -44,6 +45,9 @@ class Ranking:
     def why(self, row: int) -> dict[str, float]:
         shares = ((name, WEIGHTS[name] * values.item(row)) for name, values in self.signals.items())
         return {name: round(share, 6) for name, share in shares if share or name == "meaning"}
+
+    def is_asked_about(self, row: int) -> bool:
+        return bool(self.similarity[row] >= _ON_THE_SUBJECT or self.words.coverage[row] >= 0.5)
 
     def best_passage(self, row: int) -> int:
         best, count = (

@@ -5,7 +5,6 @@ import math
 import numpy as np
 from numpy.typing import NDArray
 
-from keepwell.domain.record import Record
 from keepwell.domain.turn import Role
 from keepwell.language.questions import points
 from keepwell.language.turns import adds_to
@@ -40,9 +39,6 @@ class Relevance:
         self.rows = query.allowed(ranking.candidates)
         if query.unasked:
             self.rows &= relevant(ranking)
-
-    def admits(self, record: Record) -> bool:
-        return True
 
     def part_to_show(self, row: int, excerpt: Excerpt) -> Excerpt | None:
         is_useful = not self._query.unasked or adds_something(excerpt.text, self._ranking.wanted)

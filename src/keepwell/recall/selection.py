@@ -1,7 +1,7 @@
 """Walking down a ranking and taking what may be shown, until there are enough hits."""
 
 from keepwell.db.read_back import ReadRecord, ReadTurn
-from keepwell.domain.hit import Hit, Layer, LeftOut
+from keepwell.domain.hit import Hit, LeftOut
 from keepwell.recall.excerpts import Excerpt, quoted_spans
 from keepwell.recall.hits import HitList
 from keepwell.recall.later import bring_later_statements
@@ -36,7 +36,7 @@ class Selection:
             for passage, read in self._reader.read(map(ranking.best_passage, batch)).items():
                 if isinstance(read, ReadTurn):
                     self._take_turn(self._candidates.row_of_passage.item(passage), read)
-                elif self._relevance.admits(read.record):
+                else:
                     self._hits.add_record(read)
                 if len(self._hits) >= limit:
                     return
@@ -51,8 +51,7 @@ class Selection:
         """The part of a turn to show; None if a record quoted from it is shown in its place."""
         turn, rows = excerpt.read.turn, self._candidates.record_rows
         citing = self._reader.citing[turn.id].values()
-        quoting = [cited for cited in citing if not cited.lapse and cited.record.id in rows]
-        if not quoting or Layer.SEMANTIC not in self._query.layers:
+        if not (quoting := list(filter(self._hits.may_show, citing))):
             return excerpt
         if any(cited.record.id in self._hits for cited in quoting):
             self._hits.leave_out(turn.id, "a record quoted from it is shown")
@@ -60,8 +59,7 @@ class Selection:
         quoting.sort(key=lambda cited: -self._ranking.scores[rows[cited.record.id]])
         for cited in quoting:
             if self._covers_match(cited, row, excerpt):
-                if self._relevance.admits(cited.record):
-                    self._hits.add_record(cited, ("quoted_turn", self._ranking.scores.item(row)))
+                self._hits.add_record(cited, ("quoted_turn", self._ranking.scores.item(row)))
                 return None
         shown = [cited for cited in quoting if cited.record.id in self._query.shown]
         return excerpt.without(quoted_spans(excerpt.read, shown)) or None

@@ -1,5 +1,7 @@
 """The signals that a score is the weighted sum of. `docs/recall.md` gives the reason for each."""
 
+from typing import Any
+
 import numpy as np
 
 from keepwell.domain.embedding import Floats
@@ -46,7 +48,7 @@ def signals(
     inherited = words.carried_over * np.float32(1 - 1 / max(len(wanted.terms), 1))
     capped = np.minimum(meaning, _CLEARLY_CLOSE + _EXCESS_SHARE * (meaning - _CLEARLY_CLOSE))
     asked, close = match * candidates.rows["has_question"], capped.clip(min=0)
-    found = {
+    found: dict[str, Any] = {
         "words": own,
         "meaning": capped,
         "phrase": np.log1p(words.phrases),
