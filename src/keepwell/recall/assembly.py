@@ -35,7 +35,9 @@ def assemble(
         builder.add_handoff(handoff.handoff(tx, session), alone=text is None)
     if text is None:
         return builder.build(), Found(tx.visible)
-    query = Query(text=text, limit=_HITS, filter=filter or Filter(), unasked=True, shown=set(builder.shown))
+    query = Query(
+        text=text, limit=_HITS, filter=filter or Filter(), unasked=True, shown=set(builder.shown)
+    )
     found = search.within(tx, query)
     built = builder.build(found.hits, found.notices)
     found.hits = [hit for hit in found.hits if hit.id in builder.shown]

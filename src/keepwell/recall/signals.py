@@ -81,8 +81,10 @@ def _cued(
     found, asking = {}, wanted.asking
     is_persons = ~(candidates.has_role(Role.ASSISTANT) | candidates.has_role(Role.TOOL))
     if wanted.names:
-        spoke = _said_by(candidates, wanted.names[0]) + words.speaks_of
         is_alone = len({name.lower() for name in wanted.names}) == 1
+        # A question about what one said of another has little else to go by.
+        of_them = words.speaks_of * np.float32(2 if len(wanted.terms) < 3 and not is_alone else 1)
+        spoke = _said_by(candidates, wanted.names[0]) + of_them
         found["speaker" if is_alone else "first_speaker"] = spoke
         for name in wanted.names:
             by_model = by_model * (1 - _said_by(candidates, name))
