@@ -14,14 +14,36 @@ from keepwell.db.embedded.server import EmbeddedServer
 from support import ROOT, texts, wait_until
 
 
-def test_killing_each_part_loses_and_doubles_nothing():
-    command = [sys.executable, ROOT / "benchmarks/faults.py", "--kills", "4", "--seed", "8"]
-    result = subprocess.run(command, capture_output=True, text=True)
-    assert result.returncode == 0, result.stderr
+def test_a_short_soak_with_a_kill_of_each_part_breaks_no_promise():
+    command = [sys.executable, ROOT / "benchmarks/faults.py", "--operations=700", "--users=6"]
+    result = subprocess.run([*command, "--kills=6", "--seed=8"], capture_output=True, text=True)
+    assert result.returncode == 0, result.stdout + result.stderr
     report = json.loads(result.stdout)
-    assert (len(report["faults"]), report["lost"], report["doubled"]) == (5, 0, 0)
-    assert report["confirmed"] > 0
-    assert report["unavailable"] > 0
+    assert (len(report["kills"]), report["examples"]) == (6, {})
+    assert report["writes read back"] > 50
+    assert report["writes removed"] > 0
+
+
+@pytest.mark.parametrize(
+    ("shown", "erased", "violations"),
+    [
+        (["u1n1"], False, []),
+        ([], True, []),
+        ([], False, ["lost"]),
+        (["u1n1"], True, ["came back"]),
+        (["u1n1", "u1n1"], False, ["doubled"]),
+        (["u1n1", "u2n1"], False, ["foreign"]),
+    ],
+)
+def test_the_soaks_model_notices_each_broken_promise(shown, erased, violations, monkeypatch):
+    monkeypatch.syspath_prepend(ROOT / "benchmarks")
+    from soak import journal, model
+
+    def call(at, effect, marks):
+        return journal.Call("", effect, "u1", "kite", "turns", marks, at, at + 1, journal.ANSWERED)
+
+    calls = [call(0, "write", ["u1n1"]), call(4, "list", shown)]
+    assert list(model.check(calls + [call(2, "remove", None)] * erased).violations) == violations
 
 
 def test_a_read_only_server_is_unavailable_for_writes(server, api_key, mem):
