@@ -12,7 +12,7 @@ from psycopg.types.json import Jsonb
 
 from keepwell.db.errors import savepoint, translated
 from keepwell.db.migrate import OtherRelease, shipped_migrations
-from keepwell.db.pool import Connections
+from keepwell.db.pool import Connections, Node
 from keepwell.db.transaction import (
     Access,
     Caller,
@@ -40,8 +40,7 @@ class Database:
         self._joint: Connection | None = None
         self._is_within = False
         self._migration = max(shipped_migrations())
-        self._epoch: int | None = None
-        self._erasures: dict[int, int] = {}
+        self._last_seen: dict[int, tuple[int, int]] = {}  # Each tenant's epoch and erasures.
         # Told which scopes a cache must drop, or None for all.
         self.on_erasure: Callable[[list[int] | None], None] = lambda scope_ids: None
         self._connections = Connections(locate, prepare=prepare)
@@ -67,8 +66,8 @@ class Database:
         """
         query = f"SELECT identity, {expression} AS value FROM {_ENTER} AS identity"
 
-        def run() -> tuple[Row, Any]:
-            connection = self._connections.borrow()
+        def run(node: Node) -> tuple[Row, Any]:
+            connection = node.borrow()
             try:
                 connection.autocommit = True
                 [row] = connection.execute(query, _entry(access) | values).fetchall()
@@ -79,15 +78,16 @@ class Database:
                     connection.autocommit = False
                 else:
                     connection.close()
-                self._connections.give_back(connection)
+                node.give_back(connection)
 
         share = self._connections.share_of(access.scope["user"])
         with self._counting_denials(access.caller), share, translated():
+            node = self._connections.node_for(access.caller.api_key)
             try:
-                return run()
+                return run(node)
             except psycopg.OperationalError:
-                self._connections.renew()
-                return run()
+                node.renew()
+                return run(self._connections.node_for(access.caller.api_key))
 
     @contextmanager
     def background_transaction(self, access: Access) -> Iterator[Transaction]:
@@ -96,7 +96,7 @@ class Database:
         It takes no connection from the pool, and never starts a server that has been stopped.
         """
         with translated():
-            connection = self._connections.spare()
+            connection = self._connections.node_for(access.caller.api_key).spare()
             with connection.transaction():
                 [row] = connection.execute(f"SELECT {_ENTER} AS identity", _entry(access))
                 self._check_release(row["identity"])
@@ -167,7 +167,8 @@ class Database:
         user = values["labels"].obj["user"] if "labels" in values else None
         with self._connections.share_of(user), translated():
             for is_last_try in (False, True):
-                connection = self._connections.borrow()
+                node = self._connections.node_for(values["key"])
+                connection = node.borrow()
                 identity = None
                 try:
                     with connection:
@@ -179,23 +180,24 @@ class Database:
                     # A connection that died while idle has done no work, so trying again is safe.
                     if identity is not None or is_last_try:
                         raise
-                    self._connections.renew()
+                    node.renew()
                 finally:
-                    self._connections.give_back(connection)
+                    node.give_back(connection)
 
     def _noted(self, connection: Connection, identity: Row, key: str) -> Row:
         """Catch up with what other processes have done to the store as a whole."""
         self._check_release(identity)
-        if self._epoch != identity["epoch"]:
-            self._epoch, self._erasures = identity["epoch"], {}
+        tenant, present = identity["tenant"], (identity["epoch"], identity["erasures"])
+        epoch, known = self._last_seen.setdefault(tenant, present)
+        if epoch != identity["epoch"]:
+            self._last_seen[tenant] = present
             self.on_erasure(None)
-        tenant, erasures = identity["tenant"], identity["erasures"]
-        if (known := self._erasures.setdefault(tenant, erasures)) < erasures:
+        elif known < identity["erasures"]:
             # Only a lone statement has lost its identity by now.
             stated = "FROM keepwell.identify(%(key)s)" if connection.autocommit else ""
             query = f"SELECT keepwell.scopes_erased_since(%(known)s) AS ids {stated}"
             [row] = connection.execute(query, {"key": key, "known": known})
-            self._erasures[tenant] = erasures
+            self._last_seen[tenant] = present
             self.on_erasure(row["ids"])
         return identity
 

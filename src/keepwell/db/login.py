@@ -35,7 +35,7 @@ _FIX = "Run `keepwell db init OWNER_URL` and use the URL that it prints."
 
 
 def connection_options(url: str) -> dict[str, Any]:
-    """What every connection is made with. The URL's own time limits come first."""
+    """What every connection is made with. The URL's own settings come first."""
     try:
         given = psycopg.conninfo.conninfo_to_dict(url)
     except psycopg.ProgrammingError:
@@ -43,8 +43,11 @@ def connection_options(url: str) -> dict[str, Any]:
         raise InvalidInput(
             "The database URL cannot be read. Write it as postgresql://user:password@host/name."
         ) from None
-    limits = {name: value for name, value in _TIME_LIMITS.items() if name not in given}
-    return {"row_factory": dict_row, "prepare_threshold": None, "client_encoding": "UTF8", **limits}
+    defaults: dict[str, object] = dict(_TIME_LIMITS)
+    if "," in str(given.get("host")):  # The first that answers may be a standby.
+        defaults["target_session_attrs"] = "read-write"
+    unset = {name: value for name, value in defaults.items() if name not in given}
+    return {"row_factory": dict_row, "prepare_threshold": None, "client_encoding": "UTF8", **unset}
 
 
 def open_connection(url: str) -> Connection:

@@ -5,7 +5,7 @@ import weakref
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from functools import partial
-from typing import Any
+from typing import Any, Protocol
 
 from psycopg_pool import ConnectionPool, PoolTimeout
 
@@ -19,6 +19,15 @@ _POOL_SIZE = 10
 _MOST_FOR_ONE_USER = 7
 _WAIT_SECONDS = 3
 _WAITS = 20
+
+
+class Node(Protocol):
+    """The connections to the server that holds a tenant."""
+
+    def borrow(self) -> Connection: ...
+    def give_back(self, connection: Connection) -> None: ...
+    def renew(self) -> None: ...
+    def spare(self) -> Connection: ...
 
 
 class Connections:
@@ -57,6 +66,10 @@ class Connections:
             yield
         finally:
             share.release()
+
+    def node_for(self, api_key: str) -> Node:
+        """Where the key's tenant is. One server holds them all."""
+        return self
 
     def borrow(self) -> Connection:
         pool = self._open_pool()
