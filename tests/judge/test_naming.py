@@ -88,6 +88,26 @@ def test_the_background_judge_waits_for_quiet_and_tries_again_after_a_fault(cli,
     assert not judge.is_waiting
 
 
+def test_the_background_judge_reads_at_a_conversations_end_or_after_many_prompts(cli, mem):
+    judge = background.BackgroundJudge(lambda: 0.0)
+    cli("judge", "--command", COMMAND)
+    for _ in range(background.MANY_PROMPTS):
+        assert judge.tick() == []
+        judge.heard(mem, "kite")
+    assert len(judge.tick()) == 1
+    judge.ended(mem, "kite")
+    assert len(judge.tick()) == 1
+
+
+def test_unreadable_settings_do_not_stop_the_background_service(cli, mem, server):
+    cli("judge", "--command", COMMAND)
+    (server.home.path / "judge/settings.json").write_text("{")
+    judge = background.BackgroundJudge()
+    judge.ended(mem, "kite")
+    assert (judge.tick(), judge.is_waiting) == ([], False)
+    assert "settings.json cannot be read" in cli("judge").err
+
+
 def test_an_endpoints_key_is_private_and_goes_to_no_other_host(cli, server, monkeypatch):
     monkeypatch.setenv("KEEPWELL_JUDGE_KEY", "for-the-first")
     shown = cli("judge", "http://127.0.0.1:1/v1", "--model", "tiny", "--json")

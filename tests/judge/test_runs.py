@@ -64,7 +64,7 @@ def test_of_many_records_the_nearest_are_shown(mem, judged):
         mem.remember(f"Greenhouse {number} grows tomatoes", key=f"greenhouse-{number}")
     judged("make the invoice a web page")
     known, _ = request_in(*judged.model.sent)
-    assert (len(known), known[0]["text"]) == (14, "Invoices are rendered as PDF files")
+    assert (len(known), known[0]["text"]) == (9, "Invoices are rendered as PDF files")
 
 
 def test_a_turn_that_the_model_cannot_read_holds_up_no_other_session(mem):

@@ -25,7 +25,7 @@ from keepwell.monitoring.calls import counted_writes
 
 _TURNS_READ_AT_ONCE = 400
 _FAILED_SESSIONS = 3
-_FEWEST_KNOWN, _MOST_KNOWN = 12, 40
+_FEWEST_KNOWN, _MOST_KNOWN = 8, 40
 
 
 @dataclass(frozen=True, slots=True)
@@ -137,7 +137,7 @@ class JudgeRun:
 
     def _known(self, excerpts: Sequence[Excerpt]) -> dict[str, Record]:
         """The records to show, by the short ids under which they are shown."""
-        limit = min(_FEWEST_KNOWN + 2 * len(excerpts), _MOST_KNOWN)
+        limit = min(_FEWEST_KNOWN + len(excerpts), _MOST_KNOWN)
         scope = {"scope": excerpts[0].turn.scope, "look_down": False}
         with self._begin(**scope) as tx:
             found = judging.known(tx, self._encoder.identity, None, limit + 1)
