@@ -47,6 +47,7 @@ def test_ingest_uses_the_judge_once_one_is_named_and_not_after_none(cli, mem, tm
     shown = cli("ingest", chat, "--project", "kite").out
     assert "The judge read 1 prompt: 1 request" in shown
     assert texts(mem.records()) == [RULE]
+    assert "tokens in" in cli("runs").out
     used = cli("judge", "--json").json["today"]
     cli("judge", "none")
     mem.session("later").append(user_says("And now the footer"))

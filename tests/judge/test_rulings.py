@@ -21,6 +21,7 @@ def test_a_quote_that_checks_out_is_in_force_as_the_users_word_until_undone(mem,
     assert (record.text, record.kind, record.origin) == (RULE, "instruction", "user-stated")
     assert (record.sources[0].message_id, record.sources[0].quote) == ("m1", RULE)
     assert (report.promoted, report.judged, report.usage.requests) == ([record], 1, 1)
+    assert mem.run_receipt(report.run_id).run.usage == report.usage
     mem.undo(report.run_id)
     mem.consolidate(keepwell.Judge(judged.model))
     assert (texts(mem.records()), len(judged.model.sent)) == ([], 1)

@@ -1,14 +1,18 @@
 """Queries on runs and refusals."""
 
+from dataclasses import fields
+
 from keepwell.db import blocks, records
-from keepwell.db.transaction import Transaction
+from keepwell.db.transaction import Row, Transaction
 from keepwell.domain.errors import AccessDenied, NotFound
 from keepwell.domain.record import Refusal
 from keepwell.domain.run import RunInfo, RunReceipt
+from keepwell.domain.usage import TokenUsage
 
 _RUNS = """
 SELECT * FROM (
     SELECT id::text, name, scope_id, started_at, policy_version, undone_by::text,
+        requests, input_tokens, output_tokens,
         (SELECT count(*) FROM keepwell.revisions WHERE tenant_id = u.tenant_id AND run_id = u.id)
         + (SELECT count(*) FROM keepwell.block_revisions
            WHERE tenant_id = u.tenant_id AND run_id = u.id) AS changes
@@ -32,7 +36,13 @@ def start(tx: Transaction, name: str) -> None:
 
 def latest(tx: Transaction, limit: int, run_id: str | None = None) -> list[RunInfo]:
     rows = tx.rows(_RUNS, id=run_id, limit=limit)
-    return [RunInfo(scope=tx.labels_of(row.pop("scope_id")), **row) for row in rows]
+    return [_to_run(tx, row) for row in rows]
+
+
+def _to_run(tx: Transaction, row: Row) -> RunInfo:
+    usage = TokenUsage(**{field.name: row.pop(field.name) for field in fields(TokenUsage)})
+    scope = tx.labels_of(row.pop("scope_id"))
+    return RunInfo(scope=scope, usage=usage if usage.requests else None, **row)
 
 
 def get(tx: Transaction, run_id: str) -> RunInfo:

@@ -6,6 +6,7 @@ from datetime import datetime
 from keepwell.domain.block import BlockRevision
 from keepwell.domain.record import Revision
 from keepwell.domain.scope import Scope
+from keepwell.domain.usage import TokenUsage
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -17,6 +18,7 @@ class RunInfo:
         started_at: When it began.
         undone_by: The id of the run that reversed it.
         changes: How many changes it made.
+        usage: What a judge was sent and wrote in it, if one took part.
     """
 
     id: str
@@ -26,6 +28,7 @@ class RunInfo:
     policy_version: int
     undone_by: str | None
     changes: int
+    usage: TokenUsage | None = None
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)

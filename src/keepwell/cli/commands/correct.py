@@ -138,6 +138,8 @@ def runs(
     for run in listed:
         state = count(run.changes, "change") + (", undone" if run.undone_by else "")
         say(f"{run.id} {run.started_at:%Y-%m-%d %H:%M} {run.name}: {state}", "bold")
+        if run.usage:
+            say(f"  judge: {run.usage}", "dim")
     if receipt:
         for write in receipt.writes:
             say(f"  {write.action}: {write.after['text']}")
