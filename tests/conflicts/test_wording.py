@@ -4,8 +4,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from keepwell.domain.wording.comparison import compare
-from keepwell.domain.wording.reading import topics
+from keepwell.language.comparison import compare
+from keepwell.language.topics import topics
 
 
 def pairs(text):

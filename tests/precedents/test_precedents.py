@@ -1,8 +1,8 @@
 import pytest
 
 import keepwell
+from keepwell.language.rules import read_rule
 from keepwell.precedents.actions import read_action
-from keepwell.precedents.rules import read_rule
 from keepwell.precedents.violations import conflict
 
 from support import texts
@@ -24,7 +24,7 @@ def edit(old, new):
 
 def verdict(text, action):
     rule = read_rule(text)
-    found = conflict(read_action(action), rule, rule.choices, in_hand=False)
+    found = conflict(read_action(action), rule, rule.choices, is_for_task=False)
     return found and ("plain" if found.plain else "apparent")
 
 

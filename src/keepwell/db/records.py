@@ -42,19 +42,6 @@ SELECT record_id::text, number, action, actor, role, at, reason, run_id::text, p
     before, after
 FROM keepwell.revisions WHERE tenant_id = %(tenant)s
 """
-# Not only what is in force: a statement that arrives late has to find its place in the past.
-_RIVAL = """
-r.stage = 'durable' AND r.status <> 'archived'
-AND coalesce(r.expires_at > statement_timestamp(), true)
-AND coalesce(r.valid_to > least(%(said_at)s, statement_timestamp()), true)
-"""
-_NEIGHBOURS = f"""
-{_RIVAL} AND (r.key = %(key)s OR r.topics && %(topics)s::text[] OR r.id = ANY (ARRAY(
-    SELECT r.id FROM keepwell.records r
-    WHERE r.tenant_id = %(tenant)s AND r.encoder = %(encoder)s AND {_RIVAL}
-    ORDER BY keepwell.similarity(r.embedding, %(vector)s::text::keepwell.embedding) DESC LIMIT 12
-)))
-"""
 
 
 def where(
@@ -92,25 +79,6 @@ def by_id(tx: Transaction, ids: Collection[str]) -> list[Record]:
 def twins(tx: Transaction, fingerprint: bytes) -> list[Record]:
     """The records, in any state, that say the same words."""
     return where(tx, "r.fingerprint = %(fingerprint)s", fingerprint=fingerprint)
-
-
-def neighbours(
-    tx: Transaction,
-    key: str | None,
-    topics: list[str],
-    embedding: Embedding | None,
-    said_at: datetime,
-) -> list[Record]:
-    """The records that a statement made at `said_at` might conflict with."""
-    return where(
-        tx,
-        _NEIGHBOURS,
-        key=key,
-        topics=topics,
-        said_at=said_at,
-        encoder=embedding and embedding.encoder,
-        vector=embedding and vectors.literal(embedding.vectors[0]),
-    )
 
 
 def standing(tx: Transaction, most_instructions: int) -> tuple[list[Record], list[str]]:

@@ -37,4 +37,4 @@ class PrecedentCalls(ScopedHandle):
         search.prepare(text)
         with handle._begin() as tx:
             related = search.within(tx, query).hits
-            return find_precedents(tx, read, related, session)[:limit]
+            return find_precedents(tx, read, related, session, limit)

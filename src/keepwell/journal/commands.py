@@ -10,7 +10,7 @@ from typing import TypeAlias
 
 from keepwell.domain.action import Commit
 from keepwell.journal.paths import resolved
-from keepwell.journal.shell import SimpleCommand, simple_commands
+from keepwell.language.shell import ShellCommand, shell_commands
 
 # A program and its arguments, without options: ("npm", "run", "build").
 Task: TypeAlias = tuple[str, ...]
@@ -42,7 +42,7 @@ class CommandEffects:
 
 def effects(script: str, folder: str | None) -> CommandEffects:
     found = CommandEffects()
-    for command in simple_commands(script):
+    for command in shell_commands(script):
         written, removed = _written_and_removed(command)
         found.files += _real_paths([*command.outputs, *written], folder)
         found.removed += _real_paths(removed, folder)
@@ -57,7 +57,7 @@ def effects(script: str, folder: str | None) -> CommandEffects:
 @lru_cache(maxsize=4096)
 def tasks(script: str) -> tuple[Task, ...]:
     """What `script` runs, apart from the commands that only look at things."""
-    found = map(_task, simple_commands(script))
+    found = map(_task, shell_commands(script))
     return tuple(task for task in found if task and not _LOOKING.match(" ".join(task)))
 
 
@@ -80,7 +80,7 @@ def covers(later: Task, earlier: Task) -> bool:
 def shortened(script: str) -> str:
     """The command in `script` that matters most, without the `cd` and the pipes around it."""
     task = main_task(script)
-    words = next((one.words for one in simple_commands(script) if _task(one) == task), [script])
+    words = next((one.words for one in shell_commands(script) if _task(one) == task), [script])
     return " ".join(task if task and task[0] == "git" else words)
 
 
@@ -88,7 +88,7 @@ def _is_check(task: Task) -> bool:
     return task[0] != "git" and any(_CHECK.search(word) for word in task[:4] if "/" not in word)
 
 
-def _task(command: SimpleCommand) -> Task:
+def _task(command: ShellCommand) -> Task:
     if not command.words:
         return ()
     program, *arguments = command.words
@@ -99,7 +99,7 @@ def _task(command: SimpleCommand) -> Task:
     return (posixpath.basename(program), *(word for word in arguments if not word.startswith("-")))
 
 
-def _written_and_removed(command: SimpleCommand) -> tuple[list[str], list[str]]:
+def _written_and_removed(command: ShellCommand) -> tuple[list[str], list[str]]:
     program, *operands = _task(command) or [""]
     if program == "git" and operands[:1] in (["mv"], ["rm"]) and "--cached" not in command.words:
         program, *operands = operands

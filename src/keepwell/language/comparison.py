@@ -16,7 +16,7 @@ from keepwell.language.terms import index_terms
 from keepwell.language.values import LINKS, SPEAKER, Assertion, Value, assertions
 from keepwell.language.words import content_words, stems, words
 
-_PADDING = stems("values.padding")
+PADDING = stems("values.padding")
 _REGIONS = stems("values.regions")
 _LASTING = stems("changes.lasting")
 _GIVEN_UP = "it names this as what has been given up"
@@ -130,7 +130,7 @@ def _differs(said: Assertion, new: Value, old: Value) -> Iterator[Verdict]:
     if new.sort == "place" and _REGIONS.isdisjoint(new.value) != _REGIONS.isdisjoint(old.value):
         return
     change, ground = said.clause.change, f"it gives another {new.sort.replace('-', ' ')}"
-    mine, theirs = set(new.subject) - _PADDING, set(old.subject) - _PADDING
+    mine, theirs = set(new.subject) - PADDING, set(old.subject) - PADDING
     if new.subject == old.subject:
         is_stated = bool(change and change.kind is ChangeKind.UPDATED)
         yield Verdict(is_stated and new.is_single and old.is_single, ground)

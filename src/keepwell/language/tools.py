@@ -1,6 +1,7 @@
 """The catalogue of tools, in families whose members do the same job."""
 
-from collections.abc import Sequence
+import re
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
 from keepwell.language.lexicon import entry, word_list
@@ -13,6 +14,7 @@ class Tool:
     name: str
 
 
+DATABASE = "database"
 JOBS: dict[str, str] = {family: job for family, (job, *_) in entry("tools.families").items()}
 TOOLS = {
     alias.lower(): Tool(family, member.split()[0])
@@ -36,3 +38,14 @@ def named_tools(among: Sequence[Word]) -> dict[Word, Tool]:
         if word.text in TOOLS
         and (word.text not in ordinary or at == 0 or among[at - 1].text in before_a_tool)
     }
+
+
+def identifiers(code: str) -> list[str]:
+    """The names in code, in lower case, with `orders_v2` or `app.db` kept whole."""
+    return re.findall(r"\w++(?:[-.]\w++)*+", code.lower())
+
+
+def tools_among(names: Iterable[str]) -> frozenset[Tool]:
+    """The tools that these programs, packages or modules stand for."""
+    found = (TOOLS.get(name) or TOOLS.get(re.split(r"[-.]", name)[0]) for name in names)
+    return frozenset(filter(None, found))

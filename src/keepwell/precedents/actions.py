@@ -7,29 +7,29 @@ from typing import Any
 
 from keepwell.domain.arguments import text_argument
 from keepwell.domain.errors import InvalidInput
+from keepwell.language.analysis import analyze
+from keepwell.language.lexicon import cue
+from keepwell.language.rules import (
+    VERBS,
+    Verb,
+    parts,
+)
+from keepwell.language.tools import DATABASE, TOOLS, identifiers, tools_among
 from keepwell.precedents.effects import Effect, effect, file_effects, query_verbs
-from keepwell.precedents.rules import NEGATION, VERBS
 from keepwell.precedents.shell import PROGRAMS, shell_effects
-from keepwell.precedents.vocabulary import DATABASE, TOOLS, Verb, names, tools_among, words
 
 _READ_CHARS = 20_000
 _LOOKING_TOOLS = ("Grep", "Glob", "LS", "WebSearch", "WebFetch", "TodoWrite", "Task", "Agent")
-_LOOKING = re.compile(
-    r"\W*(?:\w+ to |i(?:'ll| will) )?(?:read|look|search|grep|find|list|show|check|compare|explain"
-    r"|document|describe|review|inspect|view|research|summari[sz]e|query|select|get|fetch)",
-    re.IGNORECASE,
-)
-_LEFT_BEHIND = re.compile(r"\b(?:instead of|rather than|away from|from|replace|not)\s+\S+", re.I)
-_ENDS_A_STEP = re.compile(r"[.;]\s+|,? (?:and )?then ")
 
 
 @dataclass(frozen=True, slots=True)
 class Action:
-    """Something about to be done: its text, the stems in that, and its effects."""
+    """Something about to be done: its text, the stems in that, its effects, and its kinds of tool."""
 
     text: str
     words: frozenset[str]
     effects: tuple[Effect, ...]
+    families: frozenset[str]
 
 
 def read_action(given: object) -> Action:
@@ -43,7 +43,11 @@ def read_action(given: object) -> Action:
     else:
         text = text_argument("The action", given, limit=10_000_000)[:_READ_CHARS]
         effects = _text_effects(text)
-    return Action(text, words(text), tuple(effects))
+    words, done = parts(text), tuple(effects)
+    families = {tool.family for effect in done for tool in effect.tools}
+    if parts(DATABASE) <= words.union(*(effect.words for effect in done)):
+        families.add(DATABASE)
+    return Action(text, words, done, frozenset(families))
 
 
 def _call_effects(tool: str, arguments: Mapping[str, Any], text: str) -> Iterator[Effect]:
@@ -65,32 +69,33 @@ def _call_effects(tool: str, arguments: Mapping[str, Any], text: str) -> Iterato
         yield effect(path, Verb.READ)
     else:  # Another server's tool. Its name says what it does, and its short arguments to what.
         name, query = tool.replace("_", " "), field("sql", "query", "statement")
-        tools = tools_among(names(name))
+        tools = tools_among(identifiers(name))
         is_database = any(one.family == DATABASE for one in tools) or "sql" in arguments
         verbs = query_verbs(f"{name} {query}" if is_database else name)
         targets = [value for value in _strings(arguments) if " " not in value]
         about = " ".join([name, *targets, f"database {query}" * is_database])
-        database = frozenset(names(field("database", "db", "dbname")))
+        database = frozenset(identifiers(field("database", "db", "dbname")))
         if verbs or not re.search(r"\b(?:get|list|search|read|find|query|recall)\b", name):
             yield effect(about, Verb.RUN, Verb.USE, *verbs, tools=tools, databases=database)
 
 
 def _text_effects(text: str) -> Iterator[Effect]:
     text = re.sub(r"^(?:bash|shell|run|execute)\b:?\s+|^\$ ", "", text.strip(), flags=re.I)
-    first = text.split(maxsplit=1)[0]
-    is_program = first in PROGRAMS or first in TOOLS or re.match(r"\.?/|\w+=", first)
+    first = text.split(maxsplit=1)[0].rstrip(";")
+    is_program = first in PROGRAMS or first in TOOLS or re.match(r"\.?/|\w+=|[({]|\$\(", first)
     if is_program and not re.match(r"\S+ (?:the|a|an) ", text):
         yield from shell_effects(text)
         return
-    for command in re.findall(r"`([^`]+)`", text):
+    for command in text.split("`")[1:-1:2]:
         yield from shell_effects(command)
-    for step in _ENDS_A_STEP.split(text):
-        if _LOOKING.match(step):
+    steps = (step for clause in analyze(text) for step in cue("rules.then").split(clause.text))
+    for step in steps:
+        if cue("rules.looking").match(step.lstrip(" -*`")):
             yield effect(step, Verb.READ)
             continue
-        step = NEGATION.split(_LEFT_BEHIND.sub("", step))[0]
-        named = names(step)
-        verbs = {verb for word in named for verb in VERBS.get(word, ())} - {Verb.READ}
+        step = cue("rules.forbidding").split(cue("rules.left_behind").sub("", step))[0]
+        named = identifiers(step)
+        verbs = {VERBS[word] for word in named if word in VERBS} - {Verb.READ}
         removes = Verb.DELETE in verbs and Verb.USE not in verbs
         tools = tools_among([] if removes else named)
         about = f"{step} {DATABASE * any(tool.family == DATABASE for tool in tools)}"

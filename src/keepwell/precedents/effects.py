@@ -5,7 +5,12 @@ from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
-from keepwell.precedents.vocabulary import RUN_ONLY, Tool, Verb, names, tools_among, words
+from keepwell.language.lexicon import word_list
+from keepwell.language.rules import (
+    Verb,
+    parts,
+)
+from keepwell.language.tools import Tool, identifiers, tools_among
 
 _WRITES = re.compile(
     r"\b(?:insert|update|alter|create|replace|upsert|copy|load|import|put)(?:\b|one|many)", re.I
@@ -58,8 +63,13 @@ class Effect:
         if not wanted <= self.words:
             return False
         spaced = _FLAG.sub(lambda flag: flag[0].replace("-", " "), self.text)
-        pieces = (words(piece) for piece in re.findall(r"[\w-]+", spaced))
+        pieces = (parts(piece) for piece in re.findall(r"[\w-]+", spaced))
         return wanted <= frozenset().union(*(piece for piece in pieces if piece <= wanted))
+
+    def has_path(self, path: str) -> bool:
+        """Whether it names this file or folder, or a file with this ending."""
+        start = "" if re.fullmatch(r"\.\w+", path) else r"(?<![^/\s])"
+        return bool(re.search(rf"{start}{re.escape(path)}s?(?![^/\s])", self.text))
 
 
 def effect(
@@ -71,9 +81,9 @@ def effect(
     return Effect(
         verbs=frozenset(verbs),
         text=text.lower(),
-        words=words(text),
+        words=parts(text),
         tools=tools,
-        names=frozenset(names(text)),
+        names=frozenset(identifiers(text)),
         databases=databases | {name for m in _DATABASE_NAMED.findall(text) for name in m if name},
     )
 
@@ -110,7 +120,8 @@ def code_effects(code: str, path: str = "") -> Iterator[Effect]:
         about = " ".join([*brought_in, *_ADDRESS.findall(code), language])
         databases = effect(code).databases
         verbs = (Verb.USE, Verb.ADD, *query_verbs(code))
-        tools = frozenset(tool for tool in tools_among(brought_in) if tool.family not in RUN_ONLY)
+        run_only = word_list("tools.run_only")
+        tools = frozenset(tool for tool in tools_among(brought_in) if tool.family not in run_only)
         yield effect(about, *verbs, tools=tools, databases=databases)
     for call in dict.fromkeys(_calls(code)):
         yield replace(effect(f"{call} {language}", Verb.USE, Verb.ADD), call=call.lower())

@@ -2,7 +2,13 @@
 
 from collections.abc import Sequence
 
-from keepwell.db import records, shadows, statements
+from keepwell.language.lexicon import cue, entry, word_list
+from keepwell.language.rules import ENVIRONMENTS, JOB_STEMS, PLACE, VERBS, Ban, Choice, Rule, Verb, parts, read_rule
+from keepwell.language.sentences import sentences
+from keepwell.language.shell import ShellCommand, shell_commands
+from keepwell.language.tools import DATABASE, TOOLS, Tool, identifiers, tools_among
+from keepwell.language.topics import rule_topics
+from keepwell.db import records, shadows, topics
 from keepwell.db.transaction import Transaction
 from keepwell.domain.hit import Hit, Layer
 from keepwell.domain.lifecycle import Status
@@ -10,22 +16,26 @@ from keepwell.domain.precedent import Precedent
 from keepwell.domain.record import Origin, Record
 from keepwell.domain.scope import is_task_scope
 from keepwell.precedents.actions import Action
-from keepwell.precedents.rules import Choice, Rule, read_rule
 from keepwell.precedents.violations import conflict, shares_a_job
 
+_FEWEST_CHOICES = 10
 _ORDERS = ("decision", "instruction")
 _NOT_RULES = ("hypothesis", "identity", "person", "source-map")
 
 
 def find_precedents(
-    tx: Transaction, action: Action, related: Sequence[Hit], session: str | None
+    tx: Transaction, action: Action, related: Sequence[Hit], session: str | None, limit: int
 ) -> list[Precedent]:
     """Conflicts first, then the rules on the same job, then those among the `related` hits.
 
-    Every record in force is judged, since the rule that an action breaks often shares no word
+    Rules are found by their topics, since the rule that an action breaks often shares no word
     with it and would not be ranked near it.
     """
-    rows = statements.in_force(tx, _NOT_RULES)
+    done = frozenset().union(*(effect.words for effect in action.effects))
+    writes = {PLACE for effect in action.effects if effect.changes_something}
+    wanted = rule_topics(done, action.words, action.families | writes)
+    rows = topics.rules(tx, wanted, _ORDERS, max(limit, _FEWEST_CHOICES))
+    rows = [row for row in rows if row.kind not in _NOT_RULES]
     rules = {row.id: read_rule(row.text, row.kind in _ORDERS) for row in rows}
     # A model's claim that a tool is in use must not excuse it from a person's rule.
     vouched = [row.id for row in rows if row.authority >= Origin.IMPORTED.authority]
@@ -33,29 +43,42 @@ def find_precedents(
     touched = [
         id
         for id, rule in rules.items()
-        if shares_a_job(action, rule) or conflict(action, rule, every, in_hand=False)
+        if shares_a_job(action, rule) or conflict(action, rule, every, is_for_task=False)
     ]
     found = {r.id: r for r in shadows.unshadowed(tx, records.by_id(tx, touched), None)}
     # An overridden choice must not excuse the tool that it chose.
-    overridden = set(touched) - found.keys()
+    overridden = set(touched) - found.keys() | _overtaken([*found.values()], rules)
     every = [c for id in vouched if id not in overridden for c in rules[id].choices]
     precedents = [_judged(r, action, rules[r.id], every, session) for r in found.values()]
     precedents.sort(key=lambda precedent: -precedent.score)
     for place, hit in enumerate(related, 2):
-        if hit.record and hit.id not in found and hit.id in rules:
-            rule = rules[hit.id]
+        if hit.record and hit.id not in found and hit.record.kind not in _NOT_RULES:
+            rule = read_rule(hit.record.text, hit.record.kind in _ORDERS)
             if hit.record.kind != "fact" or hit.record.pinned or rule.bans or rule.choices:
                 precedents.append(_precedent(hit.record, {"related": 1 / place}))
-    return precedents
+    return precedents[:limit]
+
+
+def _overtaken(found: list[Record], rules: dict[str, Rule]) -> set[str]:
+    """Of flagged records that choose a tool for the same job, all but the latest."""
+    flagged = [record for record in found if record.status is Status.CONFLICTED]
+    jobs = {
+        (record.id, (tool.family, choice.purpose_in(tool.family))): record.valid_from
+        for record in flagged
+        for choice in rules[record.id].choices
+        for tool in choice.tools
+    }
+    latest = {job: id for id, job in sorted(jobs, key=jobs.__getitem__)}
+    return {id for id, job in jobs if latest[job] != id}
 
 
 def _judged(
     record: Record, action: Action, rule: Rule, every: Sequence[Choice], session: str | None
 ) -> Precedent:
-    in_hand = is_task_scope(record.scope) or (
+    is_for_task = is_task_scope(record.scope) or (
         session is not None and any(source.session_id == session for source in record.sources)
     )
-    found = conflict(action, rule, every, in_hand)
+    found = conflict(action, rule, every, is_for_task)
     if found is None:
         return _precedent(record, {"same_job": 1.0})
     is_binding = record.authority == Origin.USER_STATED.authority

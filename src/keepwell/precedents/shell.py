@@ -1,122 +1,45 @@
 """What a shell command does."""
 
 import re
-import shlex
 from collections.abc import Iterator
 
-from keepwell.precedents.effects import Effect, code_effects, effect, file_effects, query_verbs
-from keepwell.precedents.vocabulary import (
-    DATABASE,
-    ENVIRONMENT_NAMES,
-    TOOLS,
+from keepwell.language.lexicon import entry, word_list
+from keepwell.language.rules import (
     Verb,
-    names,
-    tools_among,
 )
+from keepwell.language.shell import shell_commands
+from keepwell.language.tools import DATABASE, TOOLS, identifiers, tools_among
+from keepwell.precedents.effects import Effect, code_effects, effect, file_effects, query_verbs
 
-
-def _set(text: str) -> frozenset[str]:
-    return frozenset(text.split())
-
-
-_WRAPPERS = _set("sudo env time nice nohup xargs exec npx bunx uvx then do if")
-_READERS = _set("cat head tail less more bat source .")
-_LOOKERS = _set(
-    "ls grep rg ag find fd tree wc stat file diff du df which type man echo printf cd pwd ps"
-    " pgrep test [ jq sort uniq awk cut sed"
-)
-_LOOKING = _set(
-    "--help --version help status log logs diff show list ls view info search outdated why ps"
-    " blame grep get describe plan freeze --dry-run --list"
-)
-_INSTALLING = _set("install add i require")
-_REMOVING = _set("uninstall remove rm rmi delete destroy drop prune purge")
-_MESSAGE_FLAGS = _set("-m -am --message --title --body --grep -k")
-_RUNNERS = _set("run exec dlx")
-_GIT_MEANINGS = {
-    "push -f": "force",
-    "commit -n": "no-verify skip bypass hooks pre-commit",
-    "commit --no-verify": "skip bypass hooks pre-commit",
-    "push --no-verify": "skip bypass hooks",
-    "commit --amend": "rewrite history",
-    "branch -D": "delete",
-    "branch -d": "delete",
-}
-PROGRAMS = (
-    _WRAPPERS | _READERS | _LOOKERS | _set("git gh rm mv cp tee make curl kubectl python node")
-)
-
-_HEREDOC = re.compile(r"<<-?[ ]?['\"]?(\w+)['\"]?([^\n]*)\n(.*?)(?:\n[ \t]*\1\b|\Z)", re.DOTALL)
-_SEPARATOR = re.compile(r"[;&|()\n]+")
-_ASSIGNMENT = re.compile(r"\w+=")
+_READERS, _LOOKERS = word_list("shell.readers"), word_list("shell.lookers")
+_INSTALLING = word_list("shell.installing")
 _MAX_NESTING = 3
 
+PROGRAMS = _READERS.union(
+    _LOOKERS, entry("shell.wrappers"), word_list("shell.shells"), word_list("shell.others")
+)
 
-def shell_effects(script: str, depth: int = 0) -> Iterator[Effect]:
+
+def shell_effects(script: str) -> Iterator[Effect]:
     """The effects of each command in `script`."""
-    script = _HEREDOC.sub(lambda m: f" <<< {shlex.quote(m[3])} {m[2]}", script)
-    piped = ""
-    for command in _commands(script.replace("\\\n", " ")):
-        command, given, outputs = _without_redirects(command)
-        said = " ".join(command[1:]) if command[:1] in (["echo"], ["printf"]) else given
-        for path in outputs + (command[1:] if command[:1] == ["tee"] else []):
-            yield from file_effects(path, said or piped)
-        yield from _command_effects(command, given or piped, depth)
-        piped = said
+    for command in shell_commands(script):
+        copies = command.words[1:] if command.program == "tee" else ()
+        for path in (*command.outputs, *copies):
+            yield from file_effects(path, command.printed)
+        if wrappers := [word for word in command.prefix if word in entry("shell.wrappers")]:
+            yield effect(" ".join(wrappers), Verb.RUN, Verb.USE)
+        if command.words:
+            given = command.stdin or " ".join(f"load {path}" for path in command.inputs)
+            yield from _command_effects([*command.words], given, " ".join(command.prefix), 0)
 
 
-def _commands(script: str) -> Iterator[list[str]]:
-    lexer = shlex.shlex(script, posix=True, punctuation_chars=";&|()<>\n")
-    lexer.whitespace, lexer.whitespace_split, lexer.commenters = " \t\r", True, ""
-    try:
-        tokens = list(lexer)
-    except ValueError:  # An unclosed quote.
-        tokens = script.split()
-    command: list[str] = []
-    in_comment = False
-    for token in [*tokens, "\n"]:
-        in_comment = token.startswith("#") or (in_comment and "\n" not in token)
-        if in_comment:
-            continue
-        if not _SEPARATOR.fullmatch(token):
-            command.append(token)
-        elif command:
-            yield command
-            command = []
-
-
-def _without_redirects(tokens: list[str]) -> tuple[list[str], str, list[str]]:
-    """The command, what it is given on standard input, and the files that it writes."""
-    command, given, outputs = [], "", []
-    rest = iter(tokens)
-    for token in rest:
-        if token in (">", ">>", "&>"):
-            outputs.append(next(rest, ""))
-        elif token == "<<<":
-            given = next(rest, "")
-        elif token == "<":
-            given = f"load {next(rest, '')}"
-        else:
-            command.append(token)
-    return command, given, [path for path in outputs if not path.startswith("/dev/")]
-
-
-def _command_effects(command: list[str], given: str, depth: int) -> Iterator[Effect]:
-    settings = []
-    while command and (command[0] in _WRAPPERS or _ASSIGNMENT.match(command[0])):
-        settings.append(command[0])
-        command = command[1:]
-    if not command:
-        return
+def _command_effects(command: list[str], given: str, prefix: str, depth: int) -> Iterator[Effect]:
     program, arguments = command[0].rpartition("/")[2], command[1:]
+    if program == "git":
+        arguments = _git_arguments(arguments)
     paths = [argument for argument in arguments if not argument.startswith("-")]
-    if settings:
-        yield effect(" ".join(word for word in settings if word in _WRAPPERS), Verb.RUN, Verb.USE)
-
-    if program in ("sh", "bash", "zsh") and "-c" in arguments and depth < _MAX_NESTING:
-        yield from shell_effects(arguments[-1], depth + 1)
-    elif program.startswith("python") and arguments[:1] == ["-m"] and depth < _MAX_NESTING:
-        yield from _command_effects(arguments[1:], given, depth + 1)
+    if program.startswith("python") and arguments[:1] == ["-m"] and paths and depth < _MAX_NESTING:
+        yield from _command_effects(arguments[1:], given, prefix, depth + 1)
     elif re.match("python|node", program) and (given or {"-c", "-e"} & {*arguments[:1]}):
         yield from code_effects(re.sub(r";\s*", "\n", given or arguments[-1]))
     elif program == "sed" and any(argument.startswith("-i") for argument in arguments):
@@ -130,13 +53,15 @@ def _command_effects(command: list[str], given: str, depth: int) -> Iterator[Eff
         changed = paths[-1:] if program == "cp" else paths
         yield from (effect(path, Verb.EDIT) for path in changed)
     elif not _only_looks(program, arguments):
-        yield from _program_effects(program, arguments, " ".join([*settings, given]), depth)
+        yield from _program_effects(program, arguments, f"{prefix} {given}", depth)
 
 
 def _only_looks(program: str, arguments: list[str]) -> bool:
     flags = [argument for argument in arguments if argument.startswith("-")]
     steps = [argument.rpartition(":")[2] for argument in arguments if argument not in flags]
-    return not _LOOKING.isdisjoint([*flags, *steps[: 1 if program == "git" else 4]])
+    return not word_list("shell.looking").isdisjoint(
+        [*flags, *steps[: 1 if program == "git" else 4]]
+    )
 
 
 def _program_effects(
@@ -145,7 +70,7 @@ def _program_effects(
     arguments = [
         argument
         for before, argument in zip(["", *arguments], arguments, strict=False)
-        if before not in _MESSAGE_FLAGS
+        if before not in word_list("shell.with_message")
     ]
     plain = [argument for argument in arguments if not argument.startswith("-")]
     text = " ".join([program, *arguments, extra])
@@ -166,30 +91,45 @@ def _program_effects(
     if {"remove", "uninstall"} & set(plain[:2]):  # Taking a thing out is no use of it.
         yield effect(f"{text} dependency package", Verb.DELETE)
         text = " ".join([program, *plain[:1]])
-    elif not _REMOVING.isdisjoint(plain[:3]) or " delete" in text:
+    elif not word_list("shell.removing").isdisjoint(plain[:3]) or " delete" in text:
         verbs.append(Verb.DELETE)
     elif program != "git" and not _INSTALLING.isdisjoint(plain[:2]):
         packages = [name for name in plain[1:] if name not in _INSTALLING | {"pip", "."}]
         if packages and not {"-r", "-e"} & set(arguments):
             verbs.append(Verb.ADD)
             text += " install dependency package library"
-            tools |= tools_among([name for package in packages for name in names(package)[:1]])
-    elif not _RUNNERS.isdisjoint(plain[:2]) and depth < _MAX_NESTING:
+            tools |= tools_among(
+                [name for package in packages for name in identifiers(package)[:1]]
+            )
+    elif not word_list("shell.running").isdisjoint(plain[:2]) and depth < _MAX_NESTING:
         # What a runner or a container is told to run is a command too.
         inner = [at for at, word in enumerate(arguments) if word.partition(":")[0] in TOOLS]
         if inner and program in ("docker", "podman") and "run" in plain[:2]:
-            tools |= tools_among(names(arguments[inner[-1]])[:1])
+            tools |= tools_among(identifiers(arguments[inner[-1]])[:1])
         elif inner:
-            yield from _command_effects(arguments[inner[-1] :], extra, depth + 1)
+            yield from _command_effects(arguments[inner[-1] :], extra, "", depth + 1)
     if program in ("kubectl", "helm", "terraform") and {"apply", "upgrade"} & set(plain):
         text += " deploy"
-    if not {"deploy", "apply", "migrate", "upgrade", "sync"}.isdisjoint(names(text)):
+    if not word_list("shell.changing").isdisjoint(identifiers(text)):
         verbs.append(Verb.EDIT)
     yield effect(text, *verbs, tools=tools)
 
 
+def _git_arguments(arguments: list[str]) -> list[str]:
+    """From the subcommand on, with `-fu` as `-f -u`."""
+    while arguments[:1] in (["-C"], ["-c"], ["--no-pager"]):
+        arguments = arguments[1 if arguments[0] == "--no-pager" else 2 :]
+    return [
+        part
+        for word in arguments
+        for part in (
+            [f"-{one}" for one in word[1:]] if re.fullmatch("-[a-zA-Z]+", word) else [word]
+        )
+    ]
+
+
 def _git_meanings(arguments: list[str]) -> Iterator[str]:
-    for pair, meaning in _GIT_MEANINGS.items():
+    for pair, meaning in entry("shell.git").items():
         if set(pair.split()) <= set(arguments):
             yield meaning
     if "push" in arguments and any(argument.startswith("+") for argument in arguments):
@@ -211,7 +151,11 @@ def _query_effect(program: str, arguments: list[str], text: str) -> Effect:
     text = re.sub(r"alter\s+table", "alter", text, flags=re.IGNORECASE)
     return effect(
         " ".join(
-            [text, DATABASE, *sorted(ENVIRONMENT_NAMES & {*re.split(r"[\W_]", text.lower())})]
+            [
+                text,
+                DATABASE,
+                *sorted(word_list("rules.environments") & {*re.split(r"[\W_]", text.lower())}),
+            ]
         ),
         *(Verb.RUN, Verb.USE, Verb.READ, *verbs),
         tools=tools_among([program] if verbs else []),

@@ -4,13 +4,23 @@ import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
+from keepwell.language.lexicon import entry
+from keepwell.language.rules import (
+    ENVIRONMENTS,
+    JOB_STEMS,
+    PLACE,
+    Ban,
+    Choice,
+    Rule,
+    Verb,
+    parts,
+)
+from keepwell.language.tools import DATABASE, identifiers
 from keepwell.precedents.actions import Action
 from keepwell.precedents.effects import Effect
-from keepwell.precedents.rules import Ban, Choice, Rule
-from keepwell.precedents.vocabulary import DATABASE, ENVIRONMENTS, JOB_WORDS, Verb, names, words
 
-_PLACES = words("database schema bucket cluster queue index")
-_LANGUAGES = words("python typescript javascript")
+_PLACES = parts(entry("rules.place"))
+_LANGUAGES = parts("python typescript javascript")
 
 
 @dataclass(frozen=True, slots=True, order=True)
@@ -21,11 +31,13 @@ class Conflict:
     reason: str
 
 
-def conflict(action: Action, rule: Rule, every: Sequence[Choice], in_hand: bool) -> Conflict | None:
+def conflict(
+    action: Action, rule: Rule, every: Sequence[Choice], is_for_task: bool
+) -> Conflict | None:
     """The plainest conflict, if any.
 
     `every` holds the choices of all rules: what one of them chose is no rival to another. A rule
-    that was stated for the task `in_hand` is about this action, whatever purpose it names.
+    that was stated for this very task is about this action, whatever purpose it names.
     """
     found: list[Conflict] = []
     for effect in action.effects:
@@ -34,8 +46,8 @@ def conflict(action: Action, rule: Rule, every: Sequence[Choice], in_hand: bool)
                 found.append(Conflict(not ban.hedged, f"the rule excludes “{ban.phrase}”"))
         for choice in rule.choices:
             for family, reason in _rivals(effect, choice, every):
-                purpose = choice.purpose - JOB_WORDS[family] - choice.environments
-                applies = in_hand or not purpose or not purpose.isdisjoint(action.words)
+                purpose = choice.purpose_in(family)
+                applies = is_for_task or not purpose or not purpose.isdisjoint(action.words)
                 found.append(Conflict(applies and not choice.hedged, reason))
     return max(found, default=None)
 
@@ -43,19 +55,16 @@ def conflict(action: Action, rule: Rule, every: Sequence[Choice], in_hand: bool)
 def shares_a_job(action: Action, rule: Rule) -> bool:
     """Whether the action involves the kind of tool that the rule chooses or forbids."""
     ruled = [*(ban.tools for ban in rule.bans), *(choice.tools for choice in rule.choices)]
-    families = {tool.family for effect in action.effects for tool in effect.tools}
-    if words(DATABASE) <= action.words.union(*(effect.words for effect in action.effects)):
-        families.add(DATABASE)
-    return any(tool.family in families for tools in ruled for tool in tools)
+    return any(tool.family in action.families for tools in ruled for tool in tools)
 
 
 def _breaks(effect: Effect, ban: Ban) -> bool:
-    if effect.call and effect.call not in names(ban.phrase):
+    if effect.call and effect.call not in identifiers(ban.phrase):
         return False
     if ban.tools:
         # "Don't use pip" is about the tool, not about every command that has the word in it.
         rest = ban.words.difference(
-            *(words(tool.name) | JOB_WORDS[tool.family] for tool in ban.tools)
+            *(parts(tool.name) | JOB_STEMS[tool.family] for tool in ban.tools)
         )
         if ban.tools.isdisjoint(effect.tools) or not rest <= effect.words:
             return False
@@ -66,7 +75,7 @@ def _breaks(effect: Effect, ban: Ban) -> bool:
     return (
         not ban.verbs.isdisjoint(effect.verbs)
         and effect.names_all(ban.words)
-        and all(path.search(effect.text) for path in ban.paths)
+        and all(effect.has_path(path) for path in ban.paths)
     )
 
 
@@ -83,10 +92,10 @@ def _rivals(effect: Effect, choice: Choice, every: Sequence[Choice]) -> Iterator
         others = effect.databases or (siblings if effect.words & _PLACES else set())
         for name in sorted(others):
             if not any(name in other.places for other in every):
-                yield DATABASE, f"it writes to {name}, and {place} was chosen"
+                yield PLACE, f"it writes to {name}, and {place} was chosen"
     is_elsewhere = effect.words & ENVIRONMENTS and choice.environments.isdisjoint(effect.words)
-    if choice.environments and is_elsewhere and words(DATABASE) <= effect.words:
-        yield DATABASE, "it writes to another environment's database than the chosen one"
+    if choice.environments and is_elsewhere and parts(DATABASE) <= effect.words:
+        yield PLACE, "it writes to another environment's database than the chosen one"
 
 
 def _are_siblings(name: str, other: str) -> bool:

@@ -5,14 +5,16 @@ from dataclasses import dataclass, field
 from datetime import datetime
 
 from keepwell.db import record_writes, records
+from keepwell.db import topics as stored_topics
+from keepwell.db.topics import Nominee
 from keepwell.db.transaction import Transaction
 from keepwell.domain.embedding import Embedding
 from keepwell.domain.errors import InvalidInput
 from keepwell.domain.record import Record
 from keepwell.domain.scope import Scope, covers
 from keepwell.domain.text import fingerprint
-from keepwell.domain.wording.comparison import Verdict, compare, in_first_person
-from keepwell.domain.wording.reading import topics
+from keepwell.language.comparison import Verdict, compare, in_first_person
+from keepwell.language.topics import rival_topics, topics
 from keepwell.writing.claim import Claim
 
 _GUESS = "hypothesis"
@@ -45,7 +47,7 @@ def settle(
     `reviewing` is the claim's own record, when a person is deciding on it.
     """
     resolver = _ConflictResolver(tx, claim, said_at, is_reviewed=reviewing is not None)
-    for rival, verdict in _rivals(tx, claim, said_at, embedding, reviewing):
+    for rival, verdict in _rivals(tx, claim, said_at, reviewing):
         resolver.weigh(rival, verdict)
         resolver.settled.rival_ids.append(rival.id)
     resolution = resolver.settled
@@ -60,21 +62,38 @@ def text_columns(text: str, embedding: Embedding | None) -> dict[str, object]:
     return {"text": text, **derived, **record_writes.embedding_columns(embedding)}
 
 
+def refresh_topics(tx: Transaction, outdated: list[Nominee], locked: Scope) -> None:
+    """Compute the topics of earlier rules again, where `tx.lock_for_write(locked)` covers them."""
+    owners = (tx.user, locked.get("user"))
+    own = [one for one in outdated if tx.labels_of(one.scope_id).get("user") in owners]
+    if own:
+        stored_topics.save(tx, {one: topics(one.text) for one in own})
+
+
 def _rivals(
     tx: Transaction,
     claim: Claim,
     said_at: datetime,
-    embedding: Embedding | None,
     reviewing: str | None,
 ) -> Iterator[tuple[Record, Verdict]]:
-    """Each record that the claim clashes with. Topics and vectors only nominate."""
+    """Each record that the claim clashes with. Topics only nominate."""
     named = _named_rivals(tx, claim, reviewing)
     yield from {rival.id: (rival, Verdict(True, "as asked")) for rival in named}.values()
     author = records.get(tx, reviewing).created_by if reviewing else tx.user
     speaker = claim.scope.get("user", author)
     text = in_first_person(claim.text, speaker)
-    about = sorted({*topics(claim.text), *topics(text)})
-    for other in records.neighbours(tx, claim.key, about, embedding, said_at):
+    nominees = stored_topics.rivals(tx, claim.key, rival_topics(claim.text, speaker), said_at)
+    if not reviewing:
+        refresh_topics(tx, [one for one in nominees if one.is_outdated], claim.scope)
+    # Most nominees are let go on their wording alone, before their records are fetched.
+    likely = [
+        one.id
+        for one in nominees
+        if (claim.key and one.key == claim.key)
+        or compare(text, theirs := in_first_person(one.text, speaker))
+        or compare(theirs, text)
+    ]
+    for other in records.by_id(tx, likely) if likely else []:
         if other.id in (reviewing, *claim.supersedes) or not _ever_meet(claim.scope, other.scope):
             continue
         if claim.key and other.key:  # Two keys are the writers' word that these are two facts.

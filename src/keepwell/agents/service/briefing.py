@@ -10,8 +10,8 @@ from keepwell.domain.errors import InvalidInput
 from keepwell.domain.hit import Context, Hit, Layer
 from keepwell.domain.record import Origin, Record
 from keepwell.domain.turn import Role
+from keepwell.language.rules import read_rule
 from keepwell.memory import Memory
-from keepwell.precedents.rules import read_rule
 from keepwell.recall.context import record_line
 from keepwell.store import Store
 
