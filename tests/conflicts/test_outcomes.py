@@ -23,7 +23,7 @@ def test_a_contradiction_keeps_the_new_fact_and_the_old_can_be_restored(mem):
 
 @pytest.mark.parametrize("order", [(0, 1, 2), (2, 0, 1), (0, 2, 1), (2, 1, 0)])
 def test_only_the_last_name_is_recalled_and_as_of_gives_the_others(mem, order):
-    names = [f"The project is named {name}" for name in ("Heron", "Osprey", "Kite")]
+    names = [f"The project is now named {name}" for name in ("Heron", "Osprey", "Kite")]
     for n in order:
         mem.remember(names[n], valid_from=f"202{n}-01-01")
     question = "What is the project named?"
@@ -40,9 +40,9 @@ def test_unrelated_facts_do_not_retire_each_other(mem):
 
 def test_a_rival_is_found_behind_many_records_that_look_more_alike(mem):
     old = mem.remember("Bo owns billing").record
-    for n in range(14):
+    for n in range(40):
         mem.remember(f"Billing report {n} is owned by Cy")
-    assert mem.remember("Billing is owned by Cy").record.supersedes == (old.id,)
+    assert mem.remember("Billing is now owned by Cy").record.supersedes == (old.id,)
 
 
 def test_suspicion_flags_both_until_one_of_them_ends(mem):
@@ -99,8 +99,8 @@ def test_a_guess_never_displaces_or_flags_a_statement_even_when_approved(mem):
 def test_guesses_stand_side_by_side_until_a_statement_settles_them(mem):
     for port in (8080, 9090):
         assert mem.remember(f"Maybe billing runs on port {port}").outcome == "stored"
-    mem.remember("Billing runs on port 7070")
-    assert statuses(mem) == {"Billing runs on port 7070": "active"}
+    mem.remember("Billing now runs on port 7070")
+    assert statuses(mem) == {"Billing now runs on port 7070": "active"}
 
 
 def test_two_keys_keep_two_facts_apart(mem):
@@ -132,9 +132,9 @@ def test_what_two_people_say_of_themselves_does_not_clash(store):
 def test_a_key_that_only_proposes_displaces_in_its_own_scope_alone(as_role):
     agent = as_role("agent").scope(user="ana", project="kite", agent="scout")
     agent.propose("Bo owns billing")
-    assert agent.propose("Cy owns billing").outcome == "replaced"
+    assert agent.propose("Cy owns billing now").outcome == "replaced"
     other = agent.propose("Bo owns search", within=["user", "project"]).record
-    assert agent.propose("Cy owns search", within=["user", "agent"]).outcome == "pending"
+    assert agent.propose("Cy owns search now", within=["user", "agent"]).outcome == "pending"
     assert agent.get(other.id) == other
 
 

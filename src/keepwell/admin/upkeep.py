@@ -3,10 +3,11 @@
 from dataclasses import replace
 from datetime import timedelta
 
-from keepwell.db import governance, items, record_writes, runs
+from keepwell.db import governance, items, record_writes, runs, topics
 from keepwell.db.transaction import Transaction
 from keepwell.domain.governance import Upkeep
 from keepwell.domain.lifecycle import Stage, Status
+from keepwell.writing.rivals import refresh_topics
 from keepwell.writing.source_files import change_behind
 
 # A rule that nobody has had to look up is still a rule.
@@ -30,6 +31,7 @@ def maintain(tx: Transaction, *, dry_run: bool, check_files: bool) -> Upkeep:
     if dry_run:
         return report
 
+    refresh_topics(tx, topics.outdated(tx), {})
     if report.expired or report.stale or report.archived:
         runs.start(tx, "upkeep")
         report = replace(report, run_id=tx.run_id)

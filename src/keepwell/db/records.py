@@ -119,14 +119,6 @@ def own_ttl(tx: Transaction, record_id: str) -> timedelta | None:
     return ttl
 
 
-def embedding_of(tx: Transaction, record_id: str) -> Embedding | None:
-    columns = "encoder, length(text), keepwell.packed(embedding)"
-    [row] = tx.rows(f"SELECT {columns} {_THE_RECORD}", id=record_id)
-    if row["packed"] is None:
-        return None
-    return Embedding(row["encoder"], [(0, row["length"])], vectors.unpack(row["packed"])[None])
-
-
 def _starting_with(tx: Transaction, prefix: str) -> list[Record]:
     digits = prefix.replace("-", "")
     first, last = _uuid(digits.ljust(32, "0")), _uuid(digits.ljust(32, "f"))

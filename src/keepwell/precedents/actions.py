@@ -24,7 +24,7 @@ _LOOKING_TOOLS = ("Grep", "Glob", "LS", "WebSearch", "WebFetch", "TodoWrite", "T
 
 @dataclass(frozen=True, slots=True)
 class Action:
-    """Something about to be done: its text, the stems in that, its effects, and its kinds of tool."""
+    """Something about to be done: its text, stems, effects and kinds of tool."""
 
     text: str
     words: frozenset[str]

@@ -2,12 +2,6 @@
 
 from collections.abc import Sequence
 
-from keepwell.language.lexicon import cue, entry, word_list
-from keepwell.language.rules import ENVIRONMENTS, JOB_STEMS, PLACE, VERBS, Ban, Choice, Rule, Verb, parts, read_rule
-from keepwell.language.sentences import sentences
-from keepwell.language.shell import ShellCommand, shell_commands
-from keepwell.language.tools import DATABASE, TOOLS, Tool, identifiers, tools_among
-from keepwell.language.topics import rule_topics
 from keepwell.db import records, shadows, topics
 from keepwell.db.transaction import Transaction
 from keepwell.domain.hit import Hit, Layer
@@ -15,6 +9,13 @@ from keepwell.domain.lifecycle import Status
 from keepwell.domain.precedent import Precedent
 from keepwell.domain.record import Origin, Record
 from keepwell.domain.scope import is_task_scope
+from keepwell.language.rules import (
+    PLACE,
+    Choice,
+    Rule,
+    read_rule,
+)
+from keepwell.language.topics import rule_topics
 from keepwell.precedents.actions import Action
 from keepwell.precedents.violations import conflict, shares_a_job
 

@@ -58,6 +58,11 @@ class Claim:
         return self.origin is Origin.MODEL_INFERRED and not self.judged
 
     @property
+    def is_direct(self) -> bool:
+        """Whether a person gave it in this very call."""
+        return self.created_from is CreatedFrom.USER_INPUT
+
+    @property
     def authority(self) -> int:
         """What it weighs against the records that it conflicts with."""
         return (Origin.USER_STATED if self.judged else self.origin).authority

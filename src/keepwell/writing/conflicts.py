@@ -1,21 +1,19 @@
-"""The conflict check: what a statement does to the records that are in force."""
+"""The conflict check: the one place that decides what a statement does to the records in force.
 
-from collections.abc import Iterator
-from dataclasses import dataclass, field
+Only a certain verdict retires a record, and at equal authority only one that was stated earlier.
+"""
+
+from dataclasses import dataclass, field, replace
 from datetime import datetime
 
-from keepwell.db import record_writes, records
-from keepwell.db import topics as stored_topics
-from keepwell.db.topics import Nominee
+from keepwell.db import record_writes
 from keepwell.db.transaction import Transaction
-from keepwell.domain.embedding import Embedding
-from keepwell.domain.errors import InvalidInput
+from keepwell.domain.lifecycle import Stage, Status
 from keepwell.domain.record import Record
-from keepwell.domain.scope import Scope, covers
-from keepwell.domain.text import fingerprint
-from keepwell.language.comparison import Verdict, compare, in_first_person
-from keepwell.language.topics import rival_topics, topics
+from keepwell.domain.scope import covers
+from keepwell.language.comparison import Verdict
 from keepwell.writing.claim import Claim
+from keepwell.writing.rivals import find_rivals, last_stated, source_time
 
 _GUESS = "hypothesis"
 
@@ -30,24 +28,21 @@ class Resolution:
     shadowed_by: list[Record] = field(default_factory=list)
     rival_ids: list[str] = field(default_factory=list)  # All it clashes with, whoever wins.
     outdated_by: Record | None = None
+    outdated_at: datetime | None = None
     blocker: str | None = None
     reasons: list[str] = field(default_factory=list)
 
 
 def settle(
-    tx: Transaction,
-    claim: Claim,
-    said_at: datetime,
-    embedding: Embedding | None,
-    *,
-    reviewing: str | None = None,
+    tx: Transaction, claim: Claim, now: datetime, *, reviewing: str | None = None
 ) -> Resolution:
     """Weigh a claim against each rival, by authority, then scope, then source time.
 
     `reviewing` is the claim's own record, when a person is deciding on it.
     """
+    said_at = now if reviewing else source_time(claim, now)
     resolver = _ConflictResolver(tx, claim, said_at, is_reviewed=reviewing is not None)
-    for rival, verdict in _rivals(tx, claim, said_at, reviewing):
+    for rival, verdict in find_rivals(tx, claim, said_at, reviewing):
         resolver.weigh(rival, verdict)
         resolver.settled.rival_ids.append(rival.id)
     resolution = resolver.settled
@@ -56,70 +51,16 @@ def settle(
     return resolution
 
 
-def text_columns(text: str, embedding: Embedding | None) -> dict[str, object]:
-    """A record's text, and all that is derived from it for finding its twins and rivals."""
-    derived = {"fingerprint": fingerprint(text), "topics": topics(text)}
-    return {"text": text, **derived, **record_writes.embedding_columns(embedding)}
-
-
-def refresh_topics(tx: Transaction, outdated: list[Nominee], locked: Scope) -> None:
-    """Compute the topics of earlier rules again, where `tx.lock_for_write(locked)` covers them."""
-    owners = (tx.user, locked.get("user"))
-    own = [one for one in outdated if tx.labels_of(one.scope_id).get("user") in owners]
-    if own:
-        stored_topics.save(tx, {one: topics(one.text) for one in own})
-
-
-def _rivals(
-    tx: Transaction,
-    claim: Claim,
-    said_at: datetime,
-    reviewing: str | None,
-) -> Iterator[tuple[Record, Verdict]]:
-    """Each record that the claim clashes with. Topics only nominate."""
-    named = _named_rivals(tx, claim, reviewing)
-    yield from {rival.id: (rival, Verdict(True, "as asked")) for rival in named}.values()
-    author = records.get(tx, reviewing).created_by if reviewing else tx.user
-    speaker = claim.scope.get("user", author)
-    text = in_first_person(claim.text, speaker)
-    nominees = stored_topics.rivals(tx, claim.key, rival_topics(claim.text, speaker), said_at)
-    if not reviewing:
-        refresh_topics(tx, [one for one in nominees if one.is_outdated], claim.scope)
-    # Most nominees are let go on their wording alone, before their records are fetched.
-    likely = [
-        one.id
-        for one in nominees
-        if (claim.key and one.key == claim.key)
-        or compare(text, theirs := in_first_person(one.text, speaker))
-        or compare(theirs, text)
-    ]
-    for other in records.by_id(tx, likely) if likely else []:
-        if other.id in (reviewing, *claim.supersedes) or not _ever_meet(claim.scope, other.scope):
-            continue
-        if claim.key and other.key:  # Two keys are the writers' word that these are two facts.
-            verdict = Verdict(True, "it has the same key") if claim.key == other.key else None
-        else:
-            pair = [text, in_first_person(other.text, speaker)]
-            later, earlier = reversed(pair) if other.valid_from > said_at else pair
-            same_speaker = other.scope.get("user", other.created_by) == speaker
-            verdict = compare(later, earlier, same_speaker=same_speaker)
-        if verdict:
-            yield other, verdict
-
-
-def _ever_meet(one: Scope, other: Scope) -> bool:
-    """Whether some handle sees both. One from `inspect()` also sees scopes that never meet."""
-    return all(other.get(label, value) == value for label, value in one.items())
-
-
-def _named_rivals(tx: Transaction, claim: Claim, reviewing: str | None) -> list[Record]:
-    """Those in `supersedes`. While a record waited for review, some may have ended."""
-    if reviewing:
-        return [rival for rival in records.by_id(tx, claim.supersedes) if rival.holds]
-    named = [records.get(tx, record_id) for record_id in claim.supersedes]
-    if ended := [rival.id for rival in named if not rival.holds]:
-        raise InvalidInput(f"Record {ended[0]} is not in force. Supersede the one that is.")
-    return named
+def ended_by_repeat(tx: Transaction, claim: Claim, twin: Record, now: datetime) -> list[Record]:
+    """What has been said since `twin` was last stated, and ends now that `claim` repeats it."""
+    is_alike = twin.scope == claim.scope and twin.authority == claim.authority
+    was_in_force = twin.stage is Stage.DURABLE and twin.status is not Status.ARCHIVED
+    if claim.hold or claim.observed or claim.is_unchecked or not (is_alike and was_in_force):
+        return []
+    if source_time(claim, now) <= last_stated(twin) or not record_writes.may_edit(tx, twin.scope):
+        return []
+    settled = settle(tx, replace(claim, supersedes=(), kind=twin.kind), now)
+    return [] if settled.blocker else [rival for rival in settled.replaces if rival.id != twin.id]
 
 
 @dataclass(slots=True)
@@ -156,9 +97,12 @@ class _ConflictResolver:
         settled, scope = self.settled, self.claim.scope
         is_named = rival.id in self.claim.supersedes
         if rival.scope == scope or is_named or (outranks and covers(scope, rival.scope)):
-            if not outranks and not is_named and rival.valid_from > self.said_at:
+            # A person who names a record speaks now, whatever date they give the new fact.
+            is_overruled = outranks or (is_named and self.claim.is_direct)
+            if not is_overruled and last_stated(rival) > self.said_at:
                 newer = filter(None, (settled.outdated_by, rival))
-                settled.outdated_by = min(newer, key=lambda record: record.valid_from)
+                settled.outdated_by = min(newer, key=self._taking_over)
+                settled.outdated_at = self._taking_over(settled.outdated_by)
                 settled.reasons.append(f"kept as history: {rival.id} is newer, and {ground}")
             elif rival.scope == scope or record_writes.may_edit(self.tx, rival.scope):
                 settled.replaces.append(rival)
@@ -178,6 +122,10 @@ class _ConflictResolver:
             settled.reasons.append(f"conflicts with {_placed(rival)}: {ground}")
         else:
             self._wait(f"flagging {_placed(rival)} needs review")
+
+    def _taking_over(self, newer: Record) -> datetime:
+        """A record that was first stated before the claim takes over when it was repeated."""
+        return newer.valid_from if newer.valid_from > self.said_at else last_stated(newer)
 
     def _suspect(self, rival: Record, ground: str) -> None:
         if self.tx.policy.conflicts.on_suspicion == "review" and not self.is_reviewed:

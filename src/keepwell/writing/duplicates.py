@@ -6,10 +6,13 @@ from datetime import datetime, timedelta
 from keepwell.db import record_writes, records, shadows
 from keepwell.db.transaction import Transaction
 from keepwell.domain.lifecycle import HOLDING, WAITING, Stage, Status
-from keepwell.domain.record import CreatedFrom, Origin, Outcome, Record, Source
+from keepwell.domain.record import Origin, Outcome, Record, Source
 from keepwell.domain.scope import covers
 from keepwell.domain.text import fingerprint
 from keepwell.writing.claim import Claim
+from keepwell.writing.rivals import last_stated
+
+_AFRESH = timedelta(days=1)  # A direct repeat after this long is cited, for the sake of its date.
 
 
 @dataclass(frozen=True, slots=True)
@@ -55,7 +58,7 @@ def find_twins(tx: Transaction, claim: Claim, will_wait: bool, now: datetime) ->
 
 def _inheriting(claim: Claim, twin: Record, ttl: timedelta | None) -> Claim:
     """The claim with what its twin has and it does not mention, so that a repeat drops nothing."""
-    if not twin.holds or claim.right != "write":
+    if not (twin.holds and twin.is_vouched_for) or claim.right != "write":
         return claim
     return replace(
         claim,
@@ -69,17 +72,19 @@ def _inheriting(claim: Claim, twin: Record, ttl: timedelta | None) -> Claim:
 
 def reinforce(tx: Transaction, claim: Claim, twin: Record, now: datetime) -> None:
     """Add a repeat's new evidence to its record; a person's repeat also renews it."""
-    if twin.status not in HOLDING or twin.stage not in (Stage.DURABLE, *WAITING):
+    if twin.status is Status.ARCHIVED or twin.stage not in (Stage.DURABLE, *WAITING):
         return
     if not record_writes.may_edit(tx, twin.scope):
         return
     unseen = [source for source in claim.sources if source not in twin.sources]
-    if _is_direct(claim) and not claim.sources and all(source.turn_id for source in twin.sources):
-        unseen = [Source(quote=claim.text, speaker=tx.user, said_at=now)]
+    if claim.is_direct and not claim.sources:
+        said_at = claim.valid_from or now
+        if said_at > last_stated(twin) + _AFRESH or all(one.turn_id for one in twin.sources):
+            unseen = [Source(quote=claim.text, speaker=tx.user, said_at=said_at)]
     if unseen:
         author_scope = tx.open_scope(claim.right, {**twin.scope, "user": tx.user})
         record_writes.add_sources(tx, twin.id, author_scope, unseen)
-    if _is_direct(claim) and (claim.ttl or twin.status is Status.STALE):
+    if claim.is_direct and twin.status in HOLDING and (claim.ttl or twin.status is Status.STALE):
         expiry = tx.policy.expiry
         record_writes.update(
             tx,
@@ -118,14 +123,14 @@ def _asks_for_more(claim: Claim, twin: Record) -> bool:
     return (
         claim.key not in (None, twin.key)
         or not set(claim.supersedes) <= {*twin.supersedes, twin.id}
-        or (_is_direct(claim) and claim.kind not in ("fact", twin.kind))
-        or (_is_direct(claim) and not covers(claim.metadata, twin.metadata))
+        or (claim.is_direct and claim.kind not in ("fact", twin.kind))
+        or (claim.is_direct and not covers(claim.metadata, twin.metadata))
     )
 
 
 def _may_return(claim: Claim, twin: Record, said_at: datetime) -> bool:
     """A record that has ended is a tombstone: only a newer word brings its text back."""
-    if _is_direct(claim):
+    if claim.is_direct:
         return twin.status is not Status.SUPERSEDED or claim.valid_from != twin.valid_from
     cited = {source.turn_id for source in twin.sources} - {None}
     if any(source.turn_id in cited for source in claim.sources):
@@ -137,7 +142,3 @@ def _may_return(claim: Claim, twin: Record, said_at: datetime) -> bool:
         is_later = twin.valid_to is not None and said_at > twin.valid_to
         return claim.origin.authority >= twin.authority and is_later
     return claim.valid_from != twin.valid_from
-
-
-def _is_direct(claim: Claim) -> bool:
-    return claim.created_from is CreatedFrom.USER_INPUT

@@ -8,9 +8,10 @@ from keepwell.db.transaction import Transaction
 from keepwell.domain.embedding import Embedding
 from keepwell.domain.lifecycle import Stage, Status
 from keepwell.domain.record import Outcome, Receipt, Source
-from keepwell.writing import authority, conflicts, duplicates, pins
+from keepwell.writing import authority, conflicts, duplicates, pins, rivals
 from keepwell.writing.claim import Claim
 from keepwell.writing.conflicts import Resolution
+from keepwell.writing.duplicates import Repeat
 from keepwell.writing.screen import screen
 
 
@@ -26,12 +27,10 @@ def write(tx: Transaction, claim: Claim, embedding: Embedding | None) -> Receipt
     # 4. Duplicates: a repeat adds evidence to its record, and ends here.
     twins = duplicates.find_twins(tx, claim, bool(claim.hold) or claim.observed, now)
     if repeat := twins.repeat:
-        if not (claim.is_unchecked and repeat.record.is_vouched_for):
-            duplicates.reinforce(tx, claim, repeat.record, now)
-        return receipt(tx, repeat.outcome, repeat.record.id, [repeat.reason])
+        return _store_repeat(tx, twins.claim, repeat, now)
     # 5. Conflicts: what it would replace, dispute or override.
     claim = replace(twins.claim, valid_from=claim.valid_from or now)
-    resolution = conflicts.settle(tx, claim, claim.valid_from or now, embedding)
+    resolution = conflicts.settle(tx, claim, now)
     # 6. Stage: it waits, or it comes into force. The database adds the revision.
     if claim.observed or claim.hold or resolution.blocker:
         return _store_waiting(tx, scope_id, claim, embedding, now, resolution)
@@ -78,7 +77,7 @@ def standing_columns(resolution: Resolution) -> dict[str, object]:
         return {
             "status": Status.SUPERSEDED,
             "superseded_by": newer.id,
-            "valid_to": newer.valid_from,
+            "valid_to": resolution.outdated_at,
         }
     status = Status.CONFLICTED if resolution.disputes else Status.ACTIVE
     return {"status": status, "superseded_by": None, "valid_to": None}
@@ -100,6 +99,17 @@ def _admit(tx: Transaction, claim: Claim) -> tuple[Claim, int]:
     if not tx.look_down:
         claim = replace(claim, scope=tx.resolved(claim.scope))
     return claim, tx.open_scope(claim.right, claim.scope)
+
+
+def _store_repeat(tx: Transaction, claim: Claim, repeat: Repeat, now: datetime) -> Receipt:
+    twin, reasons = repeat.record, [repeat.reason]
+    if claim.is_unchecked and twin.is_vouched_for:
+        return receipt(tx, repeat.outcome, twin.id, reasons)
+    duplicates.reinforce(tx, claim, twin, now)
+    if ended := conflicts.ended_by_repeat(tx, claim, twin, now):
+        reasons += [f"replaces {rival.id}, which was said before this repeat" for rival in ended]
+        enact(tx, twin.id, Resolution(replaces=ended), "confirmed", reasons)
+    return receipt(tx, repeat.outcome, twin.id, reasons)
 
 
 def _store_waiting(
@@ -170,7 +180,7 @@ def _insert(
         last_action=stage,
         last_reason="; ".join(reasons),
         **standing_columns(resolution or Resolution()),
-        **conflicts.text_columns(claim.text, embedding),
+        **rivals.text_columns(claim.text, embedding),
     )
     # With no other evidence, the source is the call itself.
     speaker = tx.user if claim.right == "write" else authority.model_name(tx)

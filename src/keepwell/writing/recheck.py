@@ -13,6 +13,7 @@ from keepwell.domain.text import fingerprint
 from keepwell.writing import review
 from keepwell.writing.conflicts import Resolution
 from keepwell.writing.pipeline import enact
+from keepwell.writing.rivals import last_stated
 
 
 def reconcile(tx: Transaction, record_id: str, action: str) -> None:
@@ -57,4 +58,4 @@ def _flag(tx: Transaction, record_id: str, rival_id: str) -> None:
 
 
 def _strength(record: Record) -> tuple[bool, int, datetime]:
-    return record.kind != "hypothesis", record.authority, record.valid_from
+    return record.kind != "hypothesis", record.authority, last_stated(record)

@@ -20,6 +20,7 @@ from keepwell.writing import conflicts, pins
 from keepwell.writing.claim import RETRACTS, Claim, statement
 from keepwell.writing.conflicts import Resolution
 from keepwell.writing.pipeline import enact, receipt, standing_columns
+from keepwell.writing.rivals import text_columns
 from keepwell.writing.screen import screen
 
 
@@ -143,8 +144,7 @@ def preview(tx: Transaction, record: Record, edit: Edit | None = None) -> Resolu
     """What would follow if a person stated `record` now."""
     edit = edit or Edit()
     claim = _claim_for(record, edit)
-    embedding = edit.embedding if edit.text else records.embedding_of(tx, record.id)
-    settled = conflicts.settle(tx, claim, tx.now(), embedding, reviewing=record.id)
+    settled = conflicts.settle(tx, claim, tx.now(), reviewing=record.id)
     for twin in records.twins(tx, fingerprint(claim.text)):
         is_other = twin.id != record.id and twin not in settled.replaces
         if is_other and twin.holds and twin.scope == record.scope and twin.key in (None, claim.key):
@@ -248,7 +248,7 @@ def _edited(record: Record, edit: Edit, screened: Claim) -> dict[str, object]:
         "metadata": screened.metadata,
     }
     if edit.text not in (None, record.text):
-        columns |= conflicts.text_columns(screened.text, edit.embedding)
+        columns |= text_columns(screened.text, edit.embedding)
     return columns
 
 

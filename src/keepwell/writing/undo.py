@@ -15,7 +15,8 @@ from keepwell.domain.run import Skipped, UndoReport
 from keepwell.inference.encoder import Encoder
 from keepwell.inference.passages import embed_statement
 from keepwell.writing import blocks as block_writes
-from keepwell.writing import conflicts, pins, recheck, review
+from keepwell.writing import pins, recheck, review
+from keepwell.writing.rivals import text_columns
 
 _CHANGED = "it has changed since"
 _FIXED_FIELDS = {"id", "created_by", "created_from", "created_at", "run_id", "vouched_by"}
@@ -112,7 +113,7 @@ def _put_back(
             return f"{newer[0].id} has taken its place since"
     columns = {name: value for name, value in before.items() if name not in _FIXED_FIELDS}
     if edit.text:
-        columns |= conflicts.text_columns(edit.text, edit.embedding)
+        columns |= text_columns(edit.text, edit.embedding)
     record_writes.update(tx, record.id, "undone", "its run was undone", **columns)
     if before["pinned"]:
         pins.check_room(tx, record.scope)
