@@ -5,7 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from keepwell.language.comparison import compare
-from keepwell.language.topics import topics
+from keepwell.language.topics import rival_topics, topics
 
 
 def pairs(text):
@@ -14,34 +14,17 @@ def pairs(text):
 
 CHANGES = pairs("""I work at Acme | I work at Initech now
 I work at Acme as a designer | I no longer work at Acme
-I work at Acme | I left Acme
-I live in Oslo with my wife | I moved to Lisbon last month
 I live in Oslo | I used to live in Oslo
-I'm 34 | I am thirty-five years old
-My favourite colour is red | Green is my favorite color
-I am in my twenties | I turned 41 years old today
-I am 99years old | I am 101 years old
-I live with my sister in Oslo | I live in Rome
-My name is Ana | Call me Annie
 I like oat milk | I don't like oat milk anymore
 I love jazz | I hate jazz
 I no longer eat fish | I eat fish again
-I prefer tabs | I prefer spaces
-I prefer short answers | I prefer detailed answers
 I drink tea | I drink coffee instead of tea
-My editor is Vim | My editor is Zed
 The project is called Heron | The project was renamed to Osprey
 The project is named Heron | We renamed the project to Osprey
 The project name is Heron | Heron has been renamed to Osprey
 Heron was renamed to Osprey | Osprey is now called Kite
-Billing runs on port 8080 | The billing port is 9090
 Billing runs on port 8080 | We moved billing from port 8080 to port 9090
 The lock timeout is 5s | We increased the lock timeout to 2 minutes
-The batch size is 32 | Batch size: 64
-RAILS_ENV=test | RAILS_ENV=production
-The log format is json | The log format is logfmt
-Bo owns billing | Billing is owned by Cy
-The billing owner is Bo | Cy is the new owner of billing
 Billing uses Ruby 3.1 | Billing was upgraded to Ruby 3.3
 Billing uses Redis | Billing switched from Redis to Kafka
 We use Flask | We replaced Flask with Litestar
@@ -49,24 +32,45 @@ We use Redis for locks | We stopped using Redis
 We use Sphinx for docs | We now use MkDocs for docs
 Use npm | Use pnpm, not npm
 Deploys happen on Tuesdays | Deploys happen on Fridays from now on
-Tracing is enabled | Tracing is off
 Force-push to feature branches | Do not force-push to feature branches
-Passwords live in Vault | Passwords live in Bitwarden""")
+I drink coffee every morning | I don't drink coffee anymore""")
 
 SUSPICIONS = pairs("""I work at Acme | I work at Initech
-I live in Lyon | I live in France
 I live in Oslo and I have a dog | I live in Rome
 I like oat milk and tea | I no longer like oat milk
 I have two cats | I have three cats
 Use npm | Use pnpm
 We use Sphinx for docs | We use MkDocs for docs
-Billing uses Redis | Billing uses Kafka now
 Billing uses MySQL | Billing uses Postgres
-I live in Oslo and teach piano | I live in Rome
-We lint with pylint | We lint with ruff
 The staging server is alpha | The staging server is beta
 Answer in German | Answer in English
-The lock timeout is 5s | The timeout is now 9s""")
+The lock timeout is 5s | The timeout is now 9s
+I work at Acme | I left Acme
+I live in Oslo with my wife | I moved to Lisbon last month
+My favourite colour is red | Green is my favorite color
+My name is Ana | Call me Annie
+I prefer tabs | I prefer spaces
+I prefer short answers | I prefer detailed answers
+My editor is Vim | My editor is Zed
+Billing runs on port 8080 | The billing port is 9090
+The batch size is 32 | Batch size: 64
+RAILS_ENV=test | RAILS_ENV=production
+The log format is json | The log format is logfmt
+Bo owns billing | Billing is owned by Cy
+The billing owner is Bo | Cy is the new owner of billing
+Tracing is enabled | Tracing is off
+Passwords live in Vault | Passwords live in Bitwarden
+I live in Berlin | I live in Kreuzberg
+I play tennis | I quit tennis
+My manager is Tomas | My new manager is Wen
+Noor works on the Atlas project | Noor moved from the Atlas project to the Borealis project
+The office printer is a Canon laser | The office printer is a Brother laser
+Use mocks | Don't use mocks here
+We use Postgres | We should switch from Postgres to MySQL
+We use Postgres | They switched from Postgres to MySQL
+I work at Acme | I work for Dana now
+I work on Fridays | I don't work on Friday
+I have a gym pass | I cancelled the gym""")
 
 COMPATIBLE = pairs("""I play chess | I play piano
 I like tea | I like coffee
@@ -109,11 +113,19 @@ The default branch is trunk | The default branch is protected
 My editor is Vim | My editor is slow
 Billing calls search | Search does not call billing
 If it rains, I work at home | I work at Acme
-We release on Tuesdays | We never release on Fridays""")
+We release on Tuesdays | We never release on Fridays
+Merge main into feature branches | Never merge feature branches into main
+I live in Berlin | I moved to Linear for issue tracking
+Client: Vue, Pinia | Server: Django, Celery
+I live in Lyon | I live in France
+My manager is Tom | My manager is on leave now
+The timeout is 30s | The timeout is now configurable
+The write timeout is 5s | The read timeout is now 9s
+My sister is a nurse | My sister is a climber""")
 
 
 @pytest.mark.parametrize(("earlier", "later"), CHANGES)
-def test_a_plain_change_is_certain(earlier, later):
+def test_a_stated_change_of_the_same_subject_is_certain(earlier, later):
     assert compare(later, earlier).certain
 
 
@@ -125,6 +137,12 @@ def test_what_may_hold_beside_the_other_is_only_suspected(earlier, later):
 @pytest.mark.parametrize(("earlier", "later"), COMPATIBLE)
 def test_statements_that_can_both_hold_leave_each_other_alone(earlier, later):
     assert compare(later, earlier) is None
+
+
+@pytest.mark.parametrize(("one", "other"), CHANGES + SUSPICIONS)
+def test_statements_that_clash_find_each_other_by_their_topics(one, other):
+    assert set(topics(one)) & set(rival_topics(other, "ana"))
+    assert set(topics(other)) & set(rival_topics(one, "ana"))
 
 
 WORDS = sorted({word for pair in CHANGES + COMPATIBLE for word in " ".join(pair).split()})

@@ -6,9 +6,7 @@ from dataclasses import fields
 from datetime import datetime, timedelta
 from uuid import UUID
 
-from keepwell.db import vectors
 from keepwell.db.transaction import Row, Transaction
-from keepwell.domain.embedding import Embedding
 from keepwell.domain.errors import InvalidInput, NotFound
 from keepwell.domain.lifecycle import Stage, Status
 from keepwell.domain.record import CreatedFrom, Origin, Record, Revision, Source

@@ -7,18 +7,19 @@ other sign of a clash is a suspicion.
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
-from itertools import product, takewhile
+from itertools import pairwise, product, takewhile
 
 from keepwell.language.analysis import Certainty, Duration, analyze
 from keepwell.language.changes import Change, ChangeKind, may_state_change
 from keepwell.language.lexicon import cue, word_list
 from keepwell.language.terms import index_terms
-from keepwell.language.values import LINKS, SPEAKER, Assertion, Value, assertions
+from keepwell.language.values import LINKS, SPEAKER, Assertion, Value, assertions, is_description
 from keepwell.language.words import content_words, stems, words
 
 PADDING = stems("values.padding")
 _REGIONS = stems("values.regions")
 _LASTING = stems("changes.lasting")
+_BEFORE_A_VALUE = word_list("values.where") | {"be", "by", "use"}
 _GIVEN_UP = "it names this as what has been given up"
 
 
@@ -115,7 +116,8 @@ def _denials(new: Assertion, old: Assertion) -> Iterator[Verdict]:
     if not set(new.topic) - {SPEAKER} or cue("changes.dropping").search(new.clause.text):
         return
     if said == old.frame:
-        yield Verdict(not cue("changes.not_always").search(new.clause.text), "it says the opposite")
+        limits = [set(cue("changes.in_part").findall(one.clause.text.lower())) for one in (new, old)]
+        yield Verdict(limits[0] <= limits[1], "it says the opposite")
     elif change and new.clause.negated and old.frame[: len(said)] == said:
         # "We no longer use Redis" ends "We use Redis for caching", but only a part of a list.
         rest = old.frame[len(said) :]
@@ -130,16 +132,31 @@ def _differs(said: Assertion, new: Value, old: Value) -> Iterator[Verdict]:
     if new.sort == "place" and _REGIONS.isdisjoint(new.value) != _REGIONS.isdisjoint(old.value):
         return
     change, ground = said.clause.change, f"it gives another {new.sort.replace('-', ' ')}"
+    if new.sort == "kind" and not change and new.value.isdisjoint(old.value):
+        return  # One can be a nurse and a climber.
     mine, theirs = set(new.subject) - PADDING, set(old.subject) - PADDING
     if new.subject == old.subject:
         is_stated = bool(change and change.kind is ChangeKind.UPDATED)
         yield Verdict(is_stated and new.is_single and old.is_single, ground)
     elif mine == theirs and mine and not _is_reversed(new.subject, old.subject):
         yield Verdict(False, ground)
-    elif change and not change.old and mine < theirs and len(theirs - mine - {SPEAKER}) < 2:
-        is_about_something = mine - {SPEAKER} or theirs == {SPEAKER}
-        if is_about_something:
-            yield Verdict(False, f"{ground}, perhaps for the same thing")
+    elif change and not change.old and _may_refer_to(said, new.subject, old.subject):
+        yield Verdict(False, f"{ground}, perhaps for the same thing")
+
+
+def _may_refer_to(said: Assertion, new: tuple[str, ...], old: tuple[str, ...]) -> bool:
+    """Whether a subject may be an earlier one in other words, with nothing to tell them apart."""
+    mine, theirs = (set(one) - PADDING - {SPEAKER} for one in (new, old))
+    if mine.isdisjoint(theirs):
+        return not (mine or theirs)
+    added, left_out = mine - theirs, theirs - mine
+    for one, following in pairwise(said.clause.words):
+        is_modifier = one.stem in added and following.stem in theirs  # "the read timeout"
+        is_qualifier = following.stem in added and one.text in word_list("changes.qualifier")
+        if is_modifier or is_qualifier:
+            return False
+    has_other_subject = new[0] in added and old[0] in left_out
+    return len(added) < 3 and len(left_out) < 3 and not has_other_subject
 
 
 def _is_reversed(one: tuple[str, ...], other: tuple[str, ...]) -> bool:
@@ -155,17 +172,23 @@ def _realigned(new: Assertion, old: Assertion) -> Iterator[Verdict]:
         return
     if cue("values.open_ended").search(old.clause.text):
         return
+    sorts = [{value.sort for value in one.values} - {"value"} for one in (new, old)]
+    if all(sorts) and sorts[0].isdisjoint(sorts[1]):
+        return
     subject = tuple(stem for stem in change.subject if stem not in LINKS)
     about = tuple(stem for stem in old.topic if stem != SPEAKER)
     if change.new and subject and about[: len(subject)] == subject:
         rest = set(about[len(subject) :])
-        if 0 < len(rest) < 3 and rest.isdisjoint(change.new) and not old.values:
+        if 0 < len(rest) < 3 and rest.isdisjoint(change.new):
             yield Verdict(False, "it gives another value")
     start = _in_common(new.frame, old.frame)
     end = _in_common(new.frame[start:][::-1], old.frame[start:][::-1])
     mine, theirs = (set(one.frame[start : len(one.frame) - end]) for one in (new, old))
     shared = set(new.topic) & set(old.topic) - {SPEAKER}
-    is_inside = start and (end or new.frame[start - 1] in word_list("values.where"))
+    is_inside = start and (end or start > 2 or new.frame[start - 1] in _BEFORE_A_VALUE)
+    said = [word for word in new.clause.words if word.stem in mine and not word.is_name]
+    if start and new.frame[start - 1] == "be" and any(map(is_description, said)):
+        return  # "The timeout is now configurable"
     if is_inside and shared and 0 < len(mine) < 3 and 0 < len(theirs) < 3 and not mine & theirs:
         yield Verdict(False, "it gives another value")
 
@@ -185,11 +208,10 @@ def _given_up(new: Assertion, old: Assertion) -> Iterator[Verdict]:
         return
     if change.kind is ChangeKind.RENAMED:
         for value in old.values:
-            if value.value <= gone or (
-                value.sort == "name" and gone == {*value.subject} - {SPEAKER}
-            ):
-                is_name = value.sort == "name" and {*change.subject} <= {*value.subject}
-                yield Verdict(is_name, "it gives a new name")
+            about = {*value.subject} - {SPEAKER}
+            if value.value <= gone or (value.sort in ("name", "value") and gone == about):
+                is_same = gone.union(change.subject) <= about | value.value
+                yield Verdict(is_same and value.sort == "name", "it gives a new name")
         return
     subject = tuple(stem for stem in change.subject if stem not in LINKS)
     at = min(old.topic.index(stem) for stem in gone)
@@ -201,7 +223,13 @@ def _given_up(new: Assertion, old: Assertion) -> Iterator[Verdict]:
     is_value = (
         joint is None or joint in word_list("changes.circumstance") or joint in rest & {*subject}
     )
-    if not (is_value and old.frame[0] not in gone) or not _LASTING.isdisjoint(rest - {*subject}):
+    if not _LASTING.isdisjoint(rest - {*subject}):
+        return
+    if not is_value or old.frame[0] in gone:
+        # "I cancelled Netflix" bears on "I have a Netflix plan", and not on "Netflix is dear".
+        is_object = not rest or (old.frame[0] not in gone and joint != "be")
+        if is_object and not subject and cue("changes.dropping").search(new.clause.text):
+            yield Verdict(False, _GIVEN_UP)
         return
     is_same = subject == before + after or (subject == before and joint == "for")
     is_same &= (SPEAKER in new.topic) == (SPEAKER in old.topic) and "and" not in old.frame

@@ -71,6 +71,10 @@ def topic(among: Iterable[Word]) -> tuple[str, ...]:
     )
 
 
+def is_description(word: Word) -> bool:
+    return bool(cue("values.description").fullmatch(word.text))
+
+
 def _assertion(clause: Clause) -> Assertion:
     if (
         len(clause.text) > _MAX_CLAUSE_CHARS
@@ -100,6 +104,7 @@ def _asserted(clause: Clause) -> str:
         first, last = (at - clause.span[0] for at in change.old_span)
         text = text[:first] + text[last:]
     text = cue("changes.reason").split(text)[0].replace("n't", " not").replace("n’t", " not")
+    text = cue("changes.becoming").sub(lambda verb: "is the" if verb["role"] else "is", text)
     if clause.negated:
         text = cue("changes.denial").sub(lambda no: "like" * bool(no["dislike"]), text, count=1)
     for name in ("stance.hedged", "stance.rumored", *["changes.spent"] * bool(change)):
@@ -110,18 +115,19 @@ def _asserted(clause: Clause) -> str:
 def _by_form(text: str, found: Sequence[Word]) -> Iterator[Value]:
     """Measures and tools. All the rest of the clause is their subject."""
     verb = cue("values.verb").search(text)
-    if not verb:
+    if not verb and len(found) < 3:
         return
-    places = [(str(m.lastgroup), *m.span()) for m in _SORTS.finditer(text, verb.end())]
-    places += [
-        (t.family, w.start, w.end) for w, t in named_tools(found).items() if w.start > verb.start()
-    ]
+    first = verb.end() if verb else found[-1].start  # A note needs no verb: "line length 80".
+    places = [(str(m.lastgroup), *m.span()) for m in _SORTS.finditer(text, first)]
+    places += [(t.family, w.start, w.end) for w, t in named_tools(found).items() if w.end > first]
     for sort, start, end in places:
         before, after = [w for w in found if w.end <= start], [w for w in found if w.start >= end]
         is_label = sort == "number" and before and before[-1].text in word_list("values.numbered")
         is_part = any(word.start < start < word.end for word in found)
         if not (is_label or is_part or cue("values.open_ended").search(text, 0, start)):
-            yield Value(sort, topic([*before, *after]), _comparable(sort, text[start:end].lower()))
+            said = text[start:end].lower()
+            unit = re.findall("[$€£%]|[mk]?g$", said) if sort == "number" else []
+            yield Value(sort, (*topic([*before, *after]), *unit), _comparable(sort, said))
 
 
 def _comparable(sort: str, said: str) -> frozenset[str]:
@@ -149,8 +155,11 @@ def _by_relation(text: str, found: Sequence[Word]) -> Iterator[Value]:
             value, qualifier = _qualified(rest)
             is_one_of_many = is_inverse and subject and subject[0].text in ("a", "an")
             is_vague = sort in ("place", "employer") and not _may_be_name(value, text)
+            is_vague |= bool(value) and not value[0].is_name and is_description(value[0])
             if not (is_one_of_many or is_vague or cue("values.open_ended").search(text)):
-                is_single = not cue("changes.moving").search(phrase[0]) or sort != "place"
+                # One place may lie in the other, and one may work for a person at a firm.
+                is_single = sort != "place" and not phrase[0].endswith(" for")
+                is_single &= text.islower() or is_inverse or any(word.is_name for word in value)
                 yield Value(sort, topic(subject + qualifier), frozenset(topic(value)), is_single)
 
 
@@ -160,12 +169,13 @@ def _by_grammar(text: str, found: Sequence[Word]) -> Iterator[Value]:
     if "use" in stems and "for" in stems[(at := stems.index("use")) :]:
         value, job = _qualified(found[at + 1 :])
         yield Value("tool", topic([*found[:at], *job]), frozenset(topic(value)), len(value) == 1)
-    name = list(takewhile(lambda word: word.is_name, reversed(found)))
-    before = found[: len(found) - len(name)]
-    if name and len(before) > 2 and before[-1].text in word_list("values.where"):
-        is_linked = before[-2].stem in LINKS or before[-3].stem == "be"
-        if is_linked and SPEAKER not in stems and not cue("values.open_ended").search(text):
-            yield Value("place", topic(before), frozenset(topic(name)), False)
+    if (where := cue("values.located").search(text)) and not cue("values.open_ended").search(text):
+        before = [word for word in found if word.start < where.start()]
+        value, qualifier = _qualified([word for word in found if word.start >= where.end()])
+        is_somewhere = value and (value[-1].is_name or value[0].text in ("the", "my", "our"))
+        about = topic(before + qualifier)
+        if is_somewhere and set(about) - {SPEAKER} and not _SORTS.search(text, where.end()):
+            yield Value("place", about, frozenset(topic(value)), False)
     if copula := cue("values.copula").search(text) or re.search("=", text):
         left = [word for word in found if word.end <= copula.start()]
         right = [word for word in found if word.start >= copula.end()]
@@ -187,10 +197,14 @@ def _equated(subject: list[Word], rest: list[Word], *, is_set: bool) -> Iterator
     is_name = any(word.is_name for word in value) or value[0].start == 0
     if value[0].text in ("a", "an") and not is_set:
         yield Value("kind", about, said, False)
-    elif is_set or is_name or not cue("values.description").fullmatch(value[0].text):
+        if is_name:
+            yield Value("make", about, said, False)
+    elif is_set or is_name or not is_description(value[0]):
         is_single = not _SINGLE.isdisjoint(topic(subject))
         is_thing = subject[0].text in word_list("values.determiners") or len(subject) > 1
-        if value[0].text not in PREPOSITIONS and (is_set or is_single or (is_name and is_thing)):
+        is_setting = len(about) > 1 and SPEAKER not in about and len(value) == 1
+        is_value = is_set or is_single or is_setting or (is_name and is_thing)
+        if is_value and value[0].text not in PREPOSITIONS:
             yield Value("value", about, said, is_set or (is_single and is_name))
 
 
@@ -204,5 +218,6 @@ def _qualified(found: Sequence[Word]) -> tuple[list[Word], list[Word]]:
 def _may_be_name(value: Sequence[Word], text: str) -> bool:
     """Where nothing has a capital, any words without an article may be a name."""
     if text.islower():
-        return bool(value) and value[0].is_content and len(value) < 4
+        is_ordinary = not value or value[0].text in word_list("values.no_name")
+        return not is_ordinary and value[0].is_content and len(value) < 4
     return any(word.is_name for word in value) and not named_tools(value)
