@@ -7,7 +7,6 @@ import pytest
 from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
-from keepwell.consolidation.extractor import Candidate
 from keepwell.ingest import ingest
 
 from support import texts
@@ -83,8 +82,10 @@ def test_an_older_choice_that_arrives_later_does_not_stop_the_newer_one(mem):
 
 
 def test_an_import_that_names_a_newer_record_does_not_replace_it(mem):
-    newer = mem.remember("Use Postgres", valid_from=day(30)).record
-    assert False
+    cited = [{"path": "memories.json"}]
+    newer = mem.import_memory("Use Postgres", sources=cited, valid_from=day(30)).record
+    mem.import_memory("Use MySQL", sources=cited, valid_from=day(10), supersedes=newer.id)
+    assert texts(mem.records()) == ["Use Postgres"]
 
 
 def test_a_person_who_names_a_record_replaces_it_whatever_date_they_give(mem):

@@ -29,7 +29,11 @@ def test_the_next_write_computes_them_again_and_makes_no_revision(mem, owner, ou
 
 
 def test_other_topics_for_the_same_text_need_another_version():
-    assert topics("We now use pnpm for the docs. Never edit vendor/.") == GOLDEN
+    assert VERSION == "#2"
+    assert " | ".join(topics("We now use pnpm. Never edit vendor/.")[1:]) == (
+        "bans vendor | changes pnpm | chooses node-packages for  | chooses pnpm | edit"
+        " | node-packages:  | pnpm | says: edit vendor | says: pnpm | vendor"
+    )
 
 
 def test_topics_nominate_no_record_of_another_user(store, mem):

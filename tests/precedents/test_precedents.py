@@ -8,6 +8,7 @@ from keepwell.precedents.violations import conflict
 from support import texts
 
 POSTGRES = "We decided to use PostgreSQL as the database, because two services write at once."
+NO_FORCE = "Never force-push to main."
 
 
 def call(tool, **arguments):
@@ -60,6 +61,14 @@ def verdict(text, action):
         ("Never touch the production database.", "psql -h prod-db -c 'DELETE FROM t'"),
         ("Don't edit package-lock.json.", write("web/package-lock.json", "{}")),
         ("Never use sudo.", "sudo make install"),
+        (NO_FORCE, 'git commit -m "#12 fix" && git push -f origin main'),
+        (NO_FORCE, "git push -fu origin main"),
+        (NO_FORCE, "timeout 60 git push -f origin main"),
+        (NO_FORCE, "sudo -u deploy git push --force origin main"),
+        (NO_FORCE, "echo `git push -f origin main`"),
+        (NO_FORCE, "git -C web push origin +HEAD:main"),
+        (NO_FORCE, "for r in a b; do git push --force-with-lease $r main; done"),
+        (NO_FORCE, "bash -lc 'git push -f origin main'"),
     ],
 )
 def test_an_action_that_breaks_a_rule_is_a_plain_conflict(rule, action):

@@ -18,6 +18,7 @@ from keepwell.language.words import content_words, stems, words
 
 PADDING = stems("values.padding")
 _REGIONS = stems("values.regions")
+_CIRCUMSTANCE = stems("changes.circumstance")
 _LASTING = stems("changes.lasting")
 _BEFORE_A_VALUE = word_list("values.where") | {"be", "by", "use"}
 _GIVEN_UP = "it names this as what has been given up"
@@ -121,7 +122,7 @@ def _denials(new: Assertion, old: Assertion) -> Iterator[Verdict]:
     elif change and new.clause.negated and old.frame[: len(said)] == said:
         # "We no longer use Redis" ends "We use Redis for caching", but only a part of a list.
         rest = old.frame[len(said) :]
-        if rest[0] in word_list("changes.circumstance") or rest[0] == "and":
+        if rest[0] in _CIRCUMSTANCE or rest[0] == "and":
             is_whole = "and" not in rest and len(change.old) > 1
             yield Verdict(is_whole, "it says that this has ended")
 
@@ -221,7 +222,7 @@ def _given_up(new: Assertion, old: Assertion) -> Iterator[Verdict]:
     joint = next((stem for stem in follows if stem not in gone), None)
     rest = {*before, *after}
     is_value = (
-        joint is None or joint in word_list("changes.circumstance") or joint in rest & {*subject}
+        joint is None or joint in _CIRCUMSTANCE or joint in rest & {*subject}
     )
     if not _LASTING.isdisjoint(rest - {*subject}):
         return

@@ -19,6 +19,7 @@ from keepwell.precedents.effects import Effect, effect, file_effects, query_verb
 from keepwell.precedents.shell import PROGRAMS, shell_effects
 
 _READ_CHARS = 20_000
+_SHELL_SYNTAX = re.compile(r"\.?/|\w++=|\$?[({]|(?:for|while|until|if) [^\n;]{1,200}[;\n]\s*+(?:do|then)\b")
 _LOOKING_TOOLS = ("Grep", "Glob", "LS", "WebSearch", "WebFetch", "TodoWrite", "Task", "Agent")
 
 
@@ -82,7 +83,7 @@ def _call_effects(tool: str, arguments: Mapping[str, Any], text: str) -> Iterato
 def _text_effects(text: str) -> Iterator[Effect]:
     text = re.sub(r"^(?:bash|shell|run|execute)\b:?\s+|^\$ ", "", text.strip(), flags=re.I)
     first = text.split(maxsplit=1)[0].rstrip(";")
-    is_program = first in PROGRAMS or first in TOOLS or re.match(r"\.?/|\w+=|[({]|\$\(", first)
+    is_program = first in PROGRAMS or first in TOOLS or _SHELL_SYNTAX.match(text)
     if is_program and not re.match(r"\S+ (?:the|a|an) ", text):
         yield from shell_effects(text)
         return
