@@ -93,6 +93,8 @@ FRAMED = [
     ('{{"passwords": ["{}", "{}"]}}', "hunter2"),
     ("client-key-data: {}", RANDOM),
     ("curl -H 'Ocp-Apim-Subscription-Key: {}' localhost", "0123abcd" * 4),
+    ("Cookie: theme=dark; {}", "sid=a1b2c3d4e5"),
+    ("smtp.login('bo', '{}')", "swordfish"),
     ("x-functions-key: {}", "0123abcd" * 4),
     ("use creds deploy:{} for the registry", "hunter2!x"),
     ("sign in as bo / {}", "hunter2"),
@@ -155,6 +157,8 @@ The password is argon2id-hashed, and auth: SCRAM-SHA-256
 PASSWORD_MIN_LENGTH=12 TOKEN_URL=/oauth2/token API_KEY_HEADER=X-Key1 TOKEN_EXPIRY_MS=36e5
 SECRET_NAME=shop-db-2 AWS_ACCESS_KEY_ID_FILE=id2.txt keyCode=Digit1 tokenizer=cl100k_base
 tokens: 128k, keys: ["user1", "user2"], bypass=cache2
+server/auth.ts:38:export function f()
+password: str = Field(min_length=8)
 See auth src/login2.ts and the login page/v2-layout
 Tests pass on python3.11""".splitlines()
 

@@ -9,7 +9,6 @@ from keepwell.secrets.nested import nested_values
 from keepwell.secrets.sorts import (
     CUE,
     DIGITS,
-    LONGEST_NAME,
     NAME,
     Sort,
     before,
@@ -70,8 +69,9 @@ def named_secrets(text: str, lowered: str) -> Iterator[Span]:
     for cue in CUE.finditer(lowered):  # Far cheaper than looking for a name everywhere.
         if cue.start() < position:
             continue
-        name = NAME.search(text, max(position, cue.start() - 13), cue.end() + LONGEST_NAME)
-        if name and name.start() <= cue.start():
+        name = NAME.search(text, max(position, cue.start() - 13), cue.end() + 16)
+        # That window may have cut a suffix short.
+        if name and name.start() <= cue.start() and (name := NAME.match(text, name.start())):
             spans = _values_of(name)
             # A suffix may hold a name of its own, as in auth.db.password.
             position = spans[-1][1] if spans else name.end() - len(name["suffix"] or "")

@@ -31,7 +31,7 @@ def nested_values(sort: Sort, name: re.Match[str]) -> list[Span] | None:
     else:
         return None
     # A list of plain words under "passwords" is more often a list of remarks.
-    wary = sort if sort is Sort.KEY else Sort.AMBIGUOUS
+    wary = sort if sort in (Sort.KEY, Sort.PIN) else Sort.AMBIGUOUS
     values = ((span, text[slice(*span)]) for span in found)
     return [span for span, value in values if is_literal(wary, value) and not is_code(value[:200])]
 

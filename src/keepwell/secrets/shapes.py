@@ -63,7 +63,11 @@ _FRAMES = [
             r"(?!(?:token|auth|authentication|header|scheme)s?\b)"
             r"(?P<value>[\w.~+/=:-]{5,}(?<![.:]))"
         ),
-        "cookie": r"(?i)\bcookie: ?(?P<value>[\w.-]{1,80}=[^\s\"'`;]{8,}+(?:; ?[^\s\"'`;]++)*+)",
+        "cookie": (
+            r"(?i)\bcookie: ?(?:[\w.-]{1,80}=[^\s\"'`;]{0,7}; ?){0,10}"
+            r"(?P<value>[\w.-]{1,80}=[^\s\"'`;]{8,}+(?:; ?[^\s\"'`;]++)*+)"
+        ),
+        ".login(": r"\.login\([\"'][^\s\"']{1,80}[\"'], ?(?=[\"'])" + _ARGUMENT,
         "curl": r"\bcurl\b[^\n]{0,300}? (?:-u ?|--user[ =])[\"']?[^\s:]{1,80}:" + _ARGUMENT,
         "mysql mariadb": r"\b(?:mysql|mariadb)(?:dump|admin)? (?:[^\n|;&]{0,200}? )?-p" + _ARGUMENT,
         "sshpass login mongo": (
@@ -88,25 +92,25 @@ _FRAMES = [
 ]
 # These frames are common in plain prose too, so the value has to look the part.
 _LOOSE_FRAMES = [
-    (cues.split(), re.compile(pattern, re.IGNORECASE))
+    (cues.split("|"), re.compile(pattern, re.IGNORECASE))
     for cues, pattern in {
         "bearer": r"\bbearer (?P<value>[\w.~+/=-]{12,}(?<!\.))",
-        "password passphrase": (
+        "password|passphrase": (
             r"(?<!\S)[\"'`]?(?P<value>[^\s\"'`]{6,80}+)[\"'`]? (?:is|as) (?:the|my|our|your) "
             r"(?:[\w-]{1,20} ){0,2}pass(?:word|phrase)(?= ?[.,;!\n]|$| (?:for|to|on|now)\b)"
         ),
-        "log sign cred auth": (
-            r"\b(?:(?:log|sign)[ -]?in|credentials?|creds?|(?:basic[ _])?auth)"
+        "login|log-in|log in|signin|sign-in|sign in|cred|auth |auth:|auth=": (
+            r"(?=[lscba])\b(?:(?:log|sign)[ -]?in|credentials?|creds?|(?:basic[ _])?auth)"
             r"(?: (?:for|to|on)(?: [\w.-]{1,30}){1,3})?( ?[:=]| is| are| with| as| using)? ?"
             r"(?<=[ =])[\"'`]?[\w.@-]{1,60}(?: / |:|(?(1)/|:))"
             r"(?P<value>[^\s/\"'`]{5,80}(?<![.,;]))(?=[\"'`]?[.,;]?(?:\s|$))"
         ),
-        "auth login credential": (
+        "auth(|auth=(|auth = (|login(|credential(|credentials(": (
             r"(?:auth|login|credentials?)[ =]{0,3}\(\s?[\"'][^\s\"']{1,80}[\"'], ?"
             r"[\"'](?P<value>[^\s\"']{5,200})[\"']"
         ),
-        "pass secret token key": (
-            r"(?:password|passwd|secret|token|api_?key)(?:[\"'], ?|\()"
+        "password|passwd|secret|token|api_key|apikey": (
+            r"(?=[psta])(?:password|passwd|secret|token|api_?key)(?:[\"'], ?|\()"
             r"[\"'](?P<value>[^\s\"']{5,200})[\"'] ?\)"
         ),
         "-key": r"\bx-(?!idem|cache|request)[\w-]{1,40}-key: ?(?P<value>[\w+/=-]{16,})",

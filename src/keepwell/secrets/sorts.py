@@ -43,10 +43,9 @@ NAME = re.compile(
             (?![a-z_]|[.-][\w.-]{{1,40}}\\?["']?[ ]?[:=])
           | (?P<suffix> s
               | s?(?:[_.-][a-z0-9]{{1,20}}+|(?-i:(?<=[a-z])[A-Z][a-z0-9]{{1,20}}+)){{1,3}} )
-            (?=\\?["']?[ ]{{0,8}}[:=]|$) )""",
+            (?=\\?["']?[ ]{{0,8}}(?:=|:(?!\d{{1,6}}:))|$) )""",
     re.VERBOSE | re.IGNORECASE,
 )
-LONGEST_NAME = 90
 DIGITS = re.compile(r"\d{3,12}(?:[ -]\d{2,6}){0,3}#?")
 _NOT_SECRET = re.compile(
     r"(?:public|pub|primary|foreign|cache|sort|partition|idempotency|object|s3|page|next|max|eos|bos"

@@ -21,6 +21,7 @@ _PLACEHOLDER = re.compile(
 _CODE = re.compile(
     r"""
       [A-Za-z_][A-Za-z_.:]*[(\[](?:["'].*|[A-Za-z_.,()\[\]]*)      # a call or a look-up
+    | [A-Za-z_]+\([a-z_]+=.*                                       # with keyword arguments
     | (?=\w+[._][A-Za-z])(?>[A-Za-z]\w*(?:\.[A-Za-z]\w*)*)\(.*
     | (?:self|this|os|process|env|config|cfg|settings|args|opts|options|request|req|var|secrets
         |data|form|user|params|props)\.[A-Za-z_][\w.]*
