@@ -5,6 +5,7 @@ user turn to a list of `[label, start, end]`, where a label is `rule`, `fact` or
 """
 
 import json
+import zlib
 from collections.abc import Collection
 from dataclasses import dataclass
 from pathlib import Path
@@ -49,6 +50,13 @@ def load(data: Path, names: Collection[str] | None = None) -> list[Owner]:
     if missing := set(names or ()) - files.keys() or (set() if files else {"any owner"}):
         raise SystemExit(f"{data}/real/dialogue has no file for {', '.join(sorted(missing))}.")
     return [_owner(name, file) for name, file in files.items() if names is None or name in names]
+
+
+def personas(data: Path, *, held_out: bool) -> list[str]:
+    """Sentences in which chat users describe themselves: a held-out fifth, or the rest."""
+    lines = (data / "personas.jsonl").read_bytes().splitlines()
+    texts = sorted({said["text"] for line in lines for said in json.loads(line)})
+    return [text for text in texts if (zlib.crc32(text.encode()) % 5 == 0) == held_out]
 
 
 def _owner(name: str, file: Path) -> Owner:

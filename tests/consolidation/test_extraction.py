@@ -5,10 +5,10 @@ from datetime import UTC, datetime
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-
-from keepwell.consolidation import clauses
 from keepwell.consolidation.dates import valid_from
 from keepwell.domain.quotations import own_sentences
+
+from keepwell.consolidation import clauses
 
 from support import texts
 

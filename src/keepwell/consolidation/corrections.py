@@ -2,41 +2,22 @@
 
 import re
 
-from keepwell.consolidation import clauses, vetoes
 from keepwell.consolidation.extraction import Dispute, Extracted, Tier
-from keepwell.consolidation.words import content_words, is_negated
+from keepwell.consolidation.statements import is_for_now, is_negated, is_sure
 from keepwell.db import links, record_writes, shadows
 from keepwell.db.transaction import Transaction
 from keepwell.domain.record import Record
 from keepwell.inference.encoder import Encoder
 from keepwell.inference.passages import embed_statement
+from keepwell.language.analysis import analyze
+from keepwell.language.lexicon import cue, forms
+from keepwell.language.words import content_words, stems
 
 _NOMINEES = 20
 _ECHOED_SHARE = 0.6
 _SHORT_ANSWER_CHARS = 500
-
-_BARE_VALUE = re.compile(
-    r"(?:(?:it|that|they)(?:['’]?s|['’]re| is| are| should be| (?:has )?(?:moved|changed) to)"
-    r" |should be )?(?:actually |now )?(?P<value>[^\s,]+(?: [^\s,]+){0,2}?)"
-    r"(?: now| these days| actually)?(?:,? not (?P<old>[^,]{1,40}))?",
-    re.IGNORECASE,
-)
-_ONE_WORD = re.compile(r"\w[\w.:-]*!*")
-_AROUND_A_VALUE = content_words("every each usually")
-_VALUE_TYPES = [
-    re.compile(pattern, re.IGNORECASE)
-    for pattern in (
-        r"\b(?:mon|tues|wednes|thurs|fri|satur|sun)days?\b",
-        r"\b(?:january|february|march|april|june|july|august|september|october|\w+vember|december)\b",
-        r"\b[a-z]{2}-[a-z]+-\d\b",
-        r"(?<![\w-])\d+(?:[.:]\d+)*(?: ?[ap]m)?\b",
-    )
-]
-_NO_VALUE = re.compile(
-    r"\b(?:again|try|check|look|fix|wrong|sorry|please|still|not|no|you|i|we|it|that|lol|mate"
-    r"|broken|outdated|old|different|changed|thanks|though|man|dude)\b",
-    re.IGNORECASE,
-)
+[_BARE_VALUE] = forms("dialogue.bare_value")
+_VALUE_TYPES = forms("dialogue.value_types")
 
 
 def rested_on(tx: Transaction, dispute: Dispute) -> Record | None:
@@ -66,9 +47,7 @@ def right_value(dispute: Dispute, wrong: Record, encoder: Encoder) -> Extracted 
     if dispute.remedy is None:
         return None
     said = dispute.turn.text[slice(*dispute.remedy)]
-    if vetoes.is_no_statement(said) and not _ONE_WORD.fullmatch(said):
-        return None
-    if vetoes.is_unsure(said) or vetoes.is_for_now(said):
+    if not is_sure(analyze(said)) or is_for_now(analyze(said)):
         return None
     bare = _BARE_VALUE.fullmatch(said.rstrip(".! "))
     text = _with_value(wrong.text, bare, dispute) if bare and bare["old"] else None
@@ -96,7 +75,8 @@ def _was_known(record: Record, dispute: Dispute) -> bool:
 
 def _restates(said: str, wrong: str, outright: bool) -> bool:
     """Whether `said` is a whole statement about the same thing as `wrong`."""
-    if vetoes.leans_on_context(said) or not clauses.has_subject(said):
+    is_order = any(clause.is_order for clause in analyze(said))
+    if is_order or len(said.split()) < 3 or cue("keeping.leaning").search(said):
         return False
     new, old = content_words(said), content_words(wrong)
     if said.lower().split()[:2] == wrong.lower().split()[:2] and len(old - new) <= 1:
@@ -109,14 +89,15 @@ def _restates(said: str, wrong: str, outright: bool) -> bool:
 def _with_value(wrong: str, bare: re.Match[str], dispute: Dispute) -> str | None:
     """`wrong` with "it's Thursday" put in, where just one part of it can be meant."""
     value = bare["value"]
-    if _NO_VALUE.search(value):
+    if cue("dialogue.no_value").search(value):
         return None
     if bare["old"] and (named := re.search(rf"\b{re.escape(bare['old'])}s?\b", wrong, re.I)):
         return wrong[: named.start()] + value + wrong[named.end() :]
     for pattern in _VALUE_TYPES:
         if (new := pattern.search(value)) and len(pattern.findall(wrong)) == 1:
             # "Actually I'm off Friday" has a weekday too, but it speaks of something else.
-            topic = content_words(f"{wrong} {dispute.question} {new[0]}") | _AROUND_A_VALUE
+            topic = content_words(f"{wrong} {dispute.question} {new[0]}")
+            topic |= stems("dialogue.around_a_value")
             return pattern.sub(new[0], wrong) if content_words(value) <= topic else None
     if not dispute.outright or not dispute.question or bare.start("value") == 0:
         return None

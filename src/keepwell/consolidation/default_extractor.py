@@ -1,175 +1,159 @@
-"""The default extractor, which needs no LLM: vetoes, then the classifier, then the tiers."""
+"""The extractor that needs no LLM. It keeps little, and suggests the next best.
 
-import re
+What the user asks to have remembered comes into force, and so do plain statements. The
+classifier ranks the rest as suggestions. An order for the present task is working state.
+"""
+
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
-from keepwell.consolidation import classifier, clauses, dialogue, vetoes
-from keepwell.consolidation.choices import settles_the_database
-from keepwell.consolidation.classifier import Judgement
+from keepwell.consolidation import classifier, dialogue, speakers
+from keepwell.consolidation.classifier import Features, features
 from keepwell.consolidation.extraction import Extracted, Extraction, Tier
+from keepwell.consolidation.plain_statements import Ground, kind_of, plain_parts
+from keepwell.consolidation.statements import OwnStatement, statements
 from keepwell.domain.embedding import Embedding, Floats
-from keepwell.domain.text import Span
-from keepwell.domain.turn import Role, Turn
+from keepwell.domain.turn import Turn
 from keepwell.inference.encoder import Encoder
+from keepwell.language.authorship import may_be_pasted
+from keepwell.language.lexicon import cue
+from keepwell.language.requests import to_forget, to_remember
+from keepwell.language.sentences import Span, unwrapped
 
-WORTH_ENCODING = 0.04
-IN_FORCE = 0.8
-IN_FORCE_IF_MEANT_TO_LAST = 0.65
-OBSERVED = 0.15
-TASK_STATE = 0.55
-
-# Past this a turn is a brief or a paste, whose plain statements describe the current task.
-_LONG_TURN_SENTENCES = 12
-_MAX_SENTENCES = 60
-_REMEMBER_THAT = re.compile(r"\bremember(?: that|:) +$", re.IGNORECASE)
-_OWN_SUBJECT = re.compile(r"(?:i|we|my|our|the|you)\b|[A-Z]")  # Not "remember that bug we had".
+WORTH_ENCODING = 0.08
+SUGGESTED = 0.42
+PERSONAL = 0.5
+AGREES = 0.45
+_PLAIN_CONFIDENCE = 0.9
 
 
 @dataclass(frozen=True, slots=True)
-class OwnClause:
-    """Part of a user's turn that no veto rules out. `for_now` looks at its whole sentence."""
+class _Contender:
+    """A statement that is worth encoding. `ground` is None unless its form is plain."""
 
     turn: Turn
-    span: Span
-    for_now: bool
-
-    @property
-    def text(self) -> str:
-        return self.turn.text[slice(*self.span)]
-
-    @property
-    def is_asked_for(self) -> bool:
-        """Whether the user asked outright to have it remembered."""
-        start = self.span[0]
-        before = self.turn.text[max(start - 40, 0) : start]
-        return bool(_REMEMBER_THAT.search(before) and _OWN_SUBJECT.match(self.text))
+    statement: OwnStatement
+    features: Features
+    ground: Ground | None
 
 
 def read(
     turns: Sequence[Turn], first_new: int, stored: Mapping[str, Floats], encoder: Encoder
 ) -> Extraction:
     """What the turns from `first_new` on hold. `stored` has vectors of whole turns, by id."""
-    reading = dialogue.read(turns, first_new, encoder)
-    model = classifier.shipped()
-    worthwhile = [
-        clause
-        for turn in turns[first_new:]
-        for clause in clauses_of(turn)
-        if clause.is_asked_for
-        or model.may_matter(clause.text) >= WORTH_ENCODING
-        or settles_the_database(clause.text)
-    ]
-    judges = model.encoder_beside(encoder)
-    vectors = _vectors(worthwhile, stored if judges is encoder else {}, judges)
-    several_people = (
-        len({turn.speaker for turn in turns if turn.role is Role.USER and turn.name}) > 1
-    )
-    for clause in worthwhile:
-        text, turn = clause.text, clause.turn
-        judgement = model.judge(text, vectors[text])
-        if clause.is_asked_for:
-            judgement = replace(judgement, keep=1.0)
-        is_guest = several_people and not _is_the_user(turn)
-        embedding = Embedding(judges.identity, [(0, len(text))], vectors[text][None])
-        reading.findings += [
-            Extracted(
-                turn=turn,
-                span=clause.span,
-                text=text,
-                kind=_kind(text, judgement, tier),
-                tier=tier,
-                why=why,
-                confidence=round(judgement.task if tier is Tier.TASK else judgement.keep, 2),
-                embedding=embedding if judges is encoder else None,
-            )
-            for tier, why in _tiers(clause, judgement, is_guest)
+    own = speakers.own_spans(turns)
+    extraction = dialogue.read(turns, first_new, own, encoder)
+    contenders: list[_Contender] = []
+    for turn in turns[first_new:]:
+        asked_for = list(to_remember(turn.text, own[turn.id]))
+        extraction.findings += (_remembered(turn, span) for span in asked_for)
+        rest = [
+            span
+            for span in own[turn.id]
+            if not _overlaps(span, asked_for) and not to_forget(turn.text[slice(*span)])
         ]
-    return reading
+        for statement in statements(turn.text, rest):
+            extraction.findings += _working_state(turn, statement)
+            contenders += _contenders(turn, statement)
+    extraction.findings += _ranked(contenders, stored, encoder)
+    return extraction
 
 
-def clauses_of(turn: Turn) -> Iterator[OwnClause]:
-    """The clauses of a person's own sentences that could be statements of theirs."""
-    if turn.role is not Role.USER or vetoes.is_automated(turn.text):
-        return
-    spans, half = turn.own_spans, _MAX_SENTENCES // 2
-    if len(spans) > _MAX_SENTENCES:  # In a long paste, a person's own words are at either end.
-        spans = spans[:half] + spans[-half:]
-    for start, end in spans:
-        borrowed_at = vetoes.not_their_view_from(turn.text[start:end])
-        for_now = False
-        for span in clauses.split(turn.text, (start, end)):
-            text = turn.text[slice(*span)]
-            if borrowed_at is not None and span[1] > start + borrowed_at:
-                break
-            # "Just for today - never retry" limits what follows; "it broke today" does not.
-            limit = vetoes.is_for_now(text)
-            if not vetoes.is_no_statement(text) and not vetoes.is_unsure(text):
-                yield OwnClause(turn, span, limit or for_now)
-            for_now = limit and len(text.split()) <= 4
+def _remembered(turn: Turn, span: Span) -> Extracted:
+    statement = next(statements(turn.text, [span]), None)
+    return Extracted(
+        turn=turn,
+        span=span,
+        text=unwrapped(turn.text[slice(*span)]),
+        kind=kind_of(statement) if statement else "fact",
+        tier=Tier.TASK if statement and statement.is_for_now else Tier.LASTING,
+        why="the user asked to have it remembered",
+    )
+
+
+def _working_state(turn: Turn, statement: OwnStatement) -> Iterator[Extracted]:
+    for at, clause in enumerate(statement.clauses):
+        is_constraint = cue("keeping.constraint").search(clause.text)
+        if is_constraint or (clause.is_order and cue("keeping.limited").search(clause.text)):
+            part = statement.part(at)
+            is_vague = cue("keeping.leaning").search(part.text) or " " not in part.text
+            if not is_vague and not may_be_pasted(turn.text, part.span[0]):
+                yield _extracted(turn, part, Tier.TASK, "the user said it of the present task")
+            return
+
+
+def _contenders(turn: Turn, statement: OwnStatement) -> Iterator[_Contender]:
+    for part, ground in plain_parts(statement):
+        yield _Contender(turn, part, features(part), ground)
+    whole = features(statement)
+    if not statement.is_for_now and classifier.shipped().chance("gate", whole) >= WORTH_ENCODING:
+        yield _Contender(turn, statement, whole, None)
+
+
+def _ranked(
+    contenders: Sequence[_Contender], stored: Mapping[str, Floats], encoder: Encoder
+) -> Iterator[Extracted]:
+    model = classifier.shipped()
+    fitted_on = model.encoder_beside(encoder)
+    vectors = _vectors(contenders, stored if fitted_on is encoder else {}, fitted_on)
+    kept: dict[str, list[Span]] = {}
+    for one in contenders:
+        turn, text, span = one.turn, one.statement.text, one.statement.span
+        vector = vectors[text]
+        chance = model.chance("lasting", one.features, vector)
+        if one.ground and _is_borne_out(one, chance, vector):
+            kept.setdefault(turn.id, []).append(span)
+            tier, why, chance = Tier.LASTING, one.ground.value, _PLAIN_CONFIDENCE
+        elif not one.ground and chance >= SUGGESTED and not _overlaps(span, kept.get(turn.id, [])):
+            tier, why = Tier.SUGGESTED, "it may be worth keeping"
+        else:
+            continue
+        embedding = Embedding(fitted_on.identity, [(0, len(text))], vector[None])
+        yield _extracted(
+            turn, one.statement, tier, why, chance, embedding if fitted_on is encoder else None
+        )
+
+
+def _is_borne_out(one: _Contender, chance: float, vector: Floats) -> bool:
+    if one.ground is Ground.PERSONAL:
+        is_personal = classifier.shipped().chance("personal", one.features, vector) >= PERSONAL
+        is_likely = cue("keeping.likely").search(one.statement.text) and chance >= AGREES
+        return bool(is_personal or is_likely)
+    return one.ground is not Ground.LIKELY or chance >= AGREES
+
+
+def _extracted(
+    turn: Turn,
+    statement: OwnStatement,
+    tier: Tier,
+    why: str,
+    chance: float | None = None,
+    embedding: Embedding | None = None,
+) -> Extracted:
+    return Extracted(
+        turn=turn,
+        span=statement.span,
+        text=statement.text,
+        kind=kind_of(statement),
+        tier=tier,
+        why=why,
+        confidence=chance and round(chance, 2),
+        embedding=embedding,
+    )
 
 
 def _vectors(
-    wanted: Sequence[OwnClause], stored: Mapping[str, Floats], encoder: Encoder
+    wanted: Sequence[_Contender], stored: Mapping[str, Floats], encoder: Encoder
 ) -> dict[str, Floats]:
     vectors = {
-        clause.text: stored[clause.turn.id]
-        for clause in wanted
-        if clause.turn.id in stored and clause.text == clause.turn.text
+        one.turn.text: stored[one.turn.id]
+        for one in wanted
+        if one.turn.id in stored and one.statement.text == one.turn.text
     }
-    if missing := list({clause.text for clause in wanted} - vectors.keys()):
+    if missing := list({one.statement.text for one in wanted} - vectors.keys()):
         vectors.update(zip(missing, encoder.encode(missing), strict=True))
     return vectors
 
 
-def _tiers(clause: OwnClause, judgement: Judgement, is_guest: bool) -> Iterator[tuple[Tier, str]]:
-    text, keep = clause.text, judgement.keep
-    is_order = judgement.kind == "instruction" or not clauses.has_subject(text)
-    if clause.for_now:
-        if judgement.task + keep * is_order >= TASK_STATE and not is_guest:
-            yield Tier.TASK, "the user said it of the current task"
-        return
-    is_lasting = clause.is_asked_for or vetoes.is_meant_to_last(text)
-    is_long = len(clause.turn.own_spans) > _LONG_TURN_SENTENCES
-    if settles_the_database(text) and not (is_guest or is_long):
-        yield Tier.TASK, "the user chose it in this session"
-        yield Tier.LASTING, "the user said which database to use"
-        return
-    needed = IN_FORCE_IF_MEANT_TO_LAST if is_lasting else IN_FORCE
-    if is_guest:
-        doubt = "someone other than the user said it"
-    elif vetoes.leans_on_context(text):
-        doubt = "it may not make sense alone"
-    elif not is_lasting and (
-        is_long or (is_order and not (judgement.kind == "decision" and _is_choice(text)))
-    ):
-        doubt = "nothing shows that it is meant to last"
-    elif keep < (OBSERVED if vetoes.is_declared(text) else needed):
-        doubt = "it may not be worth keeping"
-    else:
-        if judgement.kind == "decision" and _is_choice(text):  # It is the session's plan as well.
-            yield Tier.TASK, "the user chose it in this session"
-        yield Tier.LASTING, "the user said it plainly"
-        return
-    steers = is_order or judgement.kind == "decision"
-    if judgement.task + keep * steers >= TASK_STATE and not is_guest:
-        yield Tier.TASK, "the user said it of the current task"
-    if keep >= OBSERVED:
-        yield Tier.OBSERVED, doubt
-
-
-def _kind(text: str, judgement: Judgement, tier: Tier) -> str:
-    if settles_the_database(text):
-        return "decision"
-    if tier is Tier.TASK:
-        return "decision" if clauses.has_subject(text) or _is_choice(text) else "instruction"
-    return judgement.kind
-
-
-def _is_choice(text: str) -> bool:
-    return text.lower().replace("’", "'").startswith(("let", "go with", "we'll", "we will"))
-
-
-def _is_the_user(turn: Turn) -> bool:
-    name, user = turn.speaker.casefold(), turn.scope["user"].casefold()
-    return user.partition("@")[0] in (name, *name.split())
+def _overlaps(span: Span, others: Sequence[Span]) -> bool:
+    return any(start < span[1] and span[0] < end for start, end in others)

@@ -14,7 +14,7 @@ class Tier(Enum):
 
     LASTING = auto()
     PROPOSED = auto()
-    OBSERVED = auto()
+    SUGGESTED = auto()  # A proposal that only the classifier stands behind.
     TASK = auto()
 
 
@@ -63,6 +63,15 @@ class Reversal:
     names_a_plan: bool
 
 
+@dataclass(frozen=True, slots=True, kw_only=True)
+class ForgetRequest:
+    """The user asks to forget what is known about `topic`, or else what they said in `last`."""
+
+    turn: Turn
+    topic: str = ""
+    last: Turn | None = None
+
+
 @dataclass(slots=True)
 class Extraction:
     """All that was found in some turns, and why any candidates were dropped."""
@@ -70,7 +79,8 @@ class Extraction:
     findings: list[Extracted] = field(default_factory=list)
     disputes: list[Dispute] = field(default_factory=list)
     reversals: list[Reversal] = field(default_factory=list)
+    to_forget: list[ForgetRequest] = field(default_factory=list)
     refused: list[str] = field(default_factory=list)
 
     def __bool__(self) -> bool:
-        return bool(self.findings or self.disputes or self.reversals)
+        return bool(self.findings or self.disputes or self.reversals or self.to_forget)

@@ -8,10 +8,10 @@ from dataclasses import dataclass
 from pydantic import BaseModel, ConfigDict
 
 from keepwell.consolidation.extractor import Candidate
-from keepwell.domain.quotations import own_sentences
 from keepwell.domain.text import Span
 from keepwell.domain.turn import Role, Turn
 from keepwell.inference.llm import parsed
+from keepwell.language.authorship import own_sentences
 from keepwell.secrets import mask
 
 INSTRUCTIONS = """\

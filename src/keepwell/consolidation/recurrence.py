@@ -1,25 +1,22 @@
-"""What recurs across sessions, and the links between a new record and its neighbours."""
+"""What the user says again, and the links between a new record and its neighbours."""
 
-from dataclasses import replace
-
-from keepwell.consolidation.extraction import Extracted
-from keepwell.consolidation.words import content_words, is_negated
 from keepwell.db import links, record_writes, records
 from keepwell.db.transaction import Transaction
 from keepwell.domain.consolidation import LinkKind
 from keepwell.domain.embedding import Embedding
-from keepwell.domain.lifecycle import WAITING, Stage
+from keepwell.domain.lifecycle import Stage
 from keepwell.domain.record import Record
 from keepwell.domain.scope import is_task_scope
 from keepwell.domain.text import fingerprint
+from keepwell.language.comparison import restates
 from keepwell.writing.claim import Claim
-from keepwell.writing.pipeline import write
 from keepwell.writing.screen import screen
+
+SUGGESTED = "suggested"  # In the metadata of a proposal that only the classifier stands behind.
 
 _RELATED = 0.5
 _SAME_POINT = 0.75
 _MAX_LINKS = 3
-_RECURS = "it was said in more than one session"
 
 Neighbours = list[tuple[Record, float]]
 
@@ -30,37 +27,38 @@ def near(tx: Transaction, embedding: Embedding | None) -> Neighbours:
     return [(record, cosine) for record, cosine in found if not is_task_scope(record.scope)]
 
 
-def recur(tx: Transaction, claim: Claim, finding: Extracted, around: Neighbours) -> Record | None:
-    """The proposal that an observation becomes if another session has made the same point."""
+def repeated_by(claim: Claim, around: Neighbours) -> Record | None:
+    """The record in force, or else the suggestion, that already makes this claim's point."""
     alike = [record for record, cosine in around if _agree(claim.text, record.text, cosine)]
-    echoes = [record for record in alike if record.stage in WAITING and record.scope == claim.scope]
-    earlier = [source for record in echoes for source in record.sources if source.turn_id]
-    if any(record.holds for record in alike):
-        return None
-    if all(source.session_id == finding.turn.session_id for source in earlier):
-        return None
-    sources = tuple(dict.fromkeys([*screen(claim, tx.policy).sources, *earlier]))
-    waiting = [record for record in echoes if record.stage is Stage.PROPOSED]
-    twins = [record for record in echoes if fingerprint(record.text) == fingerprint(claim.text)]
-    if not waiting and not twins:
-        worded = {"worded_in": finding.turn.id}
-        pattern = replace(claim, observed=False, hold=_RECURS, sources=sources, metadata=worded)
-        proposal = write(tx, pattern, finding.embedding).record
-        if proposal.stage is not Stage.PROPOSED:
-            return None
-    else:
-        proposal = (waiting or twins)[0]
-        unseen = [source for source in sources if source not in proposal.sources]
-        record_writes.add_sources(tx, proposal.id, tx.open_scope("write", claim.scope), unseen)
-        if not waiting:
-            lapses_at = tx.policy.expiry.lapses_at(tx.now(), None)
-            record_writes.update(
-                tx, proposal.id, "proposed", _RECURS, stage=Stage.PROPOSED, expires_at=lapses_at
-            )
-    for echo in echoes:
-        if echo.id != proposal.id:
-            record_writes.add_link(tx, proposal.id, LinkKind.DERIVED_FROM, echo.id)
-    return records.get(tx, proposal.id)
+    waiting = (one for one in alike if is_suggestion(one) and one.scope == claim.scope)
+    return next((one for one in alike if one.holds), None) or next(waiting, None)
+
+
+def is_suggestion(record: Record) -> bool:
+    return record.stage is Stage.PROPOSED and bool(record.metadata.get(SUGGESTED))
+
+
+def raised(tx: Transaction, suggestion: Record, repeat: Claim) -> Record:
+    """Add a repeat's source to a suggestion, and rank it higher. It still waits."""
+    cited = {source.turn_id for source in suggestion.sources}
+    if unseen := [one for one in screen(repeat, tx.policy).sources if one.turn_id not in cited]:
+        record_writes.add_sources(tx, suggestion.id, tx.open_scope("write", repeat.scope), unseen)
+        metadata = dict(suggestion.metadata)
+        wording = fingerprint(suggestion.text)
+        worded_in = [s.turn_id for s in suggestion.sources if fingerprint(s.quote or "") == wording]
+        if worded_in and fingerprint(repeat.text) != wording:
+            metadata.setdefault("worded_in", worded_in[0])  # Deleting that turn deletes it.
+        doubt = (1 - suggestion.confidence) * (1 - repeat.settled_confidence)
+        record_writes.update(
+            tx,
+            suggestion.id,
+            "proposed",
+            f"the user has said it {len(cited) + 1} times",
+            confidence=round(1 - doubt, 2),
+            metadata=metadata,
+            expires_at=tx.policy.expiry.lapses_at(tx.now(), None),
+        )
+    return records.get(tx, suggestion.id)
 
 
 def link(tx: Transaction, record: Record, around: Neighbours) -> None:
@@ -77,10 +75,5 @@ def link(tx: Transaction, record: Record, around: Neighbours) -> None:
 
 
 def _agree(one: str, other: str, cosine: float) -> bool:
-    """Cosine alone takes "use npm" for "use pnpm", so one swapped word is a disagreement."""
-    if cosine < _SAME_POINT or is_negated(one) != is_negated(other):
-        return False
-    mine, theirs = content_words(one), content_words(other)
-    in_place = sum(a != b for a, b in zip(one.lower().split(), other.lower().split(), strict=False))
-    is_swap = len(mine - theirs) == len(theirs - mine) == 1 and in_place == 1
-    return not is_swap and len(mine & theirs) * 2 >= min(len(mine), len(theirs))
+    """Cosine alone takes "use npm" for "use pnpm", so the words have to agree too."""
+    return cosine >= _SAME_POINT and restates(one, other)

@@ -1,80 +1,53 @@
 """Taking back a plan: the records that held it end, and the summaries that tell of it go stale."""
 
-import re
 from collections.abc import Collection, Iterator, Sequence
 
-from keepwell.consolidation import vetoes
 from keepwell.consolidation.extraction import Reversal
-from keepwell.consolidation.words import content_words, is_negated
+from keepwell.consolidation.statements import is_for_now, is_negated, is_sure
 from keepwell.db import consolidation
 from keepwell.db.transaction import Transaction
 from keepwell.domain.lifecycle import Stage
 from keepwell.domain.record import CreatedFrom, Record
 from keepwell.domain.scope import is_task_scope
 from keepwell.domain.turn import Role, Turn
+from keepwell.language.analysis import analyze
+from keepwell.language.lexicon import cue, forms
+from keepwell.language.sentences import Span
+from keepwell.language.words import content_words, stems
 from keepwell.writing import review
 
-_FLAGS = re.IGNORECASE | re.VERBOSE
-_WORDS = r"[^,.;:!?\n—]"
-_DROPPED = re.compile(
-    rf"""\b(?:scrap|scratch|ditch|abandon|cancel|never\ ?mind|nvm|instead\ of|rather\ than
-      |(?<!n['’]t\ )(?<!nt\ )(?<!never\ )(?<!not\ )(?<!always\ )(?<!\bi\ )forget
-      |^(?:jk|just\ kidding)(?=\W*$)
-      |changed\ my\ mind|reject|no\ longer\ (?:want|need|use)|(?:switch|mov)\w*\ (?:away\ )?from
-      |drop(?=\ (?:that|it)\b|\ [\w\ ]{{1,30}}\ (?:plan|idea|approach))
-      |(?:let['’]?s|we['’]?re|we\ are|we\ will)\ not(?:\ (?:us|do|go)(?:e|ing)?)?
-      |(?:do\ not|don['’]?t|won['’]?t)\ (?:use|do|want|go\ with)
-      )\b(?P<what>{_WORDS}{{0,60}})
-    | (?:^(?:no|actually|wait)\b[,\ ]+(?:not|no|don['’]?t|do\ not)|,\ not)\ (?P<no>{_WORDS}{{1,50}})
-    | (?:^|[,;]\ )(?P<subject>{_WORDS}{{1,40}})\ (?:won['’]?t\ work
-      |is\ (?:out(?!\ of)|off\ the\ table|dead|cancell?ed|rejected|a\ bad\ idea))\b
-    """,
-    _FLAGS,
-)
-_SECOND_THOUGHT = re.compile(
-    r"""(?:no|nope|actually|wait|on\ second\ thoughts?|change\ of\ plans?)\b.{0,80}?
-    \b(?:instead|(?:let['’]?s|we['’]ll)\ (?:use|go\ with)|switch\ to)\b""",
-    _FLAGS,
-)
-_OBJECT_END = re.compile(
-    r"\b(?:and|but|because|since|after all|at all|we|i|let['’]?s|use|go|to|just|do)\b| - ", re.I
-)
-_POINTS_BACK = re.compile(r"\s*(?:(?:all )?(?:that|this|it)\b|the (?:plan|idea)|$)", re.IGNORECASE)
-_PURPOSE = re.compile(rf"\bfor ({_WORDS}+)", re.IGNORECASE)
-_LOCAL = re.compile(r"\b(?:here|there|for (?:this|that))\b", re.IGNORECASE)
-_PLAN = re.compile(r"\b(?:plan|approach|idea)\b", re.IGNORECASE)
+_DROPPING = forms("dialogue.dropping")
+_SECOND_THOUGHTS = forms("dialogue.second_thought")
 _MAX_SENTENCES = 8
 _MAX_CHARS = 1000
 _REASON = "the user took it back later in the session"
 
 
-def said_in(turn: Turn, earlier: Sequence[Turn]) -> Iterator[Reversal]:
-    """What a user's turn takes back."""
-    own = [turn.text[start:end][:_MAX_CHARS] for start, end in turn.own_spans[:_MAX_SENTENCES]]
+def said_in(turn: Turn, sentences: Sequence[Span], earlier: Sequence[Turn]) -> Iterator[Reversal]:
+    """What the user's own `sentences` in a turn take back."""
+    own = [turn.text[start:end][:_MAX_CHARS] for start, end in sentences[:_MAX_SENTENCES]]
     found = {words: sentence for sentence in own for words in _dropped(sentence)}
     for words, sentence in found.items():
+        clauses = analyze(sentence)
+        if not (is_sure(clauses) or cue("dialogue.jest").match(sentence)):
+            continue
         if words or len(found) == 1:  # "Scrap that, no Redis" names what it means.
             yield Reversal(
                 turn=turn,
                 dropped=words,
                 earlier=tuple(earlier),
-                for_now=vetoes.is_for_now(sentence) or bool(_LOCAL.search(sentence)),
-                names_a_plan=bool(_PLAN.search(sentence)),
+                for_now=is_for_now(clauses) or bool(cue("dialogue.local").search(sentence)),
+                names_a_plan=bool(cue("dialogue.plan").search(sentence)),
             )
 
 
 def _dropped(sentence: str) -> Iterator[frozenset[str]]:
-    if sentence.endswith("?") or vetoes.not_their_view_from(sentence) is not None:
-        return
-    for found in _DROPPED.finditer(sentence):
-        what = found["what"] or found["no"] or found["subject"] or ""
-        what = re.sub(r"^ ?(?:to )?(?:use|do|go with) ", "", what, flags=re.IGNORECASE)
-        words = content_words(_OBJECT_END.split(what)[0])
-        if words or _POINTS_BACK.match(what):
-            yield words
-    if _SECOND_THOUGHT.match(sentence):
-        purpose = _PURPOSE.search(sentence)
-        yield content_words(purpose[1]) if purpose else frozenset()
+    for form in _DROPPING:
+        for found in form.finditer(sentence):
+            yield content_words(found["what"]) - stems("dialogue.vague")
+    for form in _SECOND_THOUGHTS:
+        if thought := form.match(sentence):
+            yield content_words(thought["purpose"] or "")
 
 
 def take_back(tx: Transaction, reversal: Reversal) -> list[Record]:
@@ -145,7 +118,7 @@ def _mentions(text: str, words: Collection[str]) -> bool:
 
 def _favours(record: Record, dropped: frozenset[str]) -> bool:
     """An earlier "don't use Redis" agrees with dropping Redis, and so it stays."""
-    parts = re.sub(r"(?<!do) (?:instead of|not) ", ", not ", record.text).split(",")
+    parts = cue("dialogue.set_aside").sub(", not", record.text).split(",")
     wanted = " ".join(part for part in parts if not is_negated(part))
     if is_task_scope(record.scope):
         return _mentions(wanted, dropped)

@@ -4,12 +4,14 @@ from collections.abc import Sequence
 
 from keepwell.consolidation.extraction import Extracted, Extraction, Tier
 from keepwell.consolidation.extractor import Candidate, Extractor
-from keepwell.consolidation.vetoes import is_automated, is_for_now, is_unsure
-from keepwell.consolidation.words import content_words, is_negated
+from keepwell.consolidation.statements import is_for_now, is_negated, is_sure
 from keepwell.domain.errors import InvalidInput
 from keepwell.domain.record import Origin
 from keepwell.domain.text import Span
 from keepwell.domain.turn import Role, Turn
+from keepwell.language.analysis import analyze
+from keepwell.language.authorship import is_automated
+from keepwell.language.words import content_words
 from keepwell.writing.claim import statement
 
 
@@ -71,6 +73,6 @@ def _doubt(text: str, quote: str, turn: Turn) -> str | None:
         return "its quote says little of this"
     if is_negated(text) != is_negated(quote):
         return "only one of it and its quote is a denial"
-    if is_for_now(quote) or is_unsure(quote):
+    if is_for_now(analyze(quote)) or not is_sure(analyze(quote)):
         return "its quote is a guess, or holds only for now"
     return None

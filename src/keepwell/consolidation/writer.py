@@ -5,9 +5,16 @@ from collections.abc import Collection
 from dataclasses import replace
 from datetime import timedelta
 
-from keepwell.consolidation import choices, corrections, dates, recurrence, reversals
-from keepwell.consolidation.extraction import Dispute, Extracted, Extraction, Reversal, Tier
-from keepwell.db import records, statements
+from keepwell.consolidation import corrections, forgetting, recurrence, reversals
+from keepwell.consolidation.extraction import (
+    Dispute,
+    Extracted,
+    Extraction,
+    ForgetRequest,
+    Reversal,
+    Tier,
+)
+from keepwell.db import records
 from keepwell.db.transaction import Transaction
 from keepwell.domain.consolidation import ConsolidationReport
 from keepwell.domain.errors import InvalidInput, PolicyError
@@ -15,17 +22,17 @@ from keepwell.domain.lifecycle import Stage, Status
 from keepwell.domain.record import CreatedFrom, Outcome, Record
 from keepwell.domain.scope import Scope, is_task_scope
 from keepwell.inference.encoder import Encoder
+from keepwell.language.dates import valid_from
+from keepwell.language.lexicon import cue
 from keepwell.writing import review
 from keepwell.writing.claim import Claim
 from keepwell.writing.pipeline import write
 
 TASK_STATE_TTL = timedelta(days=7)
 
-_IN_FORCE = (Tier.TASK, Tier.LASTING)
-_TIED_TO_PROJECT = re.compile(
-    r"\b(?:here|we|our|(?:this|the) (?:repo|repository|project|code ?base|app|service|team))\b",
-    re.IGNORECASE,
-)
+_WAITING = (Tier.PROPOSED, Tier.SUGGESTED)
+
+Step = Dispute | ForgetRequest | Reversal | Extracted
 
 
 class ExtractionWriter:
@@ -40,7 +47,8 @@ class ExtractionWriter:
 
     def keep(self, reading: Extraction, present: Collection[str]) -> int:
         """Act on what the `present` turns said, in order. Returns how many had any effect."""
-        steps: list[Dispute | Reversal | Extracted] = [
+        steps: list[Step] = [
+            *reading.to_forget,
             *reading.disputes,
             *reading.reversals,
             *reading.findings,
@@ -55,7 +63,9 @@ class ExtractionWriter:
                     if isinstance(step, Dispute):
                         had_effect = self._dispute(step, corrected)
                     elif isinstance(step, Reversal):
-                        had_effect = self._reverse(step)
+                        had_effect = self._withdraw(reversals.take_back(self._tx, step))
+                    elif isinstance(step, ForgetRequest):
+                        had_effect = self._withdraw(list(forgetting.forget(self._tx, step)))
                     else:
                         had_effect = not _overlaps(step, corrected) and self._write(step)
             except (PolicyError, InvalidInput) as refusal:  # It must not hold up the session.
@@ -80,11 +90,13 @@ class ExtractionWriter:
             self.outcomes.append(flagged.outcome)
         return dispute.outright
 
-    def _reverse(self, reversal: Reversal) -> bool:
-        withdrawn = reversals.take_back(self._tx, reversal)
-        self._report.withdrawn += withdrawn
-        self.outcomes += [Outcome(record.stage) for record in withdrawn]
-        return bool(withdrawn)
+    def _withdraw(self, affected: list[Record]) -> bool:
+        """Report the records that have ended, and the retractions that wait."""
+        for record in affected:
+            waits = record.stage is Stage.PROPOSED
+            (self._report.proposed if waits else self._report.withdrawn).append(record)
+            self.outcomes.append(Outcome.PENDING if waits else Outcome(record.stage))
+        return bool(affected)
 
     def _write(self, finding: Extracted, instead_of: Record | None = None) -> bool:
         tx, claim = self._tx, self._claim(finding)
@@ -94,19 +106,15 @@ class ExtractionWriter:
             claim = replace(
                 claim, scope=instead_of.scope, key=instead_of.key, supersedes=(instead_of.id,)
             )
-        elif choices.settles_the_database(claim.text) and finding.tier in _IN_FORCE:
-            claim = replace(claim, supersedes=self._rival_choices(claim))
         near = [] if finding.tier is Tier.TASK else recurrence.near(tx, finding.embedding)
-        if claim.observed and (proposal := recurrence.recur(tx, claim, finding, near)):
-            self._list(proposal)
-            self.outcomes.append(Outcome.PENDING)
-            return True
+        if finding.tier is Tier.SUGGESTED and (known := recurrence.repeated_by(claim, near)):
+            if not known.holds:
+                self._list(recurrence.raised(tx, known, claim))
+            return self._repeated()
         receipt = write(tx, claim, finding.embedding)
         record = receipt.record
         if receipt.outcome is Outcome.DUPLICATE or any(record.id == r.id for r, _ in near):
-            self._report.repeated += 1
-            self.outcomes.append(Outcome.DUPLICATE)
-            return True
+            return self._repeated()
         if record.supersedes:
             reversals.outdate_summaries(tx, finding.turn, records.by_id(tx, record.supersedes))
         recurrence.link(tx, record, near)
@@ -114,16 +122,16 @@ class ExtractionWriter:
         self.outcomes.append(receipt.outcome)
         return True
 
-    def _rival_choices(self, claim: Claim) -> tuple[str, ...]:
-        rows = statements.in_force(self._tx, ())
-        rivals = [row.id for row in rows if choices.replaces(claim.text, row.text)]
-        return tuple(r.id for r in records.by_id(self._tx, rivals) if r.scope == claim.scope)
+    def _repeated(self) -> bool:
+        self._report.repeated += 1
+        self.outcomes.append(Outcome.DUPLICATE)
+        return True
 
     def _claim(self, finding: Extracted) -> Claim:
         turn, is_task = finding.turn, finding.tier is Tier.TASK
         since = turn.said_at
         if finding.kind != "instruction" and not is_task:
-            since = dates.valid_from(turn.text[slice(*finding.span)], since)
+            since = valid_from(turn.text[slice(*finding.span)], since)
         consent = [finding.accepted_in.source()] if finding.accepted_in else []
         return Claim(
             text=finding.text,
@@ -135,24 +143,23 @@ class ExtractionWriter:
             confidence=finding.confidence,
             sources=(turn.source(finding.span), *consent),
             valid_from=min(since, self._now),
-            observed=finding.tier is Tier.OBSERVED,
-            hold=finding.why if finding.tier is Tier.PROPOSED else None,
-            notes=() if finding.tier is Tier.PROPOSED else (finding.why,),
+            metadata={recurrence.SUGGESTED: True} if finding.tier is Tier.SUGGESTED else {},
+            hold=finding.why if finding.tier in _WAITING else None,
+            notes=() if finding.tier in _WAITING else (finding.why,),
         )
 
     def _lasting_scope(self, finding: Extracted) -> Scope:
         said_in = finding.turn.scope
         name = re.escape(said_in.get("project", "").rstrip("/").rpartition("/")[2])
         is_named = name and re.search(rf"\b{name}\b", finding.text, re.IGNORECASE)
-        is_tied = bool(is_named or _TIED_TO_PROJECT.search(finding.text))
+        # Only a taste that is beyond doubt follows the person into their other projects.
+        is_tied = bool(is_named or cue("keeping.tied_to_project").search(finding.text))
+        is_tied |= finding.tier is Tier.SUGGESTED
         return self._tx.policy.scopes.promoted(said_in, finding.kind, tied_to_project=is_tied)
 
     def _list(self, record: Record) -> None:
         report = self._report
-        if record.stage is Stage.OBSERVED:
-            report.observed.append(record)
-        elif record.stage is Stage.PROPOSED:
-            report.observed = [other for other in report.observed if other.id != record.id]
+        if record.stage is Stage.PROPOSED:
             report.proposed = [*(r for r in report.proposed if r.id != record.id), record]
         elif is_task_scope(record.scope):
             report.task_state.append(record)
@@ -160,7 +167,7 @@ class ExtractionWriter:
             report.promoted.append(record)
 
 
-def _position(step: Dispute | Reversal | Extracted) -> int:
+def _position(step: Step) -> int:
     accepted_in = step.accepted_in if isinstance(step, Extracted) else None
     return (accepted_in or step.turn).position
 

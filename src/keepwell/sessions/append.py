@@ -8,11 +8,11 @@ from keepwell.db import pauses, sessions
 from keepwell.db.sessions import NewTurn
 from keepwell.db.transaction import Transaction
 from keepwell.domain.errors import InvalidInput, Unavailable
-from keepwell.domain.quotations import own_sentences
 from keepwell.domain.text import digest
 from keepwell.domain.turn import Appended, Message, Role
 from keepwell.inference.encoder import Encoder
 from keepwell.inference.passages import embed_passages
+from keepwell.language.authorship import own_sentences
 
 # Tool output is bulky and is looked for by its exact words, so it gets no vectors.
 _NOT_ENCODED = (Role.TOOL, Role.SYSTEM)

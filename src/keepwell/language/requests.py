@@ -1,0 +1,69 @@
+"""What a user asks of memory itself: to remember, to forget, or not to save something."""
+
+import re
+from collections.abc import Iterator, Sequence
+
+from keepwell.language.authorship import own_sentences
+from keepwell.language.lexicon import cue, entry, forms
+from keepwell.language.sentences import Span
+
+PRIVATE = "<private></private>"
+
+_PRIVATE = re.compile(r"<private>.*?(?:</private>|\Z)", re.IGNORECASE | re.DOTALL)
+_ABROAD = re.compile("|".join(entry("requests.remember_abroad").split()), re.IGNORECASE)
+_COLON = re.compile(r"[^:：]{0,30}[:：]\s*+(?=\S)")
+_CLAUSE_START = re.compile(r"^|[,;] | [-–—] | (?=(?:and|but) )")
+_FORGET = forms("requests.forget")
+_MAX_CHARS = 1000
+_MAX_LISTED = 10
+
+
+def without_private(text: str) -> str:
+    """`text` with `PRIVATE` in place of what the user does not want saved."""
+    text = _PRIVATE.sub(PRIVATE, text)
+    if not cue("requests.do_not_save").search(text) or is_about_last_turn(text):
+        return text
+    is_own = any(cue("requests.do_not_save").search(text[a:b]) for a, b in own_sentences(text))
+    return PRIVATE if is_own else text
+
+
+def is_about_last_turn(text: str) -> bool:
+    """Whether a whole turn only asks to forget, or not to save, the one before."""
+    request = cue("requests.forget_that").match(text)
+    return bool(request and len(text) < _MAX_CHARS and len(text[request.end() :].split()) < 3)
+
+
+def to_forget(sentence: str) -> str | None:
+    """What a sentence asks to have forgotten."""
+    found = (form.match(sentence[:_MAX_CHARS]) for form in _FORGET)
+    return next((request["topic"] for request in found if request), None)
+
+
+def to_remember(text: str, sentences: Sequence[Span]) -> Iterator[Span]:
+    """The statements that these sentences of `text` ask outright to have remembered."""
+    for at, (start, end) in enumerate(sentences):
+        sentence = text[start:end]
+        if len(sentence) > _MAX_CHARS:
+            continue
+        if _ABROAD.search(sentence) and sentence[-1] not in "?？":
+            colon = _COLON.match(sentence)
+            yield start + (colon.end() if colon else 0), end
+        for clause in _CLAUSE_START.finditer(sentence):
+            if request := cue("requests.remember").match(sentence, clause.end()):
+                yield end - len(sentence[request.end() :].lstrip()), end
+            elif not cue("requests.remember_this").match(sentence, clause.end()):
+                continue
+            elif clause.start():
+                yield start, start + clause.start()
+            elif sentence.endswith(":") or at == 0:
+                yield from _paragraph(text, sentences[at + 1 : at + 1 + _MAX_LISTED])
+            else:
+                yield sentences[at - 1]
+            break
+
+
+def _paragraph(text: str, sentences: Sequence[Span]) -> Iterator[Span]:
+    for start, end in sentences:
+        if "\n\n" in text[sentences[0][0] : start]:
+            return
+        yield start + 2 * text.startswith(("- ", "* ", "• "), start), end
