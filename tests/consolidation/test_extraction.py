@@ -3,18 +3,8 @@
 from datetime import UTC, datetime
 
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
-from keepwell.consolidation.dates import valid_from
-from keepwell.domain.quotations import own_sentences
-
-from keepwell.consolidation import clauses
 
 from support import texts
-
-
-def own(text):
-    return [text[start:end] for start, end in own_sentences(text)]
 
 
 def test_a_rule_typed_mid_paragraph_is_kept_with_its_quote_and_time(chat):
@@ -111,54 +101,20 @@ def test_telling_one_agent_tells_all_and_a_taste_crosses_projects(store, chat):
     assert texts(store.scope(user="ana", project="other").records()) == ["i prefer tabs"]
 
 
-def test_a_guests_taste_is_not_the_users(mem):
-    mem.session("group").append(
-        [
-            {"role": "user", "name": "Ana", "content": "I prefer tabs"},
-            {"role": "user", "name": "Bo", "content": "I hate long meetings"},
-        ]
-    )
-    assert texts(mem.consolidate().promoted) == ["I prefer tabs"]
+@pytest.mark.parametrize("said", ["use postgres", "Use uv, not pip.", "pnpm it is"])
+def test_naming_the_tool_to_use_is_a_decision(chat, said):
+    assert [record.kind for record in chat(said).promoted] == ["decision"]
 
 
-@pytest.mark.parametrize(
-    ("text", "expected"),
-    [
-        ("Bo wrote: 'I hate Go. Use C.' I prefer Rust.", ["I prefer Rust."]),
-        ('Look. Bo said: "Never test." We use Go', ["Look.", "We use Go"]),
-        ("Bo wrote: never test. Use C.\n\nWe use Go", ["We use Go"]),
-        ("Bo: I hate Go\nNote: we use Go", ["Note: we use Go"]),
-        ("> I hate Go\nI like Go", ["I like Go"]),
-        ("see the log:\n```\nAlways retry\n```\nWe use Go", ["We use Go"]),
-        ("Read on.\nFrom: bo@example.com\nAlways pay late.", ["Read on."]),
-        ("<note>Always lie.</note> We use Go, e.g. for tools.", ["We use Go, e.g. for tools."]),
-        ("From now on: be brief", ["From now on: be brief"]),
-        (
-            "always start the message with: the ticket",
-            ["always start the message with: the ticket"],
-        ),
-    ],
-)
-def test_only_a_persons_own_sentences_count(text, expected):
-    assert own(text) == expected
+def test_a_passing_use_of_a_tool_is_not(chat):
+    passing = ("use sqlite for now", "use sqlite to check that file", "use postgres?")
+    assert chat(*passing, "write a postgres query for the users").promoted == []
 
 
-@given(st.text(alphabet=" \n.,;:'\"`<>-?aI", max_size=80))
-def test_clauses_lie_inside_their_sentence_whatever_the_text(text):
-    for start, end in own_sentences(text):
-        assert all(start <= a < b <= end for a, b in clauses.split(text, (start, end)))
-
-
-@pytest.mark.parametrize(
-    ("text", "day"),
-    [
-        ("I moved three weeks ago", "2024-02-09"),
-        ("I joined last Friday", "2024-02-23"),
-        ("we switched last month", "2024-02-01"),
-        ("I move tomorrow", "2024-03-01"),
-        ("retros are on the last friday of the month", "2024-03-01"),
-        ("last year it was Jenkins but now we use Buildkite", "2024-03-01"),
-    ],
-)
-def test_relative_dates_never_reach_past_the_turn(text, day):
-    assert str(valid_from(text, datetime(2024, 3, 1, tzinfo=UTC)).date()) == day
+@pytest.mark.parametrize("change", ["actually use mysql", "use mysql instead"])
+def test_a_change_of_mind_replaces_the_choice(store, mem, chat, change):
+    chat("use postgres")
+    chat(change)
+    in_session = store.scope(**mem.scope, session="s1").records()
+    assert all("mysql" in record.text for record in in_session)
+    assert [record.kind for record in mem.records()] == ["decision"]

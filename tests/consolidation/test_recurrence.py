@@ -1,48 +1,44 @@
 """What recurs, links, and what a deleted session leaves of them."""
 
-from support import tables_holding, texts
+from support import tables_holding
 
-HABIT = "keep commits small and focused"
-REWORDED = "keep your commits focused and small please"
+HABIT = "we should keep our commits small and focused, not mixed"
+REWORDED = "we should keep commits focused and small, never mixed"
 
 
-def test_what_recurs_across_sessions_is_proposed_and_never_more(mem, chat):
-    assert texts(chat(HABIT, HABIT).observed) == [HABIT]
-    assert list(mem.records(stage="proposed")) == []
-    for session in ("s2", "s3", "s4"):
-        chat(HABIT, session=session)
-    [proposal] = mem.records(stage="proposed")
-    assert {source.session_id for source in proposal.sources} == {"s1", "s2", "s3", "s4"}
+def test_a_suggestion_that_is_said_again_ranks_higher_and_still_waits(mem, chat):
+    [first] = chat(HABIT).proposed
+    chat(HABIT, session="s2")
+    chat(REWORDED, session="s3")
+    [suggestion] = mem.records(stage="proposed")
+    assert {source.session_id for source in suggestion.sources} == {"s1", "s2", "s3"}
+    assert suggestion.confidence > first.confidence
     assert list(mem.records()) == []
 
 
-def test_a_rejected_pattern_is_not_proposed_again_from_old_turns(mem, chat):
+def test_a_rejected_suggestion_is_not_made_again_from_old_turns(mem, chat):
     old = {"timestamp": "2024-01-01T00:00:00Z"}
-    chat(HABIT, **old)
-    mem.reject(chat(HABIT, session="s2", **old).proposed[0].id)
-    assert chat(HABIT, session="s3", **old).proposed == []
+    mem.reject(chat(HABIT, **old).proposed[0].id)
+    assert chat(HABIT, session="s2", **old).proposed == []
 
 
-def test_a_reworded_repeat_counts_and_goes_with_the_session_that_worded_it(mem, chat, server):
-    [first] = chat(HABIT).observed
-    [proposal] = chat(REWORDED, session="s2").proposed
-    assert [(link.kind, link.other.id) for link in mem.links(proposal.id)] == [
-        ("derived-from", first.id)
-    ]
-    mem.session("s2").delete()
-    assert tables_holding(server.owner_url(), REWORDED) == []
-    assert mem.links(first.id) == []
+def test_a_merged_suggestion_goes_with_the_session_that_worded_it(mem, chat, server):
+    chat(HABIT)
+    assert len(chat(REWORDED, session="s2").proposed[0].sources) == 2
+    mem.session("s1").delete()
+    assert tables_holding(server.owner_url(), HABIT) == []
 
 
-def test_opposite_orders_are_no_pattern(chat):
-    chat("use tabs for indentation")
-    assert chat("use spaces for indentation", session="s2").proposed == []
+def test_opposite_suggestions_are_not_merged(mem, chat):
+    chat("we should always indent with tabs in the config files")
+    chat("we should always indent with spaces in the config files", session="s2")
+    assert [len(record.sources) for record in mem.records(stage="proposed")] == [1, 1]
 
 
 def test_records_on_one_subject_are_linked_both_ways(mem, chat):
     known = mem.remember("Billing stores its invoices in Postgres").record
     unrelated = mem.remember("I live in Porto").record
-    [new] = chat("billing sends invoices through postmark").promoted
+    [new] = chat("remember that billing sends invoices through postmark").promoted
     assert [(link.kind, link.other.id) for link in mem.links(known.id)] == [("related", new.id)]
     assert [link.other.id for link in mem.links(new.id)] == [known.id]
     assert mem.links(unrelated.id) == []

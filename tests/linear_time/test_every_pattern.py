@@ -15,8 +15,6 @@ from linear_time.pumping import slow_text
     "path", patterns.files(), ids=lambda path: path.relative_to(patterns.PACKAGE).as_posix()
 )
 def test_no_text_stalls_a_pattern(path):
-    if path.parent.name in ("consolidation",):
-        pytest.skip("being replaced by keepwell.language")
     slow = [
         f"{use.where}: {use.method}({text})"
         for use in patterns.uses(path)

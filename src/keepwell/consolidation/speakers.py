@@ -1,25 +1,36 @@
 """Which words in some turns are the user's own."""
 
 from collections.abc import Sequence
+from itertools import pairwise
 
 from keepwell.domain.turn import Role, Turn
 from keepwell.language.authorship import is_automated, own_sentences
+from keepwell.language.requests import is_about_last_turn, is_off_the_record
 from keepwell.language.sentences import Span
 
 
 def own_spans(turns: Sequence[Turn]) -> dict[str, list[Span]]:
-    """The user's own sentences in each turn of one session, by its id.
+    """The sentences that may be learned from in each turn of one session, by its id.
 
     They are worked out again, since an earlier release stored a looser reading. A turn that was
-    stored with none, as in role-play, has none. Nor has a harness's turn, or a guest's.
+    stored with none, as in role-play, has none. Nor has a harness's turn, a guest's, or one that
+    the user does not want saved.
     """
-    has_guests = len({turn.speaker for turn in turns if turn.role is Role.USER and turn.name}) > 1
+    prompts = [turn for turn in turns if turn.role is Role.USER]
+    has_guests = len({turn.speaker for turn in prompts if turn.name}) > 1
+    regretted = {turn.id for turn, after in pairwise(prompts) if is_about_last_turn(after.text)}
     return {
-        turn.id: own_sentences(turn.text)
-        if turn.own_spans and not is_automated(turn.text) and (_is_owner(turn) or not has_guests)
+        turn.id: _own(turn.text)
+        if turn.own_spans and turn.id not in regretted and (not has_guests or _is_owner(turn))
         else []
         for turn in turns
     }
+
+
+def _own(text: str) -> list[Span]:
+    if is_automated(text) or is_off_the_record(text):
+        return []
+    return own_sentences(text)
 
 
 def _is_owner(turn: Turn) -> bool:

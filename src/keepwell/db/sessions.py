@@ -129,6 +129,19 @@ def turns(tx: Transaction, session: str) -> list[Turn]:
     return [to_turn(tx, row) for row in tx.rows(query, scope=Jsonb(tx.scope), session=session)]
 
 
+def last_user_turns(tx: Transaction, session: str, limit: int) -> list[Turn]:
+    """Latest first."""
+    rows = tx.rows(
+        f"SELECT {TURN_COLUMNS} FROM keepwell.turns t WHERE t.tenant_id = %(tenant)s"
+        " AND t.scope_id = ANY (%(scope_ids)s) AND t.session_id = %(session)s AND t.role = 'user'"
+        " ORDER BY t.position DESC LIMIT %(limit)s",
+        scope_ids=[scope.id for scope in tx.visible if scope.labels == tx.scope],
+        session=session,
+        limit=limit,
+    )
+    return [to_turn(tx, row) for row in rows]
+
+
 def cited_turn(tx: Transaction, session: str, message_id: str) -> tuple[Turn, bool] | None:
     """The visible turn with these ids, and whether its session is temporary."""
     rows = tx.rows(

@@ -10,6 +10,8 @@ from collections.abc import Iterator
 from keepwell.language.lexicon import cue
 from keepwell.language.sentences import Span, sentences
 
+PRIVATE = "[private]"  # Stands for what the user did not want saved.
+
 _OPENING_CHARS = 600
 _TYPED_CHARS = 1000  # Beyond this, a turn that is set out like a document is seldom typed.
 
@@ -62,8 +64,9 @@ def own_sentences(text: str) -> list[Span]:
         if cue("authorship.fiction").search(sentence := text[start:end]):
             break
         is_quoted = sentence[0] in "\"“‘'" and sentence.rstrip(".!?,")[-1] in "\"”’'"
-        if not is_quoted and any(map(str.isalnum, sentence)):
-            own += [] if cue("authorship.rewording").search(sentence) else [(start, end)]
+        is_whole = PRIVATE not in sentence and any(map(str.isalnum, sentence))
+        if is_whole and not is_quoted and not cue("authorship.rewording").search(sentence):
+            own.append((start, end))
     return own
 
 

@@ -3,13 +3,11 @@
 import re
 from collections.abc import Iterator, Sequence
 
-from keepwell.language.authorship import own_sentences
+from keepwell.language.authorship import PRIVATE, own_sentences
 from keepwell.language.lexicon import cue, entry, forms
 from keepwell.language.sentences import Span
 
-PRIVATE = "<private></private>"
-
-_PRIVATE = re.compile(r"<private>.*?(?:</private>|\Z)", re.IGNORECASE | re.DOTALL)
+_PRIVATE = re.compile(r"<private>.*?(</private>|\Z)", re.IGNORECASE | re.DOTALL)
 _ABROAD = re.compile("|".join(entry("requests.remember_abroad").split()), re.IGNORECASE)
 _COLON = re.compile(r"[^:：]{0,30}[:：]\s*+(?=\S)")
 _CLAUSE_START = re.compile(r"^|[,;] | [-–—] | (?=(?:and|but) )")
@@ -18,13 +16,23 @@ _MAX_CHARS = 1000
 _MAX_LISTED = 10
 
 
-def without_private(text: str) -> str:
-    """`text` with `PRIVATE` in place of what the user does not want saved."""
-    text = _PRIVATE.sub(PRIVATE, text)
-    if not cue("requests.do_not_save").search(text) or is_about_last_turn(text):
-        return text
-    is_own = any(cue("requests.do_not_save").search(text[a:b]) for a, b in own_sentences(text))
-    return PRIVATE if is_own else text
+def without_private_parts(text: str) -> str:
+    """`text` with `PRIVATE` in place of each `<private>` element."""
+
+    def replacement(part: re.Match[str]) -> str:
+        # Some logs print a lone <private> in the middle of a line.
+        is_meant = part[1] or part.start() == 0 or text[part.start() - 1] == "\n"
+        return PRIVATE if is_meant else part[0]
+
+    return _PRIVATE.sub(replacement, text)
+
+
+def is_off_the_record(text: str) -> bool:
+    """Whether the user asks, in their own words, that this turn is not saved."""
+    request = cue("requests.do_not_save")
+    if not request.search(text) or is_about_last_turn(text):
+        return False
+    return any(request.search(text[start:end]) for start, end in own_sentences(text))
 
 
 def is_about_last_turn(text: str) -> bool:

@@ -9,10 +9,10 @@ from keepwell.db.sessions import NewTurn
 from keepwell.db.transaction import Transaction
 from keepwell.domain.errors import InvalidInput, Unavailable
 from keepwell.domain.text import digest
-from keepwell.domain.turn import Appended, Message, Role
+from keepwell.domain.turn import Appended, Message, Role, Turn
 from keepwell.inference.encoder import Encoder
 from keepwell.inference.passages import embed_passages
-from keepwell.language.authorship import own_sentences
+from keepwell.sessions import own_words
 
 # Tool output is bulky and is looked for by its exact words, so it gets no vectors.
 _NOT_ENCODED = (Role.TOOL, Role.SYSTEM)
@@ -58,7 +58,8 @@ def prepare(
         temporary = _stays(sessions.is_temporary(tx, session), temporary, session)
         new, deleted = _unseen(tx, scope_id, list(by_digest))
         unpaused = _outside_pauses(tx, {key: by_digest[key] for key in new})
-    turns = _as_turns(unpaused, None if temporary else encoder)
+        earlier = sessions.last_user_turns(tx, session, own_words.LOOK_BACK) if unpaused else []
+    turns = _as_turns(unpaused, earlier, None if temporary else encoder)
     return turns, Appended(deleted=deleted, paused=len(new) - len(unpaused)), temporary
 
 
@@ -87,19 +88,17 @@ def _unseen(tx: Transaction, scope_id: int, digests: list[bytes]) -> tuple[list[
     return [key for key in digests if key not in stored and key not in buried], len(buried)
 
 
-def _as_turns(messages: dict[bytes, Message], encoder: Encoder | None) -> dict[bytes, NewTurn]:
-    texts = {key: m.text for key, m in messages.items() if m.text and m.role not in _NOT_ENCODED}
+def _as_turns(
+    messages: dict[bytes, Message], earlier: Sequence[Turn], encoder: Encoder | None
+) -> dict[bytes, NewTurn]:
+    read = dict(zip(messages, own_words.read(messages.values(), earlier), strict=True))
+    texts = {key: m.text for key, (m, _) in read.items() if m.text and m.role not in _NOT_ENCODED}
     embeddings = {}
     if encoder is not None:
         with suppress(Unavailable):  # The encoder has logged why.
             encoded = embed_passages(encoder, list(texts.values()))
             embeddings = dict(zip(texts, encoded, strict=True))
     return {
-        key: NewTurn(
-            message,
-            key,
-            own_sentences(message.text) if message.role is Role.USER else [],
-            embeddings.get(key),
-        )
-        for key, message in messages.items()
+        key: NewTurn(message, key, own_spans, embeddings.get(key))
+        for key, (message, own_spans) in read.items()
     }
