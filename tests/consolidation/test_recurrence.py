@@ -2,8 +2,8 @@
 
 from support import tables_holding
 
-HABIT = "we should keep our commits small and focused, not mixed"
-REWORDED = "we should keep commits focused and small, never mixed"
+HABIT = "we should always keep our commits small and focused"
+REWORDED = "we should always keep commits focused and small"
 
 
 def test_a_suggestion_that_is_said_again_ranks_higher_and_still_waits(mem, chat):
@@ -30,8 +30,8 @@ def test_a_merged_suggestion_goes_with_the_session_that_worded_it(mem, chat, ser
 
 
 def test_opposite_suggestions_are_not_merged(mem, chat):
-    chat("we should always indent with tabs in the config files")
-    chat("we should always indent with spaces in the config files", session="s2")
+    chat("we should always use tabs in our commits")
+    chat("we should always use spaces in our commits", session="s2")
     assert [len(record.sources) for record in mem.records(stage="proposed")] == [1, 1]
 
 

@@ -42,7 +42,7 @@ def test_a_paste_with_no_fence_gives_nothing(chat, everything):
         f"I found this on their website\n\n{RULE}",
         f"What do you make of this web page?\n\nAcme setup guide\n{RULE}",
         f"https://example.com/setup\n\nAcme setup guide\n{RULE}",
-        "lint fails\n\n  4:7  error  'x' is assigned but\nnever used  @typescript-eslint/no-unused-vars",
+        "  4:7  error  'x' is set but\nnever used  @typescript-eslint/no-unused-vars",
         "# Task template\n\nAll file paths must be absolute.\nAlways answer in JSON.",
         "You are a helpful coding assistant. Always answer in JSON.",
         "[Subagent Task]: Always write output to out.txt. Never ask questions.",

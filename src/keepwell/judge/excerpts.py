@@ -5,8 +5,7 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import TypeVar
 
-from keepwell.consolidation.vetoes import is_automated
-from keepwell.domain.quotations import own_sentences
+from keepwell.consolidation.speakers import own_spans
 from keepwell.domain.text import Span
 from keepwell.domain.turn import Role, Turn
 from keepwell.secrets import find_secrets, mask
@@ -49,12 +48,13 @@ class Excerpt:
 
 def excerpts_of(turns: Sequence[Turn], after: int) -> Iterator[Excerpt]:
     """The turns past position `after` that hold words of the user's. Earlier ones give context."""
+    own = own_spans(turns)
     reply: Turn | None = None
     for turn in turns:
         if turn.role is Role.ASSISTANT and turn.text:
             reply = turn
         elif turn.role is Role.USER:
-            if turn.position > after and (spans := _shown(turn)):
+            if turn.position > after and (spans := _shown(turn, own[turn.id])):
                 yield Excerpt(turn, spans, _ending(reply.text) if reply else "")
             reply = None
 
@@ -75,11 +75,9 @@ def batches(items: Iterable[T], excerpt_of: Callable[[T], Excerpt | None]) -> It
         yield batch
 
 
-def _shown(turn: Turn) -> tuple[Span, ...]:
-    """Read afresh, since an earlier release found fewer pastes and secrets than this one."""
-    if is_automated(turn.text):
-        return ()
-    spans = _joined(turn.text, own_sentences(turn.text))
+def _shown(turn: Turn, own: Iterable[Span]) -> tuple[Span, ...]:
+    """Secrets are sought afresh, since an earlier release found fewer than this one."""
+    spans = _joined(turn.text, own)
     for secret in find_secrets(turn.text):
         spans = _without(spans, secret)
     if sum(end - start for start, end in spans) > _HEAD_CHARACTERS + _TAIL_CHARACTERS:

@@ -11,7 +11,6 @@ from keepwell.db.transaction import Begin
 from keepwell.domain.consolidation import RecheckReport, SentToReview
 from keepwell.domain.errors import InvalidInput
 from keepwell.domain.lifecycle import Stage, Status
-from keepwell.domain.quotations import own_sentences
 from keepwell.domain.record import Record
 from keepwell.domain.run import Skipped
 from keepwell.domain.text import Span
@@ -22,6 +21,7 @@ from keepwell.inference.llm import BadReply
 from keepwell.judge.excerpts import LEAD_IN_TURNS, Excerpt, batches, excerpts_of
 from keepwell.judge.judge import Judge
 from keepwell.judge.rulings import Ruling
+from keepwell.language.authorship import own_sentences
 
 _REASON = "a recheck found that it would not be kept today"
 _LEFT_ALONE = "it is not an extracted record in force, or a person has handled it"

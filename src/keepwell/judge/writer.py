@@ -3,7 +3,7 @@
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import replace
 
-from keepwell.consolidation import dates, reversals
+from keepwell.consolidation import reversals
 from keepwell.db import judging, record_writes, records
 from keepwell.db.transaction import Transaction
 from keepwell.domain.consolidation import ConsolidationReport, LinkKind
@@ -13,6 +13,7 @@ from keepwell.domain.lifecycle import HOLDING, Stage, Status
 from keepwell.domain.record import CreatedFrom, Origin, Outcome, Record
 from keepwell.domain.scope import covers
 from keepwell.judge.rulings import Ruling
+from keepwell.language import dates
 from keepwell.writing import duplicates, review
 from keepwell.writing.claim import RETRACTS, Claim
 from keepwell.writing.pipeline import write

@@ -65,7 +65,7 @@ def own_sentences(text: str) -> list[Span]:
             break
         is_quoted = sentence[0] in "\"“‘'" and sentence.rstrip(".!?,")[-1] in "\"”’'"
         is_whole = PRIVATE not in sentence and any(map(str.isalnum, sentence))
-        if is_whole and not is_quoted and not cue("authorship.rewording").search(sentence):
+        if is_whole and not is_quoted and not cue("authorship.not_meant").search(sentence):
             own.append((start, end))
     return own
 
