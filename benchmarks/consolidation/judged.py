@@ -56,7 +56,9 @@ def main() -> None:
     print(f"Tokens sent per user turn: {usage.input_tokens / turns:.0f}")
     if isinstance(model, FolderModel) and model.unanswered:
         model.write_requests()
-        raise SystemExit(f"{len(model.unanswered)} requests wait for replies in {arguments.folder}.")
+        raise SystemExit(
+            f"{len(model.unanswered)} requests wait for replies in {arguments.folder}."
+        )
     print(f"Items dropped: {sum(len(report.refused) for report in reports)}\n{result}")
 
 

@@ -1,6 +1,8 @@
+from concurrent.futures import ThreadPoolExecutor
+
 import pytest
 
-from keepwell import PolicyError
+from keepwell import AccessDenied, PolicyError
 from keepwell.adapters.mem0 import AsyncMemory, Memory
 
 from support import user_says
@@ -108,7 +110,7 @@ def test_mistakes_raise_value_error_as_in_mem0(memory):
         "at least one": lambda: memory.add("I prefer tea."),
         "Ids go in filters": lambda: memory.search("tea", **ANA),
         "one of user_id": lambda: memory.get_all(filters={"n": 1}),
-        "one piece of text": lambda: memory.get_all(filters={"user_id": {"in": ["ana", "bo"]}}),
+        "one piece of text": lambda: memory.add("I prefer tea.", user_id=["ana", "bo"]),
         "no operator": lambda: memory.get_all(filters=ANA | {"n": {"near": 1}}),
         "not found": lambda: memory.delete("absent"),
         "nothing to update": lambda: memory.update("absent"),
@@ -119,6 +121,58 @@ def test_mistakes_raise_value_error_as_in_mem0(memory):
 
 @pytest.mark.anyio
 async def test_the_async_class_has_the_same_calls(store):
-    memory = AsyncMemory(store)
+    memory = AsyncMemory(store, config={})
     await memory.add("I prefer tea.", **ANA)
     assert said(await memory.search("tea", filters=ANA)) == ["I prefer tea."]
+
+
+def test_deleting_a_run_reaches_every_user_or_raises(store, memory):
+    for user in ("ana", "bo"):
+        memory.add("I prefer tea.", user_id=user, run_id="r1")
+    memory.add("I live in Porto.", **ANA)
+    with pytest.raises(AccessDenied, match="spans users"):
+        memory.delete_all(run_id="r1")
+    Memory(store).delete_all(run_id="r1")
+    assert said(Memory(store).get_all(filters={"user_id": "*"})) == ["I live in Porto."]
+
+
+def test_deleting_all_takes_the_turns_too(store, memory):
+    memory.add(user_says("I prefer tea.", "The printer jammed again"), **ANA)
+    memory.delete_all(**ANA)
+    assert store.scope(user="ana").inspect().search("") == []
+
+
+def test_a_statement_that_gave_no_record_is_found_and_can_be_deleted(memory):
+    chat = user_says("The conference is in SF, so we fly out on Monday", "Any hotel tips?")
+    memory.add(chat, metadata={"topic": "trip"}, **ANA)
+    [found] = memory.search("Where is the conference?", filters=ANA | {"topic": "trip"})["results"]
+    assert "in SF" in memory.get(found["id"])["memory"]
+    memory.delete(found["id"])
+    assert memory.search("Where is the conference?", filters=ANA) == {"results": []}
+
+
+def test_parallel_adds_each_keep_their_own_metadata(memory):
+    foods = ["walnuts", "shellfish", "eggs", "sesame"]
+
+    def add(food):
+        chat = user_says(f"I'm allergic to {food}.")
+        memory.add(chat, metadata={"food": food}, expiration_date="2999-01-01", **ANA)
+
+    with ThreadPoolExecutor(4) as threads:
+        list(threads.map(add, foods))
+    found = memory.get_all(filters=ANA)["results"]
+    assert len(found) == 4
+    assert all(row["metadata"]["food"] in row["memory"] and row["expiration_date"] for row in found)
+
+
+def test_filters_can_span_users_and_agents(store):
+    memory = Memory(store)
+    for user, agent in [("ana", "cook"), ("bo", "coder"), (7, "guide")]:
+        memory.add(f"Note of {user}", user_id=user, agent_id=agent, infer=False)
+    for filters, users in [
+        ({"user_id": {"in": ["ana", 7]}}, [7, "ana"]),
+        ({"OR": [{"user_id": "bo"}, {"agent_id": {"in": ["cook"]}}]}, ["ana", "bo"]),
+        ({"user_id": "bo", "agent_id": "*"}, ["bo"]),
+        ({"agent_id": "guide"}, [7]),
+    ]:
+        assert said(memory.get_all(filters=filters)) == [f"Note of {user}" for user in users]

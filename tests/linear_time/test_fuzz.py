@@ -1,4 +1,4 @@
-"""No text crashes or stalls what reads it. Pumping covers single patterns, and this the code around.
+"""No text crashes or stalls what reads it. Pumping covers single patterns, and this the rest.
 
 The bound is on this thread's CPU time, and far above any honest input's, so load cannot trip it.
 """
@@ -9,7 +9,6 @@ import os
 import random
 import time
 from contextlib import suppress
-from pathlib import Path
 
 import pytest
 
@@ -95,9 +94,11 @@ def test_writing_extraction_conflicts_and_precedents(store, count, size):
 
 
 @pytest.mark.parametrize("name", [*FILES, "notes.md"])
-def test_the_readers(name):
+def test_the_readers(name, tmp_path):
+    (path := tmp_path / name).touch()
+
     def read(content):
-        return list(read_file(io.BytesIO(content.encode()), Path(name)))
+        return list(read_file(io.BytesIO(content.encode()), path))
 
     chance = random.Random(name)
     frame = json.dumps(FILES[name]) if name in FILES else "# Notes\n\n- TEXT"

@@ -92,11 +92,12 @@ class _Canary:
         return health.enter(self.tx, Access(self.admin, scope))
 
     def _write(self, tx: Transaction, origin: Origin, hold: str | None = None) -> str:
+        is_inferred = origin is Origin.MODEL_INFERRED
         claim = Claim(
             text=_TEXT,
             scope=tx.scope,
             origin=origin,
-            created_from=CreatedFrom.USER_INPUT,
+            created_from=CreatedFrom.EXTRACTION if is_inferred else CreatedFrom.USER_INPUT,
             kind=min(tx.policy.kinds.allowed),
             sources=(Source(url="keepwell:canary"),),
             hold=hold,

@@ -27,10 +27,19 @@ WEIGHTS_FILE = "classifier.npz"
 _WORD = re.compile(r"[a-z']+")
 _SHAPES = [
     re.compile(shape)
-    for shape in (r"\?\W*$", ":$", "!", r"\b[A-Z]{3,6}\b", "`", r"\w[/_.]\w", r"\d", "[a-z,] [A-Z]")
+    for shape in (
+        r"\?\W{0,40}$",
+        ":$",
+        "!",
+        r"\b[A-Z]{3,6}\b",
+        "`",
+        r"\w[/_.]\w",
+        r"\d",
+        "[a-z,] [A-Z]",
+    )
 ]
 _TURN_SHAPES = [re.compile(shape, re.MULTILINE) for shape in (r"^#+ |\*\*", "[—→]", r"\?")]
-_LINE_SHAPES = [re.compile(shape) for shape in (r"\s*[-*•]", r"\s*\d+[.)]")]
+_LINE_SHAPES = [re.compile(shape) for shape in (r"\s{0,40}[-*•]", r"\s{0,40}\d{1,9}[.)]")]
 _TURN_CUES = ("for_good", "universal", "reminder", "trouble", "purpose", "screen", "objection")
 _READ_CHARS = 4000
 

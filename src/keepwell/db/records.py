@@ -3,7 +3,7 @@
 from collections import defaultdict
 from collections.abc import Collection
 from dataclasses import fields
-from datetime import datetime, timedelta
+from datetime import timedelta
 from uuid import UUID
 
 from keepwell.db.transaction import Row, Transaction

@@ -64,7 +64,7 @@ class _Described(GenerateJsonSchema):
         return generated
 
     def normalize_name(self, name: str) -> str:
-        if page := re.fullmatch(r"Page\[(\w+).*", name):
+        if page := re.match(r"Page\[(\w+)", name):
             return f"{_PLAIN_ITEMS.get(page[1], page[1])}Page"
         return super().normalize_name(name)
 

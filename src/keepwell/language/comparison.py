@@ -117,7 +117,9 @@ def _denials(new: Assertion, old: Assertion) -> Iterator[Verdict]:
     if not set(new.topic) - {SPEAKER} or cue("changes.dropping").search(new.clause.text):
         return
     if said == old.frame:
-        limits = [set(cue("changes.in_part").findall(one.clause.text.lower())) for one in (new, old)]
+        limits = [
+            set(cue("changes.in_part").findall(one.clause.text.lower())) for one in (new, old)
+        ]
         yield Verdict(limits[0] <= limits[1], "it says the opposite")
     elif change and new.clause.negated and old.frame[: len(said)] == said:
         # "We no longer use Redis" ends "We use Redis for caching", but only a part of a list.
@@ -221,9 +223,7 @@ def _given_up(new: Assertion, old: Assertion) -> Iterator[Verdict]:
     follows = old.frame[old.frame.index(old.topic[at]) :]
     joint = next((stem for stem in follows if stem not in gone), None)
     rest = {*before, *after}
-    is_value = (
-        joint is None or joint in _CIRCUMSTANCE or joint in rest & {*subject}
-    )
+    is_value = joint is None or joint in _CIRCUMSTANCE or joint in rest & {*subject}
     if not _LASTING.isdisjoint(rest - {*subject}):
         return
     if not is_value or old.frame[0] in gone:

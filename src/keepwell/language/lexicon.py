@@ -13,7 +13,7 @@ from typing import Any
 
 # A character class or a look-behind is taken as it is written.
 _SHORTHAND = re.compile(r"\\.|\[(?:\\.|[^\]\\]){1,200}\]|\(\?<[!=][^)]{1,200}\)|\{[a-z_.]+\}|[ ']")
-_SIGNS = {" ": r"(?:\s++)", "'": "(?:['’]?)"}
+_SIGNS = {" ": r"(?:\s{1,40}+)", "'": "(?:['’]?)"}
 
 
 @cache

@@ -19,7 +19,9 @@ from keepwell.precedents.effects import Effect, effect, file_effects, query_verb
 from keepwell.precedents.shell import PROGRAMS, shell_effects
 
 _READ_CHARS = 20_000
-_SHELL_SYNTAX = re.compile(r"\.?/|\w++=|\$?[({]|(?:for|while|until|if) [^\n;]{1,200}[;\n]\s*+(?:do|then)\b")
+_SHELL_SYNTAX = re.compile(
+    r"\.?/|\w++=|\$?[({]|(?:for|while|until|if) [^\n;]{1,200}[;\n]\s*+(?:do|then)\b"
+)
 _LOOKING_TOOLS = ("Grep", "Glob", "LS", "WebSearch", "WebFetch", "TodoWrite", "Task", "Agent")
 
 

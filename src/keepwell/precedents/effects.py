@@ -17,7 +17,7 @@ _WRITES = re.compile(
 )
 _DELETES = re.compile(r"\b(?:delete|drop|truncate|flushall|flushdb)(?:\b|one|many|database)", re.I)
 _PROSE_FILE = re.compile(r"\.(?:md|mdx|rst|txt|adoc|lock|csv|log)$|ignore$", re.I)
-_COMMENT = re.compile(r'""".*?"""|/\*.*?\*/|(?:^|(?<=\s))(?:#|//|-- )[^\n]*', re.DOTALL)
+_COMMENT = re.compile(r'""".*?"""|/\*.*?(?:\*/|$)|(?:^|(?<=\s))(?:#|//|-- )[^\n]*', re.DOTALL)
 _STRING = re.compile(r""""[^"\n]*"|'[^'\n]*'""")
 _BROUGHT_IN = re.compile(
     r"""^[ \t]*(?:import|from|use)[ ]+([\w.]+)
@@ -31,7 +31,7 @@ _BROUGHT_IN = re.compile(
 )
 _ADDRESS = re.compile(r"\b[a-z][\w+]{1,30}://[^\s\"']+")
 _DATABASE_NAMED = re.compile(
-    r"(?:postgres|mysql|mongodb|sqlite)[\w+]*://[^\s\"']*/([\w.-]+)"
+    r"(?:postgres|mysql|mongodb|sqlite)[\w+]{0,20}://[^\s\"']{0,300}/([\w.-]+)"
     r"|(?:dbname|database)=[\"']?([\w.-]+)|sqlite3\.connect\([\"'](?:[^\"']*/)?([\w.-]+)"
 )
 _FLAG = re.compile(r"(?<!\S)-[\w-]+")

@@ -1,45 +1,45 @@
 """Mem0's calls, on records."""
 
 import logging
-import math
-import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from datetime import date
 from itertools import islice
 from types import EllipsisType
 from typing import Any, Self
-from uuid import uuid4
 
-from keepwell import memory as handles
-from keepwell.adapters.mem0 import rows
-from keepwell.adapters.mem0.filters import Test, compiled
-from keepwell.adapters.mem0.rows import LABELS, Row
+from keepwell.adapters.mem0 import adding, finding, rows
+from keepwell.adapters.mem0.config import judge_in
+from keepwell.adapters.mem0.filters import Test, compiled, names_an_id, users_in
+from keepwell.adapters.mem0.rows import LABELS, SERVICE_USER, SESSION_PREFIX, Row
 from keepwell.aio.threads import Threaded
 from keepwell.connecting import connect
-from keepwell.domain.errors import NotFound, ScopeError
-from keepwell.domain.marker import without_injected
+from keepwell.domain.errors import AccessDenied, NotFound, ScopeError
 from keepwell.domain.record import Record
-from keepwell.formats.messages import text_of
+from keepwell.domain.turn import Turn
 from keepwell.store import Store
 
-SERVICE_USER = "mem0"  # Owns what is added with no user_id.
-
-_NOTE = re.compile(r".{1,300}(?<![?？])")
+_NO_ID = "Name at least one of user_id, agent_id and run_id."
 _log = logging.getLogger("keepwell.adapters")
 
 
 class Memory:
-    """Mem0's `Memory` on a Keepwell store: the one given, or else that of `keepwell.connect()`."""
+    """Mem0's `Memory` on a Keepwell store.
 
-    def __init__(self, store: Store | None = None) -> None:
+    Args:
+        store: By default, that of `keepwell.connect()`.
+        config: Mem0's settings. Its `llm` becomes the judge of what `add` keeps.
+    """
+
+    def __init__(self, store: Store | None = None, config: Any = None) -> None:
+        if not isinstance(store, Store | None):  # Mem0's own first argument is the config.
+            store, config = None, store
+        self._judge = judge_in(config)
         self._store = store or connect()
         self._owns_store = store is None
 
     @classmethod
     def from_config(cls, config_dict: Mapping[str, Any]) -> Self:
-        """Connect as `keepwell.connect()` does. Mem0's providers have no part to play."""
-        _warn_of_unused(config_dict)
-        return cls()
+        return cls(config=config_dict)
 
     def add(
         self,
@@ -56,18 +56,20 @@ class Memory:
 
         Anything that waits for review is listed under `pending`, beside `results`.
         """
-        ids = {"user_id": user_id, "agent_id": agent_id, "run_id": run_id}
-        memory = self._handle({name: id for name, id in ids.items() if id is not None})
+        labels = {LABELS[name]: id for name, id in _ids(user_id, agent_id, run_id).items()}
+        memory = self._store.scope(**{"user": SERVICE_USER, **labels})
         metadata = dict(metadata or {})
         if expiration_date is not None:
             metadata["expiration_date"] = rows.expiration(expiration_date)
         given = [{"role": "user", "content": messages}] if isinstance(messages, str) else messages
         listed = [given] if isinstance(given, Mapping) else given
         if infer:
-            written = _inferred(memory, listed, metadata, _is_note(messages))
+            is_note = adding.is_note(messages)
+            written = adding.inferred(memory, listed, metadata, self._judge, is_note=is_note)
         else:
-            written = [_kept(memory, m, metadata) for m in listed if m.get("role") != "system"]
-        return rows.added(list(filter(_is_ours, written)))
+            spoken = [message for message in listed if message.get("role") != "system"]
+            written = [adding.as_given(memory, message, metadata) for message in spoken]
+        return rows.added(list(filter(rows.is_ours, written)))
 
     def search(
         self,
@@ -81,20 +83,15 @@ class Memory:
         show_expired: bool = False,
         **top_level: object,
     ) -> Row:
-        """The best records. A `score` is Keepwell's, squeezed to between 0 and 1."""
-        memory, passes = self._selection(filters, show_expired, top_level)
-        limit = max(top_k, 1)
-        while True:
-            hits = memory.recall(query, limit=limit, layers=["semantic"])
-            found: list[Row] = [
-                {**rows.row(hit.record), "score": _squeezed(hit.score)}
-                | ({"score_details": hit.why} if explain else {})
-                for hit in hits
-                if hit.record and _is_ours(hit.record) and passes(rows.row(hit.record))
-            ]
-            if len(found) >= top_k or len(hits) < limit:
-                return {"results": [row for row in found[:top_k] if row["score"] >= threshold]}
-            limit *= 4
+        """The best records, and statements that gave none. A `score` is between 0 and 1."""
+        users, passes = self._selection(filters, show_expired, top_level)
+        found: list[Row] = [
+            row | ({"score_details": hit.why} if explain else {})
+            for user in users
+            for row, hit in finding.ranked(self._store, user, query, passes, top_k)
+            if row["score"] >= threshold
+        ]
+        return {"results": sorted(found, key=lambda row: -row["score"])[:top_k]}
 
     def get_all(
         self,
@@ -104,12 +101,15 @@ class Memory:
         show_expired: bool = False,
         **top_level: object,
     ) -> Row:
-        memory, passes = self._selection(filters, show_expired, top_level)
-        return {"results": list(islice(_rows_in(memory, passes), top_k))}
+        users, passes = self._selection(filters, show_expired, top_level)
+        found = (row for user in users for row in finding.listed(self._store, user) if passes(row))
+        return {"results": list(islice(found, top_k))}
 
     def get(self, memory_id: str) -> Row | None:
-        record = self._record(memory_id)
-        return rows.row(record) if record and record.holds else None
+        if record := self._record(memory_id):
+            return rows.row(record) if record.holds else None
+        turn = self._turn(memory_id)
+        return finding.turn_row(self._store, turn) if turn else None
 
     def update(
         self,
@@ -132,21 +132,42 @@ class Memory:
         return {"message": "Memory updated successfully!"}
 
     def delete(self, memory_id: str) -> Row:
-        """Revoke a record. Its history stays until the user is erased."""
-        record = self._in_force(memory_id)
-        self._store.scope(**record.scope).revoke(record.id, reason="deleted through Mem0")
+        """Revoke a record, whose history stays until the user is erased, or delete a turn."""
+        if turn := self._turn(memory_id):
+            memory = self._store.scope(**turn.scope)
+            if next(memory.records(session=turn.session_id), None):
+                raise ValueError(
+                    f"{memory_id} is a turn of a conversation that other memories rest on."
+                    " Delete those first, or use delete_all."
+                )
+            memory.session(turn.session_id).delete()
+        else:
+            record = self._in_force(memory_id)
+            self._store.scope(**record.scope).revoke(record.id, reason="deleted through Mem0")
         return {"message": "Memory deleted successfully!"}
 
     def delete_all(
         self, user_id: str | None = None, agent_id: str | None = None, run_id: str | None = None
     ) -> Row:
-        """Revoke every record with these ids, as one run that can be undone."""
-        ids = {"user_id": user_id, "agent_id": agent_id, "run_id": run_id}
-        filters = {name: id for name, id in ids.items() if id is not None}
-        memory, passes = self._selection(filters, True, {})
-        with memory.run("delete all"):
-            for row in list(_rows_in(memory, passes)):
-                self.delete(row["id"])
+        """Delete the conversations that were added with these ids, and revoke every other record.
+
+        Without `user_id` it covers every user, and so requires a key that may list them.
+        """
+        ids = _ids(user_id, agent_id, run_id)
+        for user in [ids["user_id"]] if "user_id" in ids else self._everyone():
+            memory = self._store.scope(user=user).inspect()
+            for one in memory.sessions():
+                if (
+                    one.id.startswith(SESSION_PREFIX)
+                    and ids.items() <= rows.ids_in(one.scope).items()
+                ):
+                    self._store.scope(**one.scope).session(one.id).delete()
+            if left := [
+                row for row in finding.listed(self._store, user) if ids.items() <= row.items()
+            ]:
+                with memory.run("delete all"):
+                    for row in left:
+                        memory.revoke(rows.split_id(row["id"])[0], reason="deleted through Mem0")
         return {"message": "Memories deleted successfully!"}
 
     def history(self, memory_id: str) -> list[Row]:
@@ -159,30 +180,50 @@ class Memory:
         if self._owns_store:
             self._store.close()
 
-    def _handle(self, ids: Mapping[str, Any]) -> handles.Memory:
-        if not ids:
-            raise ValueError("Name at least one of user_id, agent_id and run_id.")
-        labels = {LABELS[name]: id for name, id in ids.items()}
-        try:
-            return self._store.scope(**{"user": SERVICE_USER, **labels})
-        except ScopeError as error:
-            raise ValueError(f"Each id must be one piece of text. {error}") from error
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
 
     def _selection(
         self, filters: Row | None, show_expired: bool, top_level: Mapping[str, object]
-    ) -> tuple[handles.Memory, Test]:
-        """The handle that reaches what `filters` asks for, and the test of each row."""
+    ) -> tuple[list[str], Test]:
+        """The users whose rows `filters` can match, and the test of each row."""
         if top_level:
             raise ValueError(f"{min(top_level)} is not an argument here. Ids go in filters.")
         test = compiled(filters or {})
-        clauses = [filters or {}, *(filters or {}).get("AND", [])]
-        ids = {name: clause[name] for clause in clauses for name in LABELS if name in clause}
+        if not filters or not names_an_id(filters):
+            raise ValueError(_NO_ID)
 
         def passes(row: Mapping[str, Any]) -> bool:
             is_shown = show_expired or not rows.has_expired(row)
             return is_shown and test({**(row["metadata"] or {}), **row})
 
-        return self._handle(ids).inspect(), passes
+        if (users := users_in(filters)) is not None:
+            return sorted(users), passes
+        try:
+            return self._everyone(), passes
+        except AccessDenied:
+            if filters.keys() & {"user_id", "OR"}:
+                raise
+            _log.warning("This key cannot list users, so only memories with no user_id are found.")
+            return [SERVICE_USER], passes
+
+    def _everyone(self) -> list[str]:
+        if bound := self._store.whoami().user:
+            return [bound]
+        try:
+            return self._store.users()
+        except AccessDenied as error:
+            raise AccessDenied(
+                "This call spans users, and this key may not list them. Name a user_id"
+                f" ({SERVICE_USER!r} for what was added without one), or use an admin key."
+            ) from error
+
+    def _turn(self, memory_id: str) -> Turn | None:
+        turn_id, user = rows.split_id(memory_id)
+        return finding.statement(self._store, user, turn_id) if user.strip() and turn_id else None
 
     def _record(self, memory_id: str) -> Record | None:
         record_id, user = rows.split_id(memory_id)
@@ -190,7 +231,7 @@ class Memory:
             record = self._store.scope(user=user).inspect().get(record_id)
         except (NotFound, ScopeError):
             return None
-        return record if _is_ours(record) else None
+        return record if rows.is_ours(record) else None
 
     def _in_force(self, memory_id: str) -> Record:
         record = self._record(memory_id)
@@ -202,64 +243,19 @@ class Memory:
 class AsyncMemory(Threaded[Memory], of=Memory):
     """`Memory` for async code."""
 
-    def __init__(self, store: Store | None = None) -> None:
-        super().__init__(Memory(store))
+    def __init__(self, store: Store | None = None, config: Any = None) -> None:
+        super().__init__(Memory(store, config))
 
     @classmethod
     def from_config(cls, config_dict: Mapping[str, Any]) -> Self:
-        _warn_of_unused(config_dict)
-        return cls()
+        return cls(config=config_dict)
 
 
-def _inferred(
-    memory: handles.Memory, messages: list[Row], metadata: Row, is_note: bool
-) -> list[Record]:
-    session = f"mem0-{uuid4()}"
-    memory.session(session).append(messages)
-    report = memory.consolidate()
-    written = [
-        record
-        for record in (*report.promoted, *report.proposed)
-        if any(source.session_id == session for source in record.sources)
-    ]
-    if is_note and not (written or report.repeated or report.withdrawn):
-        # Callers pass notes such as "Likes cricket", which no one would say in a conversation.
-        return [memory.propose(messages[0]["content"], metadata=metadata).record]
-    if not metadata:
-        return written
-    return [
-        memory.edit(r.id, metadata=r.metadata | metadata, reason=rows.TAGGED).record
-        for r in written
-    ]
-
-
-def _is_note(messages: object) -> bool:
-    """Whether this is one short line that asks nothing and that Keepwell did not inject."""
-    text = messages.strip() if isinstance(messages, str) else ""
-    return bool(_NOTE.fullmatch(text)) and without_injected(text) == text
-
-
-def _kept(memory: handles.Memory, message: Row, metadata: Row) -> Record:
-    write = memory.remember if message.get("role") == "user" else memory.propose
-    speaker = {"role": message.get("role"), "actor_id": message.get("name")}
-    return write(
-        without_injected(text_of(message.get("content"))), metadata=metadata | speaker
-    ).record
-
-
-def _rows_in(memory: handles.Memory, passes: Test) -> Iterator[Row]:
-    return filter(passes, map(rows.row, filter(_is_ours, memory.records())))
-
-
-def _is_ours(record: Record) -> bool:
-    """Mem0 has no records that users share, nor any that last for one conversation."""
-    return "user" in record.scope and "session" not in record.scope
-
-
-def _squeezed(score: float) -> float:
-    return (1 + math.tanh(score / 2)) / 2
-
-
-def _warn_of_unused(settings: Mapping[str, Any]) -> None:
-    if settings:
-        _log.warning("Keepwell does not use these Mem0 settings: %s.", ", ".join(settings))
+def _ids(*given: object) -> dict[str, str]:
+    """The user, agent and run, by Mem0's names."""
+    ids = {name: id for name, id in zip(LABELS, given, strict=True) if id is not None}
+    if not ids:
+        raise ValueError(_NO_ID)
+    if not all(isinstance(id, str | int) and str(id).strip() for id in ids.values()):
+        raise ValueError("Each id must be one piece of text, and not blank.")
+    return {name: str(id) for name, id in ids.items()}

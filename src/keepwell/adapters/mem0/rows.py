@@ -8,17 +8,21 @@ from urllib.parse import quote, unquote
 
 from keepwell.domain.lifecycle import HOLDING, Stage
 from keepwell.domain.record import Origin, Record, Revision
+from keepwell.domain.scope import Scope
+from keepwell.domain.turn import Turn
 
 Row: TypeAlias = dict[str, Any]
 
 # Promotion drops `agent` and `task`, so that agents share what they are told. Mem0's do not.
 LABELS = {"user_id": "user", "agent_id": "client", "run_id": "workflow"}
+SERVICE_USER = "mem0"  # Owns what is added with no user_id.
+SESSION_PREFIX = "mem0-"
 TAGGED = "metadata given with the conversation"  # To Mem0 that revision is part of the ADD.
 _LIFTED = ("actor_id", "role", "expiration_date")
 _EXPORTED = ("agent_id", "run_id", "actor_id", "role", "categories", "created_at")
 
 
-def memory_id(record: Record) -> str:
+def memory_id(record: Record | Turn) -> str:
     """An id that also names the user, since Mem0's `get` does not and no handle spans users."""
     return f"{record.id}:{quote(record.scope['user'], safe='')}"
 
@@ -29,23 +33,26 @@ def split_id(id: str) -> tuple[str, str]:
     return record_id, unquote(user)
 
 
+def is_ours(record: Record) -> bool:
+    """Mem0 has no records that users share, nor any that last for one conversation."""
+    return "user" in record.scope and "session" not in record.scope
+
+
 def row(record: Record) -> Row:
     metadata = dict(record.metadata)
-    lifted = {name: metadata.pop(name, None) for name in _LIFTED}
-    ids = {name: record.scope.get(label) for name, label in LABELS.items()}
     # An import lands on the user, where every agent finds it, and notes the ids that it had.
     exported = metadata.pop("mem0", None) if record.origin is Origin.IMPORTED else None
-    if isinstance(exported, Mapping):
-        lifted |= {name: exported[name] for name in _EXPORTED if name in exported}
-    return {
-        "id": memory_id(record),
-        "memory": record.text,
-        "hash": hashlib.md5(record.text.encode(), usedforsecurity=False).hexdigest(),
-        "metadata": metadata or None,
-        "created_at": record.created_at.isoformat(),
-        "updated_at": record.updated_at.isoformat(),
-        **{name: value for name, value in (ids | lifted).items() if value is not None},
-    }
+    kept = exported if isinstance(exported, Mapping) else {}
+    imported = {name: kept[name] for name in _EXPORTED if kept.get(name) is not None}
+    return _row(record, metadata, record.created_at, record.updated_at) | imported
+
+
+def turn_row(turn: Turn, metadata: Row) -> Row:
+    return _row(turn, {**metadata, "role": "user"}, turn.said_at, turn.said_at)
+
+
+def ids_in(scope: Scope) -> dict[str, str]:
+    return {name: scope[label] for name, label in LABELS.items() if label in scope}
 
 
 def added(records: list[Record]) -> Row:
@@ -99,3 +106,17 @@ def _held(state: Row | None) -> tuple[str, Row] | None:
     if state and state["stage"] == Stage.DURABLE and state["status"] in HOLDING:
         return state["text"], state["metadata"]
     return None
+
+
+def _row(stored: Record | Turn, metadata: Row, created: datetime, updated: datetime) -> Row:
+    lifted = {name: value for name in _LIFTED if (value := metadata.pop(name, None)) is not None}
+    return {
+        "id": memory_id(stored),
+        "memory": stored.text,
+        "hash": hashlib.md5(stored.text.encode(), usedforsecurity=False).hexdigest(),
+        "metadata": metadata or None,
+        "created_at": created.isoformat(),
+        "updated_at": updated.isoformat(),
+        **ids_in(stored.scope),
+        **lifted,
+    }
