@@ -1,8 +1,15 @@
 """Rivals and rules are found by their stored topics, whichever release stored those."""
 
+import psycopg
 import pytest
 
 from keepwell.language.topics import VERSION, topics
+
+
+@pytest.fixture
+def owner(server):
+    with psycopg.connect(server.owner_url(), autocommit=True) as owner:
+        yield owner
 
 
 @pytest.fixture

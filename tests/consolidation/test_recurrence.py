@@ -23,10 +23,10 @@ def test_a_rejected_suggestion_is_not_made_again_from_old_turns(mem, chat):
 
 
 def test_a_merged_suggestion_goes_with_the_session_that_worded_it(mem, chat, server):
-    chat(HABIT)
-    assert len(chat(REWORDED, session="s2").proposed[0].sources) == 2
+    chat(habit := HABIT.replace("commits", "patches"))
+    assert len(chat(REWORDED.replace("commits", "patches"), session="s2").proposed[0].sources) == 2
     mem.session("s1").delete()
-    assert tables_holding(server.owner_url(), HABIT) == []
+    assert tables_holding(server.owner_url(), habit) == []
 
 
 def test_opposite_suggestions_are_not_merged(mem, chat):

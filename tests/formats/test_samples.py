@@ -28,7 +28,7 @@ TRANSCRIPTS = {
         "tool": [3],
     },
     "claude-code/edge-cases.jsonl": {
-        "user": [1, 3, 12],
+        "user": [1, 3, 7, 12],
         "assistant": [2, 9],
         "tool": [5],
         "other": [18],

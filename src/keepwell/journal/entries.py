@@ -46,8 +46,10 @@ def entry_of(
     folder = _root([action.folder for action in actions if action.folder])
     prompts = [_cited(turn, _REQUEST_CHARS) for turn in dialogue if turn.role is Role.USER]
     replies = [_cited(turn, _LAST_WORDS_CHARS) for turn in dialogue if turn.role is not Role.USER]
-    requests = [(source.said_at, source.quote) for source in prompts]
-    requests += [(one.at, one.command) for one in actions if one.tool == SLASH_COMMAND]
+    requests = [(one.at, one.command) for one in actions if one.tool == SLASH_COMMAND]
+    arguments = {(at, (command or "").partition(" ")[2]) for at, command in requests}
+    # A slash command's arguments are stored as a turn too.
+    requests += [asked for one in prompts if (asked := (one.said_at, one.quote)) not in arguments]
     return JournalEntry(
         session_id=where.session_id,
         scope=where.scope,

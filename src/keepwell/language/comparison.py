@@ -26,10 +26,14 @@ _GIVEN_UP = "it names this as what has been given up"
 
 @dataclass(frozen=True, slots=True, order=True)
 class Verdict:
-    """A clash. Unless it is `certain`, it is mere suspicion. `ground` never quotes either text."""
+    """A clash. Unless it is `certain`, it is mere suspicion. `ground` never quotes either text.
+
+    `same_setting` says that both give the one value of the same thing, as for a port or a timeout.
+    """
 
     certain: bool
     ground: str
+    same_setting: bool = False
 
 
 def compare(later: str, earlier: str, *, same_speaker: bool = True) -> Verdict | None:
@@ -45,10 +49,9 @@ def compare(later: str, earlier: str, *, same_speaker: bool = True) -> Verdict |
         return None
     if len(clashes) < len(verdicts):  # Retiring it would lose what else it says.
         return Verdict(False, f"{clashes[0].ground}, for a part of it")
-    has_exception = cue("changes.exception").search(later) and not cue("changes.exception").search(
-        earlier
-    )
-    return Verdict(min(clashes).certain and not has_exception, min(clashes).ground)
+    exception, weakest = cue("changes.exception"), min(clashes)
+    is_exception = exception.search(later) and not exception.search(earlier)
+    return Verdict(False, weakest.ground) if is_exception else weakest
 
 
 def outdates(later: str, earlier: str) -> bool:
@@ -109,7 +112,7 @@ def _clashes(new: Assertion, old: Assertion) -> Iterator[Verdict]:
     elif not clause.negated and not old.is_additive:
         found += (one for pair in product(new.values, old.values) for one in _differs(new, *pair))
         found += _realigned(new, old)
-    yield from (Verdict(verdict.certain and is_firm, verdict.ground) for verdict in found)
+    yield from (verdict if is_firm else Verdict(False, verdict.ground) for verdict in found)
 
 
 def _denials(new: Assertion, old: Assertion) -> Iterator[Verdict]:
@@ -140,7 +143,8 @@ def _differs(said: Assertion, new: Value, old: Value) -> Iterator[Verdict]:
     mine, theirs = set(new.subject) - PADDING, set(old.subject) - PADDING
     if new.subject == old.subject:
         is_stated = bool(change and change.kind is ChangeKind.UPDATED)
-        yield Verdict(is_stated and new.is_single and old.is_single, ground)
+        is_single = new.is_single and old.is_single
+        yield Verdict(is_stated and is_single, ground, is_single and SPEAKER not in said.topic)
     elif mine == theirs and mine and not _is_reversed(new.subject, old.subject):
         yield Verdict(False, ground)
     elif change and not change.old and _may_refer_to(said, new.subject, old.subject):

@@ -83,7 +83,7 @@ def _call_effects(tool: str, arguments: Mapping[str, Any], text: str) -> Iterato
 
 
 def _text_effects(text: str) -> Iterator[Effect]:
-    text = re.sub(r"^(?:bash|shell|run|execute)\b:?\s+|^\$ ", "", text.strip(), flags=re.I)
+    text = re.sub(r"^(?:bash|shell|run|execute)\b:?\s++(?!-)|^\$ ", "", text.strip(), flags=re.I)
     first = text.split(maxsplit=1)[0].rstrip(";")
     is_program = first in PROGRAMS or first in TOOLS or _SHELL_SYNTAX.match(text)
     if is_program and not re.match(r"\S+ (?:the|a|an) ", text):

@@ -50,7 +50,8 @@ def find_precedents(
     # An overridden choice must not excuse the tool that it chose.
     overridden = set(touched) - found.keys() | _overtaken([*found.values()], rules)
     every = [c for id in vouched if id not in overridden for c in rules[id].choices]
-    precedents = [_judged(r, action, rules[r.id], every, session) for r in found.values()]
+    standing = [record for record in found.values() if record.id not in overridden]
+    precedents = [_judged(r, action, rules[r.id], every, session) for r in standing]
     precedents.sort(key=lambda precedent: -precedent.score)
     for place, hit in enumerate(related, 2):
         if hit.record and hit.id not in found and hit.record.kind not in _NOT_RULES:

@@ -10,7 +10,7 @@ from keepwell.db import record_writes
 from keepwell.db.transaction import Transaction
 from keepwell.domain.lifecycle import Stage, Status
 from keepwell.domain.record import Record
-from keepwell.domain.scope import covers
+from keepwell.domain.scope import Scope, covers
 from keepwell.language.comparison import Verdict
 from keepwell.writing.claim import Claim
 from keepwell.writing.rivals import find_rivals, last_stated, source_time
@@ -88,6 +88,9 @@ class _ConflictResolver:
             self._wait(f"it conflicts with {rival.id}, which a model or an import cannot displace")
         elif is_guess and not against_guess and not (is_named and self.is_reviewed):
             self._wait(f"it conflicts with {rival.id}, which a guess cannot displace")
+        elif verdict.same_setting and _are_nested(claim.scope, rival.scope):
+            outranks = verdict.certain and lead > 0  # An override retires nothing.
+            self._change(rival, verdict.ground, outranks=outranks)
         elif not verdict.certain:
             self._suspect(rival, verdict.ground)
         else:
@@ -142,6 +145,10 @@ class _ConflictResolver:
             self.settled.reasons.append(f"both hold: {why}")
         else:
             self.settled.blocker = why
+
+
+def _are_nested(one: Scope, other: Scope) -> bool:
+    return one != other and (covers(one, other) or covers(other, one))
 
 
 def _placed(record: Record) -> str:
