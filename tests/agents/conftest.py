@@ -4,9 +4,9 @@
 """
 
 import os
-import shutil
 import socket
-from pathlib import Path
+import subprocess
+import sys
 from unittest import mock
 
 import pytest
@@ -14,10 +14,8 @@ from huggingface_hub.constants import HF_HOME
 
 from keepwell.db.embedded.home import cache_folder
 
-from . import programs
+from . import programs, runners
 from .scripted_model import ScriptedModel
-
-MADE_UP_KEY = "made-up-key-for-a-scripted-server"
 
 
 @pytest.fixture(scope="session", autouse=True)
@@ -40,7 +38,7 @@ def agent_home(tmp_path):
     home = tmp_path / "home"
     home.mkdir()
     installed = [*programs.CONDA_PACKAGES, *programs.NPM_PACKAGES]
-    folders = [*map(programs.bin_folder, installed), Path(shutil.which("node")).parent]
+    folders = map(programs.bin_folder, installed)
     bare = {
         "HOME": str(home),
         "PATH": os.pathsep.join([*map(str, folders), "/usr/bin", "/bin"]),
@@ -57,40 +55,36 @@ def agent_home(tmp_path):
 @pytest.fixture
 def claude_home(agent_home, model):
     """Points `claude` at the scripted model, and gives its configuration folder."""
-    folder = agent_home / ".claude"
-    folder.mkdir()
-    os.environ.update(
-        CLAUDE_CONFIG_DIR=str(folder),
-        ANTHROPIC_BASE_URL=model.url,
-        ANTHROPIC_API_KEY=MADE_UP_KEY,
-        CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC="1",
-        DISABLE_TELEMETRY="1",
-        DISABLE_AUTOUPDATER="1",
-        DISABLE_ERROR_REPORTING="1",
-    )
-    return folder
+    runners.claude_code(agent_home, model.url, None)
+    return agent_home / ".claude"
 
 
 @pytest.fixture
 def codex_home(agent_home, model):
     """Points `codex` at the scripted model, and gives its configuration folder."""
-    folder = agent_home / ".codex"
-    folder.mkdir()
-    (folder / "config.toml").write_text(
-        f"""\
-model_provider = "scripted"
-check_for_update_on_startup = false
-analytics.enabled = false
-feedback.enabled = false
+    runners.codex(agent_home, model.url, None)
+    return agent_home / ".codex"
 
-[model_providers.scripted]
-name = "Scripted"
-base_url = "{model.url}/v1"
-env_key = "SCRIPTED_KEY"
-wire_api = "responses"
-request_max_retries = 0
-stream_max_retries = 0
-"""
-    )
-    os.environ.update(CODEX_HOME=str(folder), SCRIPTED_KEY=MADE_UP_KEY)
+
+@pytest.fixture
+def project(tmp_path):
+    subprocess.run(["git", "init", "-q", folder := tmp_path / "kite"], check=True)
     return folder
+
+
+@pytest.fixture
+def cli(agent_home, homes, project):
+    """Runs `keepwell` in the project, on a new embedded store."""
+    os.environ.update(KEEPWELL_HOME=str(homes / "home"), KEEPWELL_USER="ana")
+    os.environ["KEEPWELL_HOOK_WAIT"] = "30"  # The agents leave a small machine little time.
+
+    def run(*arguments, check=True):
+        command = [sys.executable, "-m", "keepwell", *arguments]
+        done = subprocess.run(
+            command, cwd=project, stdin=subprocess.DEVNULL, capture_output=True, text=True
+        )
+        assert not (check and done.returncode), done.stdout + done.stderr
+        return done.stdout
+
+    yield run
+    run("stop")

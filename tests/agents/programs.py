@@ -18,8 +18,11 @@ FOLDER = Path(os.environ.get("TEST_PROGRAMS") or cache_folder() / "test-programs
 NPM_PACKAGES = {
     "claude-code": ("@anthropic-ai/claude-code", "2.1.358"),
     "codex": ("@openai/codex", "0.177.3"),
+    "gemini": ("@google/gemini-cli", "0.72.0"),
+    "openclaw": ("openclaw", "2026.9.6"),
+    "opencode": ("opencode-ai", "1.19.5"),
 }
-CONDA_PACKAGES = {"llama": "llama.cpp=9222=cpu*"}
+CONDA_PACKAGES = {"llama": "llama.cpp=9222=cpu*", "node": "nodejs=24"}
 SMALL_MODEL = FOLDER / "small-model.gguf"
 
 
@@ -34,6 +37,7 @@ def install():
         if not bin_folder(name).is_dir():
             channel = ["--channel", "conda-forge", "--override-channels"]
             _run("micromamba", "create", "--yes", "--prefix", FOLDER / name, *channel, spec)
+    os.environ["PATH"] = f"{bin_folder('node')}{os.pathsep}{os.environ['PATH']}"
     for name, (package, version) in NPM_PACKAGES.items():
         manifest = FOLDER / name / "node_modules" / package / "package.json"
         if not manifest.exists() or json.loads(manifest.read_text())["version"] != version:

@@ -1,6 +1,6 @@
 """A model server on loopback that gives scripted answers and keeps every request.
 
-It speaks Anthropic Messages and OpenAI Responses, both streamed. To add a protocol, write a
+It speaks Anthropic Messages, OpenAI Responses and Gemini, all streamed. To add a protocol, write a
 function that yields its events and list it in `STREAMS`.
 """
 
@@ -102,9 +102,23 @@ def responses_events(answer, number):
     yield {"type": "response.completed", "response": {"id": f"resp_{number}", "usage": usage}}
 
 
+def gemini_events(answer, _):
+    call = {"functionCall": {"name": answer.tool, "args": answer.arguments}}
+    content = {"role": "model", "parts": [call if answer.tool else {"text": answer.text}]}
+    usage = {"promptTokenCount": INPUT_TOKENS, "candidatesTokenCount": OUTPUT_TOKENS}
+    yield {"candidates": [{"content": content, "finishReason": "STOP"}], "usageMetadata": usage}
+
+
 # By the end of the path.
-STREAMS = {"/messages": anthropic_events, "/responses": responses_events}
-FIXED_REPLIES = {"/count_tokens": {"input_tokens": INPUT_TOKENS}}
+STREAMS = {
+    "/messages": anthropic_events,
+    "/responses": responses_events,
+    ":streamGenerateContent": gemini_events,
+}
+FIXED_REPLIES = {
+    "/count_tokens": {"input_tokens": INPUT_TOKENS},
+    ":countTokens": {"totalTokens": INPUT_TOKENS},
+}
 
 
 class _Handler(BaseHTTPRequestHandler):

@@ -14,7 +14,7 @@ import keepwell
 from keepwell.judge.settings import JudgeSettings
 
 from . import programs
-from .conftest import MADE_UP_KEY
+from .runners import MADE_UP_KEY
 from .scripted_model import INPUT_TOKENS, OUTPUT_TOKENS, Answer
 from support import texts, user_says
 

@@ -1,46 +1,123 @@
-"""Whether the hooks can do their job, for `keepwell doctor`."""
+"""Whether each agent reaches memory, for `keepwell status` and `keepwell doctor`."""
 
-import shlex
 import shutil
 import time
+from collections.abc import Iterable
 from contextlib import suppress
+from dataclasses import dataclass
+from datetime import UTC, datetime
 from pathlib import Path
 
+from keepwell.agents.capture.watcher import changed_at, load, note_of, read_until
 from keepwell.agents.hook.paths import LOG, SPOOL, home_path
-from keepwell.agents.install import claude_code
+from keepwell.agents.marks import Marks
+from keepwell.agents.product import Product
+from keepwell.agents.products import all_products
+from keepwell.domain.errors import InvalidInput
+from keepwell.domain.text import count
+from keepwell.formats.detect import find_files
+from keepwell.store import Store
 
 _STUCK_SECONDS = 600
-_REINSTALL = "Run `keepwell install claude-code`."
 
 
-def check() -> list[tuple[bool, str]]:
-    """Each finding: whether all is well, and a message that gives the fix if not."""
-    return [_installation(), _spool(Path(home_path(), "hooks"))]
+@dataclass(frozen=True, slots=True, kw_only=True)
+class AgentHealth:
+    """`heard_at` is when its hooks last fired. A `fault` comes with its fix."""
+
+    name: str
+    title: str
+    heard_at: datetime | None
+    fault: str | None
 
 
-def _installation() -> tuple[bool, str]:
+def connected_agents() -> list[AgentHealth]:
+    return list(filter(None, map(_health, all_products())))
+
+
+def service_faults() -> list[str]:
+    folder = _folder()
+    faults = [
+        f"The service's {job} job is failing: {cause} See {folder / LOG}."
+        for job, cause in Marks(folder).faults().items()
+    ]
+    if stuck := _changed_between((folder / SPOOL).glob("*.json"), 0, _overdue_before()):
+        faults.append(
+            f"Hook events that are overdue for capture: {stuck:,}. See {folder / LOG}, run"
+            " `keepwell stop`, and send a prompt."
+        )
+    return faults
+
+
+def following_faults(store: Store) -> list[str]:
+    """For the agents whose transcripts are watched until their hooks fire."""
+    return list(filter(None, (_following_fault(product, store) for product in all_products())))
+
+
+def _health(product: Product) -> AgentHealth | None:
+    heard = Marks(_folder()).heard_at(product.name)
     try:
-        commands = claude_code.installed_commands()
-        programs = {shlex.split(command)[0] for command in commands.values() if command}
-    except (OSError, ValueError) as error:
-        return False, f"Claude Code's settings cannot be read: {error}. Fix them."
-    if not programs:
-        return True, "The Claude Code hooks are not installed."
-    if missing := [event for event, command in commands.items() if not command]:
-        return False, f"Claude Code has no hook for {', '.join(missing)}. {_REINSTALL}"
-    if gone := [program for program in programs if not shutil.which(program)]:
-        return False, f"The Claude Code hooks run {gone[0]}, which is gone. {_REINSTALL}"
-    return True, "The Claude Code hooks are installed."
+        hooks = product.installed_hooks()
+        fault = _hook_fault(product, hooks, has_fired=bool(heard)) if hooks else None
+    except (InvalidInput, OSError, ValueError) as error:
+        hooks, fault = {}, f"The settings of {product.title} cannot be read: {error}"
+    if not (hooks or heard or fault or note_of(_folder(), product.name).exists()):
+        return None
+    heard_at = datetime.fromtimestamp(heard, UTC) if heard else None
+    return AgentHealth(name=product.name, title=product.title, heard_at=heard_at, fault=fault)
 
 
-def _spool(folder: Path) -> tuple[bool, str]:
-    stuck = 0
-    for path in (folder / SPOOL).glob("*.json"):
+def _hook_fault(product: Product, hooks: dict[str, list[str]], *, has_fired: bool) -> str | None:
+    again = f"Run `keepwell install {product.name}`."
+    if missing := [event for event in product.events if event not in hooks]:
+        return f"{product.title} has no hook for {', '.join(missing)}. {again}"
+    if gone := [command[0] for command in hooks.values() if not shutil.which(command[0])]:
+        return f"The hooks of {product.title} run {gone[0]}, which is gone. {again}"
+    installed_at = product.hooks_file().stat().st_mtime
+    if not has_fired and _changed_between(product.histories(), installed_at, time.time()):
+        fix = product.approval or f"Restart {product.title}, and check that its hooks are on."
+        return f"{product.title} has been used, but its hooks have never fired. {fix}"
+    return None
+
+
+def _following_fault(product: Product, store: Store) -> str | None:
+    note, install = note_of(_folder(), product.name), f"`keepwell install {product.name}`"
+    try:
+        followed = load(note)
+        unread_from = read_until(note, followed)
+    except FileNotFoundError:
+        return None
+    except (OSError, ValueError, TypeError):
+        return (
+            f"What is noted of {product.name} in {note.parent} cannot be read."
+            f" Run `keepwell uninstall {product.name}`, then {install}."
+        )
+    for folder in product.followed_folders():
+        if str(folder.absolute()) not in followed.folders:
+            return f"{product.name} now writes to {folder}, which is not followed. Run {install}."
+    if store.scope(**followed.scope).capture_paused():
+        return None
+    # Whatever has stopped the service, or kept it from starting, shows as this.
+    transcripts = find_files(followed.folders, may_be_empty=True)
+    if unread := _changed_between(transcripts, unread_from, _overdue_before()):
+        return (
+            f"{product.name} has {count(unread, 'conversation')} overdue for capture."
+            f" See {_folder() / LOG}, then run {install}."
+        )
+    return None
+
+
+def _changed_between(paths: Iterable[Path], start: float, end: float) -> int:
+    changed = 0
+    for path in paths:
         with suppress(FileNotFoundError):
-            stuck += path.stat().st_mtime < time.time() - _STUCK_SECONDS
-    if not stuck:
-        return True, "No hook event is overdue."
-    return False, (
-        f"Hook events that are overdue for capture: {stuck:,}. See {folder / LOG}, run"
-        " `keepwell stop`, and send a prompt."
-    )
+            changed += start < changed_at(path) < end
+    return changed
+
+
+def _overdue_before() -> float:
+    return time.time() - _STUCK_SECONDS
+
+
+def _folder() -> Path:
+    return Path(home_path(), "hooks")

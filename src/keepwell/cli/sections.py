@@ -19,6 +19,7 @@ SECTIONS = {
         Command("ingest", "ingest", "Read past conversations and exports.",
                 '~/.claude/projects --ask "which database did we choose?"'),
         Command("judge", "judge", "Name a model that picks what is worth keeping.", "claude-code"),
+        Command("status", "status", "Show what is connected, kept and waiting here."),
         Command("ui", "ui", "See and correct memory in your browser.", "--user ana"),
         Command("doctor", "doctor", "Check the set-up, and say how to fix each fault."),
     ],

@@ -6,7 +6,7 @@ from typing import Any
 
 from pydantic import TypeAdapter, ValidationError
 
-from keepwell.db import actions, sessions
+from keepwell.db import actions, pauses, sessions
 from keepwell.db.transaction import Transaction
 from keepwell.domain.action import Action, ActionStatus
 from keepwell.domain.arguments import text_argument
@@ -97,10 +97,10 @@ def _with_result(call: Action, result: Action) -> Action:
 
 
 def _allowed(tx: Transaction, scope_id: int, session: str, new: list[Action]) -> list[Action]:
-    """Without those that were deleted before, or that served a prompt which is not to be kept."""
+    """Without those that were deleted before, done in a pause, or done for a private prompt."""
     digests = {action.id: actions.digest_of(session, action.id) for action in new}
     buried = sessions.buried_digests(tx, list(digests.values()))
-    private = actions.off_the_record(tx, scope_id, session)
+    private = [*actions.off_the_record(tx, scope_id, session), *pauses.intervals(tx)]
     return [
         action
         for action in new

@@ -12,6 +12,8 @@ from keepwell.domain.precedent import Precedent
 from keepwell.domain.record import Outcome, Receipt, Record, Revision, Source
 from keepwell.domain.scope import describe
 from keepwell.journal import wording
+from keepwell.precedents import decisions
+from keepwell.recall.context import record_line
 
 _MAX_QUOTE_CHARS = 800
 _ENTRY_TOKENS = 500
@@ -19,9 +21,12 @@ _MAX_LISTED = 10
 _UNREMARKABLE = (Stage.DURABLE, Status.ACTIVE)
 
 
-def briefing(context: Context) -> str:
+def briefing(context: Context, decided: Sequence[Record]) -> str:
+    shown = {item.id for section in context.sections for item in section.items}
+    lines = [record_line(record) for record in decided if record.id not in shown]
+    parts = [context.text, _marked([decisions.HEADING, *lines]) if lines else ""]
     notices = [f"Tell the user: {notice}" for notice in context.notices]
-    return "\n".join([context.text or "Nothing is remembered yet.", *notices])
+    return "\n".join(["\n".join(filter(None, parts)) or "Nothing is remembered yet.", *notices])
 
 
 def journal(entries: Sequence[JournalEntry]) -> str:

@@ -8,6 +8,7 @@ from pydantic import Field
 from keepwell.domain.marker import without_injected
 from keepwell.mcp import answers
 from keepwell.memory import Memory
+from keepwell.precedents import decisions
 
 INSTRUCTIONS = """\
 Keepwell is the user's long-term memory, shared by their agents across conversations.
@@ -51,8 +52,10 @@ class Tools:
     def briefing(
         self, task: Annotated[str, Field(description="What the user has asked for.")] = ""
     ) -> str:
-        """Get the standing instructions, the latest work here, and what bears on a task."""
-        return answers.briefing(self._memory().context(task, budget=4000, handoff=True))
+        """Get the rules, the decisions and the latest work here, and what bears on a task."""
+        memory = self._memory()
+        context = memory.context(task, budget=4000, handoff=True)
+        return answers.briefing(context, decisions.of_project(memory.records()))
 
     def recall(
         self,

@@ -10,6 +10,9 @@ from keepwell.domain.text import storable
 _URL = re.compile(r"[a-z][a-z0-9+.-]*://(?:[^/]*@)?(?P<host>[^/]*?)(?::\d*)?(?P<path>/.*)", re.I)
 _SCP_FORM = re.compile(r"(?:[^/]*@)?(?P<host>[^/:]+):(?P<path>.+)")
 
+# In a repository's git directory: the name under which it last had memory.
+NAME_FILE = "keepwell-project"
+
 
 def project_of(folder: str | os.PathLike[str]) -> str:
     """The folder's git remote, else its common git directory, else its full path.
@@ -20,14 +23,27 @@ def project_of(folder: str | os.PathLike[str]) -> str:
     if PureWindowsPath(name).drive:
         return name
     path = Path(os.path.realpath(name))
-    common = _git(path, "rev-parse", "--git-common-dir")
-    if common is None:
+    if (directory := git_directory(path)) is None:
         return storable(str(path))
-    git_directory = (path / common).resolve()
     remotes = (_git(path, "remote") or "").split()
     remote = "origin" if "origin" in remotes else next(iter(remotes), None)
-    url = remote and _git(path, "config", "--get", f"remote.{remote}.url")
-    return storable(_remote_name(url, git_directory.parent) if url else str(git_directory))
+    if url := remote and _git(path, "config", "--get", f"remote.{remote}.url"):
+        return storable(_remote_name(url, directory.parent))
+    # A repository in the place of one that has moved away has a suffix, to keep them apart.
+    noted = noted_name(directory)
+    return noted if noted.startswith(f"{directory}#") else storable(str(directory))
+
+
+def git_directory(folder: Path) -> Path | None:
+    common = _git(folder, "rev-parse", "--git-common-dir")
+    return None if common is None else (folder / common).resolve()
+
+
+def noted_name(directory: Path) -> str:
+    try:
+        return (directory / NAME_FILE).read_text(errors="replace").strip()
+    except OSError:
+        return ""
 
 
 def _remote_name(url: str, checkout: Path) -> str:

@@ -7,7 +7,6 @@ from pathlib import Path
 
 from keepwell.agents.hook.spool import write_private
 from keepwell.domain.text import digest
-from keepwell.domain.turn import Message
 from keepwell.memory import Memory
 
 _TEMPORARY = re.compile(r"\s*keepwell:\s*temporary\b", re.IGNORECASE)
@@ -15,12 +14,6 @@ _TEMPORARY = re.compile(r"\s*keepwell:\s*temporary\b", re.IGNORECASE)
 
 def asks_for_temporary(prompt: str) -> bool:
     return bool(_TEMPORARY.match(prompt))
-
-
-def since_erasure(memory: Memory, messages: list[Message]) -> list[Message]:
-    """Without what was said before the last erasure, which capture had not caught up with."""
-    erased_at = memory.erased_at() if messages else None
-    return [m for m in messages if not (erased_at and m.said_at and m.said_at < erased_at)]
 
 
 class Controls:
@@ -40,7 +33,7 @@ class Controls:
             _entry(self._excluded, project).unlink()
 
     def note_gap(self, name: str) -> None:
-        """Note that capture was off until now for a user or project, so it is not caught up."""
+        """Note that a project was excluded until now, so that it is not caught up."""
         write_private(_entry(self._gaps, name), time.time())
 
     def gap_end(self, name: str) -> float:

@@ -7,6 +7,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 
 from keepwell.agents.capture.conversation import Conversation
+from keepwell.agents.marks import Marks
 
 _POLL_SECONDS = 0.5
 _RETRY_SECONDS = 2
@@ -29,8 +30,9 @@ class _Requests:
 class CaptureQueue:
     """Runs `step` on conversations in turn. It goes on looking, since a transcript can lag."""
 
-    def __init__(self, step: Callable[[Conversation, bool], bool]) -> None:
+    def __init__(self, step: Callable[[Conversation, bool], bool], marks: Marks) -> None:
         self._step = step
+        self._marks = marks
         self._watches: dict[Conversation, _Requests] = {}
         self._changed = threading.Condition()
         threading.Thread(target=self._run, name="capture", daemon=True).start()
@@ -85,7 +87,9 @@ class CaptureQueue:
             if watch.failure != (failure := type(error).__name__):
                 log.exception("Capture failed, and will be tried again.")
                 conversation.tell(f"capture is behind, and will be tried again. {error}")
+                self._marks.note_fault("capture", error)
             watch.failure = failure
             return True, _RETRY_SECONDS
+        self._marks.note_fault("capture", None)
         watch.failure = None
         return has_more, 0 if has_more else _POLL_SECONDS

@@ -1,17 +1,19 @@
-"""Storing a conversation's new turns, each once."""
+"""Storing a conversation's new turns and actions, each once."""
 
 import time
+from collections.abc import Callable
+from dataclasses import replace
 from datetime import UTC, datetime
 from itertools import groupby
 
-from keepwell.agents.capture.controls import Controls, asks_for_temporary, since_erasure
+from keepwell.agents.capture.controls import Controls, asks_for_temporary
 from keepwell.agents.capture.conversation import Conversation, mark
-from keepwell.agents.capture.transcript import as_turn, read_batch
+from keepwell.agents.capture.storing import store_events
+from keepwell.agents.capture.transcript import Position
 from keepwell.domain.errors import InvalidInput
 from keepwell.domain.timestamps import timestamp_argument
-from keepwell.domain.turn import Message, Role
-from keepwell.formats.items import Problem, Said
-from keepwell.formats.messages import checked_message
+from keepwell.domain.turn import Role
+from keepwell.formats.items import Did, Problem, Said
 from keepwell.memory import Memory
 from keepwell.secrets import mask
 
@@ -30,18 +32,18 @@ class Capture:
         self._progress = conversation.progress
         self._controls = controls
 
-    def step(self, *, hurry: bool) -> bool:
+    def step(self, consolidate: Callable[[Memory], None], *, hurry: bool) -> bool:
         """Store one batch, or finish off. Says whether there may be more.
 
         In a `hurry`, prompts that the transcript still lacks are stored from their payloads.
         """
-        for event in list(self._conversation.early_prompts):
-            self._obey(event.prompt)
+        if any(asks_for_temporary(event.prompt) for event in self._conversation.early_prompts):
+            self._controls.erase_and_make_temporary(self._memory, self._conversation.id)
         if self._read_transcript():
             return True
         self._take_early_prompts(hurry)
         if self._progress.unconsolidated:
-            self._memory.consolidate()
+            consolidate(self._memory)
             self._progress.unconsolidated = False
             self._conversation.save()
         return False
@@ -49,23 +51,32 @@ class Capture:
     def _read_transcript(self) -> bool:
         conversation, progress = self._conversation, self._progress
         path = conversation.transcript
-        batch = path and read_batch(path, conversation.id, progress.offset, progress.tail)
+        position = Position(
+            offset=progress.offset, tail=progress.tail, context_offset=progress.context_offset
+        )
+        batch = path and conversation.product.read(path, conversation.id, position)
         if not batch:
             return False
-        to_skip, prompts, new = dict(progress.prompts_to_skip), [], []
-        for said in batch.said:
-            if said.message["role"] == Role.USER:
-                self._obey(said.message["content"])
-                prompts.append(_mark_of(said))
-                if early_id := to_skip.pop(prompts[-1], None):
-                    progress.stored_as[said.message["id"]] = early_id
-                    continue
-            new.append(said)
-        for problem in batch.problems:
-            self._report(problem)
-        if self._is_on():
-            self._store(new)
-        progress.offset, progress.tail, progress.prompts_to_skip = batch.offset, batch.tail, to_skip
+        to_skip, prompts = dict(progress.prompts_to_skip), []
+        new: list[Said | Did] = []
+        for event in batch.events:
+            if isinstance(event, Problem):
+                self._report(event)
+            elif isinstance(event, Did):
+                new.append(event)
+            elif isinstance(event, Said):
+                role = event.message["role"]
+                if role == Role.SUMMARY and not conversation.product.announces_compaction:
+                    conversation.note_emptied(time.time(), by_compaction=True)
+                if role == Role.USER:
+                    prompts.append(_mark_of(event.message["content"]))
+                    if early_id := to_skip.pop(prompts[-1], None):
+                        progress.stored_as[event.message["id"]] = early_id
+                        continue
+                new.append(self._as_stored(event))
+        self._store(new)
+        progress.offset, progress.tail = batch.end.offset, batch.end.tail
+        progress.context_offset, progress.prompts_to_skip = batch.end.context_offset, to_skip
         self._have_seen(prompts)
         return True
 
@@ -73,15 +84,19 @@ class Capture:
         conversation = self._conversation
         while conversation.early_prompts:
             event = conversation.early_prompts[0]
-            self._obey(event.prompt)
-            said = as_turn(event.prompt, conversation.id, f"prompt-{event.at:.6f}")
-            if said and (seen := _mark_of(said)) not in self._progress.recent_prompts:
-                if self._is_on():
-                    if not hurry and time.time() < event.at + PATIENCE_SECONDS:
-                        return
-                    said.message["timestamp"] = datetime.fromtimestamp(event.at, UTC).isoformat()
-                    self._store([said])
-                self._progress.prompts_to_skip[seen] = said.message["id"]
+            if (seen := _mark_of(event.own_words)) not in self._progress.recent_prompts:
+                can_wait = not hurry and time.time() < event.at + PATIENCE_SECONDS
+                if can_wait and self._controls.allow_capture(self._memory, conversation.id):
+                    return
+                message = {
+                    "role": Role.USER.value,
+                    "content": event.own_words,
+                    "id": f"prompt-{event.at:.6f}",
+                    "timestamp": datetime.fromtimestamp(event.at, UTC).isoformat(),
+                    "agent": event.product.name,
+                }
+                self._store([Said("the prompt", conversation.id, message)])
+                self._progress.prompts_to_skip[seen] = message["id"]
                 self._have_seen([seen])
             conversation.early_prompts.pop(0)
 
@@ -90,38 +105,30 @@ class Capture:
         progress.recent_prompts = [*progress.recent_prompts, *prompts][-_REMEMBERED_PROMPTS:]
         self._conversation.save()
 
-    def _obey(self, prompt: str) -> None:
-        if asks_for_temporary(prompt):
-            self._controls.erase_and_make_temporary(self._memory, self._conversation.id)
+    def _store(self, events: list[Said | Did]) -> None:
+        for session, grouped in groupby(events, lambda event: event.session):
+            if self._controls.is_temporary(self._conversation.id):
+                return
+            group, path = list(grouped), self._progress.transcript
+            appended = store_events(
+                self._memory, self._controls, session, group, path=path, report=self._report
+            )
+            roles = {one.message["role"] for one in group if isinstance(one, Said)}
+            self._progress.unconsolidated |= bool(appended.added) and Role.USER in roles
 
-    def _is_on(self) -> bool:
-        return self._controls.allow_capture(self._memory, self._conversation.id)
-
-    def _store(self, turns: list[Said]) -> None:
-        for session, group in groupby(turns, lambda said: said.session):
-            messages = [message for said in group if (message := self._checked(said))]
-            messages = since_erasure(self._memory, messages)
-            if messages and not self._controls.is_temporary(session):
-                self._memory.session(session).append(messages)
-                self._progress.unconsolidated |= any(m.role is Role.USER for m in messages)
-
-    def _checked(self, said: Said) -> Message | None:
+    def _as_stored(self, said: Said) -> Said:
         message = dict(said.message)
         message["id"] = self._progress.stored_as.get(message["id"], message["id"])
         try:
             timestamp_argument("The timestamp", message["timestamp"])
         except InvalidInput:  # The turn is new, so the present is as good a time.
             message["timestamp"] = None
-        try:
-            return checked_message(message, self._progress.transcript)
-        except InvalidInput as error:
-            self._report(Problem(said.place, f"skipped. {error}"))
-            return None
+        return replace(said, message=message)
 
     def _report(self, problem: Problem) -> None:
         self._conversation.tell(f"{self._progress.transcript}, {problem.place}: {problem.cause}")
 
 
-def _mark_of(prompt: Said) -> str:
+def _mark_of(prompt: str) -> str:
     """The same for a transcript's line as for its prompt in the spool, where it is masked."""
-    return mark(mask(prompt.message["content"]))
+    return mark(mask(prompt))

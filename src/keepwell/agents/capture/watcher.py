@@ -1,28 +1,23 @@
-"""Following the transcripts of agents that have no hooks."""
+"""Following an agent's transcripts for as long as its hooks have not fired."""
 
 import json
 import logging
 import time
-from collections import defaultdict
+from collections.abc import Callable
 from dataclasses import asdict, dataclass
-from functools import cache
 from pathlib import Path
 
-from keepwell.agents.capture.controls import Controls, asks_for_temporary, since_erasure
+from keepwell.agents.capture.history import HistoryReader
 from keepwell.agents.hook.launch import launch
 from keepwell.agents.hook.paths import home_path
 from keepwell.agents.hook.spool import write_private
-from keepwell.domain.errors import InvalidInput
-from keepwell.domain.turn import Appended, Message, Role
-from keepwell.formats.detect import read_file
-from keepwell.formats.items import Problem, Said
-from keepwell.formats.messages import checked_message
+from keepwell.agents.marks import Marks
+from keepwell.agents.products import product_named
 from keepwell.ingest import IngestReport, Watcher
-from keepwell.sessions.project import project_of
+from keepwell.memory import Memory
 from keepwell.store import Store
 
 _FOLLOWED = "followed"
-_BATCH_MESSAGES = 200
 # A file's time comes from a coarser clock than ours.
 _CLOCK_SLACK_SECONDS = 2
 
@@ -65,7 +60,7 @@ def follow(folder: Path, product: str, followed: WatchedTranscripts) -> None:
 
 def unfollow(folder: Path, product: str) -> None:
     for path in (folder / _FOLLOWED).glob(f"{product}.*"):
-        path.unlink()
+        path.unlink(missing_ok=True)
 
 
 def wake() -> None:
@@ -77,89 +72,52 @@ def wake() -> None:
 class TranscriptWatcher:
     """Reads what the followed products have added, for one store."""
 
-    def __init__(self, store: Store, name: str, folder: Path) -> None:
+    def __init__(
+        self, store: Store, name: str, folder: Path, consolidate: Callable[[Memory], object]
+    ) -> None:
         self._store = store
         self._name = name
         self._folder = folder
-        self._controls = Controls(folder)
+        self._consolidate = consolidate
         self._watchers: dict[str, Watcher] = {}
-        self._project_of = cache(project_of)
 
     def poll(self) -> bool:
         """Says whether any turn was new."""
         return sum(map(self._poll, (self._folder / _FOLLOWED).glob("*.json"))) > 0
 
-    def _poll(self, path: Path) -> bool:
-        followed = load(path)
-        if followed.store != self._name:
+    def _poll(self, note: Path) -> bool:
+        followed = load(note)
+        if followed.store != self._name or self._store.scope(**followed.scope).capture_paused():
             return False
-        if self._store.scope(**followed.scope).capture_paused():
-            self._controls.note_gap(followed.scope["user"])
-            return False
-        started, unread_from = time.time(), read_until(path, followed)
+        started, unread_from = time.time(), read_until(note, followed)
+        has_hooks = Marks(self._folder).heard_at(note.stem)
 
         def read(paths: list[Path]) -> IngestReport:
-            report = IngestReport()
-            for changed in paths:
-                if _changed_at(changed) > unread_from - _CLOCK_SLACK_SECONDS:
-                    self._read(changed, followed, report)
-            for scope in report.scopes:
-                self._store.scope(**scope).consolidate()
-            write_private(_bookmark(path), started)
-            return report
+            reader = HistoryReader(
+                self._store,
+                self._folder,
+                product_named(note.stem),
+                followed.scope,
+                detects_project=followed.detects_project,
+            )
+            for path in paths:
+                if changed_at(path) > unread_from - _CLOCK_SLACK_SECONDS:
+                    reader.read(path, followed.since)
+            for scope in reader.report.scopes:
+                self._consolidate(self._store.scope(**scope))
+            write_private(_bookmark(note), started)
+            return reader.report
 
         report = self._watchers.setdefault(repr(followed), Watcher(followed.folders)).poll(read)
         for warning in report.warnings if report else ():
             log.warning("%s", warning)
+        if has_hooks:
+            unfollow(self._folder, note.stem)
         return bool(report and report.turns.added)
 
-    def _read(self, path: Path, followed: WatchedTranscripts, report: IngestReport) -> None:
-        batches: defaultdict[tuple[str | None, str], list[Message]] = defaultdict(list)
 
-        def flush() -> None:
-            for (project, session), messages in batches.items():
-                scope = {**followed.scope, **({"project": project} if project else {})}
-                report.turns += self._store_turns(scope, session, messages, followed.since)
-                if scope not in report.scopes:
-                    report.scopes.append(scope)
-            batches.clear()
-
-        try:
-            with path.open("rb") as file:
-                for number, event in enumerate(read_file(file, path), 1):
-                    if isinstance(event, Problem):
-                        report.warnings.append(event.warning(path))
-                    elif isinstance(event, Said) and (message := _checked(event, path, report)):
-                        folder = event.folder if followed.detects_project else None
-                        batches[folder and self._project_of(folder), event.session].append(message)
-                    if number % _BATCH_MESSAGES == 0:
-                        flush()
-        except OSError as error:
-            report.warnings.append(f"{path} cannot be read: {error.strerror}")
-        flush()
-
-    def _store_turns(
-        self, scope: dict[str, str], session: str, messages: list[Message], since: float
-    ) -> Appended:
-        memory = self._store.scope(**scope)
-        if any(m.role is Role.USER and asks_for_temporary(m.text) for m in messages):
-            self._controls.erase_and_make_temporary(memory, session)
-        since = max(since, *map(self._controls.gap_end, scope.values()))
-        new = [m for m in messages if m.said_at is None or m.said_at.timestamp() >= since]
-        if new and self._controls.allow_capture(memory, session):
-            return memory.session(session).append(since_erasure(memory, new))
-        return Appended()
-
-
-def _checked(said: Said, path: Path, report: IngestReport) -> Message | None:
-    try:
-        return checked_message(said.message, str(path))
-    except InvalidInput as error:
-        report.warnings.append(Problem(said.place, f"skipped. {error}").warning(path))
-        return None
-
-
-def _changed_at(path: Path) -> float:
+def changed_at(path: Path) -> float:
+    """SQLite keeps its latest writes in a log beside the file."""
     parts = (path, path.with_name(f"{path.name}-wal"))
     return max((part.stat().st_mtime for part in parts if part.exists()), default=0)
 

@@ -9,17 +9,20 @@ import select
 import socket
 import time
 
+from keepwell.agents.hook import environment
 from keepwell.agents.hook.paths import LOG, SOCKET, home_path, hooks_folder
+from keepwell.agents.hook.prompts import COMMAND
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Any
 
-EVENTS = ("SessionStart", "UserPromptSubmit", "PreToolUse", "PreCompact", "Stop", "SessionEnd")
-
 _WAIT_SECONDS = 0.7
+# For a service that has just been started, or a command whose answer the user is waiting for.
+_LONG_WAIT_SECONDS = 20
 _OPTIONS = ("--home", "--user", "--project", "--agent")
-_USAGE = "the command is `keepwell hook claude-code`. Run `keepwell install claude-code` again"
+_USAGE = "the command is `keepwell hook AGENT`. Run `keepwell install` again"
+_UNANSWERED = "Keepwell did not answer, so this may not have been done. Run `keepwell doctor`."
 
 
 def run_hook(arguments: list[str]) -> int:
@@ -47,44 +50,65 @@ def warning(text: str) -> "dict[str, Any]":
 
 def _handle(arguments: list[str]) -> "dict[str, Any]":
     now = time.time()
-    deadline = now + float(os.environ.get("KEEPWELL_HOOK_WAIT") or _WAIT_SECONDS)
     options = _options(arguments)
-    payload = _payload(deadline)
-    if payload["hook_event_name"] not in EVENTS:
-        return {}
     home = home_path(options.pop("home", None))
+    settings = environment.effective(home)
+    deadline = now + float(settings.get("KEEPWELL_HOOK_WAIT") or _WAIT_SECONDS)
+    payload = _payload(deadline)
+    is_command = "stop_hook_active" not in payload and COMMAND.match(str(payload.get("prompt")))
+    folder = hooks_folder(home)
+    if is_command:
+        deadline = max(deadline, now + _LONG_WAIT_SECONDS)
+    elif options.pop("await_start", False):
+        deadline = max(deadline, _started_at(folder) + _LONG_WAIT_SECONDS)
     request = {
         "payload": payload,
         "at": now,
         "deadline": deadline,
-        "user": os.environ.get("KEEPWELL_USER"),
-        "url": os.environ.get("KEEPWELL_URL") or None,
-        "api_key": os.environ.get("KEEPWELL_API_KEY") or None,
-        "temporary": os.environ.get("KEEPWELL_TEMPORARY", "") not in ("", "0"),
+        "user": settings.get("KEEPWELL_USER"),
+        "url": settings.get("KEEPWELL_URL") or None,
+        "api_key": settings.get("KEEPWELL_API_KEY") or None,
+        "temporary": settings.get("KEEPWELL_TEMPORARY", "") not in ("", "0"),
         **options,
     }
     reply = _ask(home, request, deadline)
-    if not reply.get("captured"):
-        from keepwell.agents.hook.spool import leave
+    output = dict(reply["output"])
+    if reply.get("captured"):
+        return output
+    if is_command:  # It is neither for the model, nor to be carried out at some later time.
+        return {"decision": "block", "reason": _UNANSWERED}
+    from keepwell.agents.hook.spool import leave
 
-        leave(hooks_folder(home), request)
-    return dict(reply["output"])
+    leave(folder, request)
+    return output
 
 
 def _options(arguments: list[str]) -> "dict[str, Any]":
-    if arguments[:1] != ["claude-code"]:
+    if not arguments or arguments[0].startswith("-"):
         raise ValueError(_USAGE)
-    options: dict[str, Any] = {}
+    options: dict[str, Any] = {"product": arguments[0]}
     rest = iter(arguments[1:])
     for argument in rest:
         name, _, value = argument.partition("=")
-        if name == "--no-project":
-            options["no_project"] = True
+        if name in ("--no-project", "--await-start"):
+            options[name[2:].replace("-", "_")] = True
         elif name in _OPTIONS and (value := value or next(rest, "")):
             options[name[2:]] = value
         elif name != "--json":
             raise ValueError(f"it cannot take {argument!r}; {_USAGE}")
     return options
+
+
+def _started_at(folder: str) -> float:
+    """When the service was started, which is now if none is listening."""
+    os.chdir(folder)
+    try:
+        if (connection := _connect()) is None:
+            return time.time()
+        connection.close()
+    except BlockingIOError:  # Its queue is full.
+        pass
+    return os.stat(SOCKET).st_mtime  # noqa: PTH116
 
 
 def _payload(deadline: float) -> "dict[str, Any]":

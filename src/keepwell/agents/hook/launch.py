@@ -1,16 +1,18 @@
 """Starting a home's service, at most once however many hooks try."""
 
 import fcntl
-import os
 import socket
 import subprocess
 import sys
+import time
 from contextlib import chdir
 from pathlib import Path
 
+from keepwell.agents.hook import environment
 from keepwell.agents.hook.paths import LOCK, LOG, SOCKET, hooks_folder
 
 _MAX_LOG_BYTES = 1_000_000
+_EXIT_SECONDS = 10
 
 
 def launch(home: str) -> bool:
@@ -40,8 +42,18 @@ def launch(home: str) -> bool:
                 stdout=log,
                 stderr=log,
                 cwd=folder,
-                env={**os.environ, "KEEPWELL_HOME": home},
+                env={**environment.effective(home), "KEEPWELL_HOME": home},
                 pass_fds=[lock.fileno(), listener.fileno()],
                 start_new_session=True,
             )
     return True
+
+
+def relaunch(home: str) -> None:
+    """Replace a service that may have older code or settings. It exits when its socket is gone."""
+    Path(hooks_folder(home), SOCKET).unlink(missing_ok=True)
+    deadline = time.monotonic() + _EXIT_SECONDS
+    while not launch(home) and time.monotonic() < deadline:
+        if Path(hooks_folder(home), SOCKET).exists():  # A hook has started the new one.
+            return
+        time.sleep(0.05)

@@ -18,6 +18,9 @@ from keepwell.domain.errors import InvalidInput
 PROGRAM = (sys.executable, "-P", "-m", "keepwell")
 NAME = "keepwell"
 
+# What the MCP server needs to find its programs and its model. None of it is a secret.
+_MCP_SETTINGS = ("HF_HOME", "XDG_CACHE_HOME", "KEEPWELL_CACHE", "KEEPWELL_PG_BIN")
+
 
 @dataclass(slots=True)
 class Installed:
@@ -27,29 +30,56 @@ class Installed:
     notes: list[str] = field(default_factory=list)
 
 
-def chosen_home() -> str | None:
-    """The home to write into the settings, since the product may not inherit KEEPWELL_HOME."""
-    return home_path() if os.environ.get("KEEPWELL_HOME") else None
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Setup:
+    """How an agent is to run Keepwell. `options` are those of the scope."""
+
+    options: Sequence[str] = ()
+    allows_tools: bool = False
+
+    def hook_command(self, product: str) -> list[str]:
+        home = ["--home", home_path()] if _has_chosen_home() else []
+        return [*PROGRAM, "hook", product, *self.options, *home, "--await-start"]
+
+    def mcp_server(self) -> dict[str, Any]:
+        server = {"command": PROGRAM[0], "args": [*PROGRAM[1:], "mcp", *self.options]}
+        settings = {name: os.environ[name] for name in _MCP_SETTINGS if os.environ.get(name)}
+        if _has_chosen_home():
+            settings["KEEPWELL_HOME"] = home_path()
+        return {**server, "env": settings} if settings else server
 
 
-def mcp_server(options: Sequence[str]) -> dict[str, Any]:
-    home = chosen_home()
-    server = {"command": PROGRAM[0], "args": [*PROGRAM[1:], "mcp", *options]}
-    return {**server, "env": {"KEEPWELL_HOME": home}} if home else server
+def _has_chosen_home() -> bool:
+    """Whether the home has to be spelled out, since an agent may not pass the setting on."""
+    return bool(os.environ.get("KEEPWELL_HOME") or os.environ.get("XDG_DATA_HOME"))
 
 
-def set_mcp_server(
-    path: Path, place: Sequence[str], server: dict[str, Any] | None, done: Installed
+def set_member(
+    path: Path, place: Sequence[str], value: dict[str, Any] | None, done: Installed
 ) -> None:
-    """Put Keepwell among the servers at `place`, or with no `server` take it out."""
+    """Put Keepwell's entry in the object at `place`, or with no `value` take it out."""
     with edited(path, [place], done) as settings:
         present = settings.get(*place, NAME)
         # Fields that the user added, such as a timeout, outlive a second install.
-        wanted = {**present, **server} if server and isinstance(present, dict) else server
+        wanted = {**present, **value} if value and isinstance(present, dict) else value
         if wanted != present:
             settings.remove(*place, NAME)
             if wanted:
                 settings.add(place, NAME, wanted)
+
+
+def set_listed(
+    path: Path, place: Sequence[str], values: Sequence[str], are_wanted: bool, done: Installed
+) -> None:
+    """Put `values` in the list at `place`, or take them out."""
+    with edited(path, [place], done) as settings:
+        for value in values:
+            present = settings.get(*place)
+            present = present if isinstance(present, list) else []
+            if are_wanted and value not in present:
+                settings.add(place, None, value)
+            elif not are_wanted and value in present:
+                settings.remove(*place, present.index(value))
 
 
 @contextmanager
@@ -77,7 +107,8 @@ def edited(path: Path, places: Sequence[Sequence[str]], done: Installed) -> Iter
     write_text(path, "" if is_gone else settings.text)
     filled = sorted({tuple(c) for c in own if settings.get(*c)})
     write_text(note, json.dumps(filled) if filled else "")
-    done.changed.append(path)
+    if path not in done.changed:
+        done.changed.append(path)
 
 
 def _is_empty(settings: JsonText, path: Sequence[str]) -> bool:

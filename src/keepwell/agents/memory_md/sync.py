@@ -13,6 +13,7 @@ from keepwell.agents.user_files import read_text, write_text
 from keepwell.domain.errors import InvalidInput, PolicyError
 from keepwell.domain.record import Origin, Receipt, Record
 from keepwell.domain.scope import GLOBAL, covers
+from keepwell.domain.text import count
 from keepwell.memory import Memory
 
 _CORE_KINDS = ("instruction", "decision", "non-goal", "process", "preference")
@@ -30,6 +31,17 @@ class SyncReport:
     withheld: int = 0
     proposals: list[Receipt] = field(default_factory=list)
     warnings: list[str] = field(default_factory=list)
+
+    @property
+    def notes(self) -> list[str]:
+        """What to tell the user."""
+        notes = [f"{self.path} holds {count(self.written, 'record')}."]
+        if self.left_out:
+            notes.append(f"{self.left_out:,} more had no room; the file says how to find them.")
+        notes += [f"Edit {receipt.outcome}: {receipt.record.text}" for receipt in self.proposals]
+        if self.proposals:
+            notes.append("Run `keepwell review` to put edits in force.")
+        return notes + self.warnings
 
 
 def sync(memory: Memory, path: Path, *, personal: bool = False) -> SyncReport:

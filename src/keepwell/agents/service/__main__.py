@@ -14,16 +14,18 @@ from pathlib import Path
 from typing import Any
 
 from keepwell.agents.hook.paths import CONVERSATIONS, SOCKET, SPOOL, hooks_folder
-from keepwell.agents.hook.spool import mask_prompts
+from keepwell.agents.marks import Marks
 from keepwell.db.embedded.companions import registered
 from keepwell.db.embedded.home import Home
 
 _IDLE_SECONDS = 3600
 _OVERTIME_SECONDS = 600
 _TICK_SECONDS = 0.2
-_MASK_SECONDS = 0.5
 _CATCH_UP_SECONDS = 2
 _FOLLOW_SECONDS = 3
+_JUDGE_SECONDS = 2
+_REFRESH_SECONDS = 1
+_DRAFT_SECONDS = 60
 _SCHEDULE_SECONDS = 300
 _QUIET_SECONDS = 5
 _MAX_HOOKS_AT_ONCE = 64
@@ -41,26 +43,27 @@ class Service:
 
         # Taken out of the environment, where they would stand in for a hook that names none.
         url, api_key = (os.environ.pop(f"KEEPWELL_{name}", None) for name in ("URL", "API_KEY"))
-        self._desks = HandlerRegistry(folder, (url or None, api_key or None))
+        self._handlers = HandlerRegistry(folder, (url or None, api_key or None))
         self._listener = listener
         self._folder = folder
         self._stop = stop
         self._last_use = time.monotonic()
         self._room = threading.BoundedSemaphore(_MAX_HOOKS_AT_ONCE)
         self._chores_running: set[str] = set()
-        self._masked: set[Path] = set()
+        self._marks = Marks(folder)
 
     def run(self, idle_seconds: float) -> None:
-        self._every(_MASK_SECONDS, self._mask_spool)
-        self._every(_CATCH_UP_SECONDS, self._desks.catch_up)
+        self._every(_CATCH_UP_SECONDS, self._handlers.catch_up)
         self._every(_FOLLOW_SECONDS, self._follow)
+        self._every(_JUDGE_SECONDS, self._handlers.judge)
+        self._every(_REFRESH_SECONDS, self._handlers.refresh_files)
         self._every(_SCHEDULE_SECONDS, self._run_schedule)
         self._listener.settimeout(_TICK_SECONDS)
         while not self._stop.is_set() and (self._folder / SOCKET).exists():
             try:
                 connection, _ = self._listener.accept()
             except TimeoutError:
-                is_busy = self._chores_running or self._desks.are_behind
+                is_busy = self._chores_running or self._handlers.are_behind
                 if self._quiet_for > idle_seconds + (_OVERTIME_SECONDS if is_busy else 0):
                     return
                 continue
@@ -83,39 +86,42 @@ class Service:
             with connection, connection.makefile("rb") as stream, suppress(OSError):
                 connection.settimeout(10)
                 if (line := stream.readline()).endswith(b"\n"):
-                    self._desks.serve(json.loads(line), send)
+                    self._handlers.serve(json.loads(line), send)
         finally:
             self._room.release()
 
-    def _mask_spool(self) -> None:
-        self._masked = mask_prompts(self._folder, self._masked)
-
     def _follow(self) -> None:
-        if self._desks.follow():
+        if self._handlers.follow():
             self._last_use = time.monotonic()
 
     def _run_schedule(self) -> None:
         while self._quiet_for < _QUIET_SECONDS:  # Hooks come first.
             time.sleep(_TICK_SECONDS)
-        self._desks.run_schedule(self._stop)
+        self._handlers.run_schedule(self._stop)
         for name in (SPOOL, CONVERSATIONS):
             for path in (self._folder / name).glob("*"):
                 with suppress(FileNotFoundError):
-                    if path.stat().st_mtime < time.time() - _KEPT_SECONDS:
+                    # A draft is what a hook left that was killed.
+                    lifetime = _DRAFT_SECONDS if path.suffix == ".new" else _KEPT_SECONDS
+                    if path.stat().st_mtime < time.time() - lifetime:
                         path.unlink()
 
     def _every(self, seconds: float, chore: Callable[[], None]) -> None:
+        name = chore.__name__.strip("_")
+
         def repeat() -> None:
             while not self._stop.is_set():
-                self._chores_running.add(chore.__name__)
+                self._chores_running.add(name)
                 try:
                     chore()
-                except Exception:
-                    log.exception("%s failed, and will be tried again.", chore.__name__)
-                self._chores_running.discard(chore.__name__)
+                    self._marks.note_fault(name, None)
+                except Exception as error:
+                    log.exception("%s failed, and will be tried again.", name)
+                    self._marks.note_fault(name, error)
+                self._chores_running.discard(name)
                 self._stop.wait(seconds)
 
-        threading.Thread(target=repeat, name=chore.__name__, daemon=True).start()
+        threading.Thread(target=repeat, name=name, daemon=True).start()
 
 
 def main() -> None:

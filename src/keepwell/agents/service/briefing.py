@@ -1,69 +1,65 @@
 """What the model is told when a task starts, after compaction, and with a prompt."""
 
-import re
 from collections.abc import Iterator
 
 from keepwell.agents.capture.conversation import Conversation
-from keepwell.agents.service.injection import Injection, items_of
+from keepwell.agents.event import Event
+from keepwell.agents.service.injection import Injection
 from keepwell.domain import marker
 from keepwell.domain.errors import InvalidInput
-from keepwell.domain.hit import Context, Hit, Layer
-from keepwell.domain.record import Origin, Record
+from keepwell.domain.hit import Context, Hit, Layer, SectionName
+from keepwell.domain.record import Record
 from keepwell.domain.turn import Role
 from keepwell.language.rules import read_rule
 from keepwell.memory import Memory
+from keepwell.precedents import decisions
 from keepwell.recall.context import record_line
 from keepwell.store import Store
 
 _BUDGET = 3000
 _HITS_PER_PROMPT = 6
 _QUERY_CHARS = 2000
-_DECISIONS = 15
 _QUOTES = 8
 _QUOTE_CHARS = 400
 
-_ABOUT_A_TURN = re.compile(r"(?: said|, summary)(?:,|$)")
-
+_RECALLED = (SectionName.WORK, SectionName.RECORDS, SectionName.TURNS)
+_OF_RECORDS = (SectionName.PINS, SectionName.INSTRUCTIONS, SectionName.RELEVANT_INSTRUCTIONS)
 _SETTLED = "Settled earlier in this conversation:"
 _QUOTED = "The user's own words earlier in this conversation, oldest first:"
-_DECIDED = "Decided in this project:"
 
 
 def brief(
-    page: Injection, store: Store, conversation: Conversation, prompt: str, trace: bool
+    page: Injection, store: Store, conversation: Conversation, event: Event, trace: bool
 ) -> None:
     """Fill `page`, with what matters most first. A `trace` would keep the prompt."""
-    memory = store.scope(**conversation.progress.scope)
-    context = _context(memory, prompt[:_QUERY_CHARS], conversation.id, trace)
+    memory, progress = store.scope(**conversation.progress.scope), conversation.progress
+    # A subagent has its own task, so it gets the rules and decisions but no hand-off.
+    handoff = progress.opening_due and not event.subagent
+    context = _context(memory, event.prompt[:_QUERY_CHARS], conversation.id, handoff, trace)
     for notice in context.notices:
-        conversation.tell(notice)
+        conversation.tell_once(notice)
+    for section in context.sections:
+        for item in section.items if section.name not in _RECALLED else ():
+            page.add(section.heading, item.text, item.id if section.name in _OF_RECORDS else None)
+    if progress.opening_due or event.subagent:
+        _add_opening(page, store, conversation, is_subagent=bool(event.subagent))
     # An outdated turn may come only with the present value, which the cut might leave out.
     new = [hit for hit in context.hits if not (hit.outdated_by or _is_in_view(hit, conversation))]
-    wanted = tuple(map(_wording, new[:_HITS_PER_PROMPT]))
-    every = tuple(map(_wording, context.hits))
-    recalled = []
-    for heading, item in items_of(context.text):
-        about, _, text = item.partition("] ")
-        shown = text if _ABOUT_A_TURN.search(about) else item
-        if shown.startswith(wanted):
-            recalled.append((heading, item))
-        elif not shown.startswith(every):
-            page.add(heading, item)
-    opening = _opening(store, conversation) if conversation.progress.opening_due else ()
-    for heading, item in (*opening, *recalled):
-        page.add(heading, item)
+    wanted = {hit.id: hit for hit in new[:_HITS_PER_PROMPT]}
+    for section in context.sections:
+        for item in section.items if section.name in _RECALLED else ():
+            if hit := wanted.get(item.id):
+                page.add(section.heading, item.text, hit.id if hit.record else None)
 
 
-def _context(memory: Memory, query: str, session: str, trace: bool) -> Context:
+def _context(memory: Memory, query: str, session: str, handoff: bool, trace: bool) -> Context:
+    def within(budget: int) -> Context:
+        return memory.context(query, budget=budget, session=session, handoff=handoff, trace=trace)
+
     try:
-        return memory.context(query, budget=_BUDGET, session=session, trace=trace)
+        return within(_BUDGET)
     except InvalidInput:  # The policy allows more pins than that. They come a page at a time.
-        return memory.context(query, budget=100 * _BUDGET, session=session, trace=trace)
-
-
-def _wording(hit: Hit) -> str:
-    """How a context's item for this hit begins: a record's whole line, or a turn's words."""
-    return record_line(hit.record) if hit.record else marker.inert(hit.text)
+        return within(100 * _BUDGET)
 
 
 def _is_in_view(hit: Hit, conversation: Conversation) -> bool:
@@ -75,25 +71,24 @@ def _is_in_view(hit: Hit, conversation: Conversation) -> bool:
     return is_later or hit.role is Role.SUMMARY
 
 
-def _opening(store: Store, conversation: Conversation) -> Iterator[tuple[str, str]]:
+def _add_opening(
+    page: Injection, store: Store, conversation: Conversation, *, is_subagent: bool
+) -> None:
     memory = store.scope(**conversation.progress.scope)
-    task = store.scope(**memory.scope, session=conversation.id)
-    vouched = (record for record in task.records() if record.is_vouched_for)
-    in_force = sorted(vouched, key=lambda record: record.valid_from, reverse=True)
-    if conversation.progress.compacted_at:
-        own = [r for r in in_force if any(s.session_id == conversation.id for s in r.sources)]
-        yield from ((_SETTLED, record_line(record)) for record in own)
-        yield from ((_QUOTED, line) for line in _quotes(memory, conversation.id, own))
-    # Wider decisions come when a prompt calls for them, since this project may override them.
-    decided = [r for r in in_force if "project" in r.scope and _settles_something(r)]
-    yield from ((_DECIDED, record_line(record)) for record in decided[:_DECISIONS])
-
-
-def _settles_something(record: Record) -> bool:
-    """A choice counts whatever its kind: "db should be postgres" is filed under `system`."""
-    if record.kind in ("decision", "non-goal"):
-        return True
-    return record.origin is Origin.USER_STATED and bool(read_rule(record.text).choices)
+    in_force = list(store.scope(**memory.scope, session=conversation.id).records())
+    if conversation.progress.compacted_at and not is_subagent:
+        own = [
+            record
+            for record in reversed(in_force)
+            if record.is_vouched_for
+            if any(source.session_id == conversation.id for source in record.sources)
+        ]
+        for record in own:
+            page.add(_SETTLED, record_line(record), record.id)
+        for line in _quotes(memory, conversation.id, own):
+            page.add(_QUOTED, line)
+    for record in decisions.of_project(in_force):
+        page.add(decisions.HEADING, record_line(record), record.id)
 
 
 def _quotes(memory: Memory, session: str, kept: list[Record]) -> Iterator[str]:

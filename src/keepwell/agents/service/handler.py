@@ -9,24 +9,25 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-from keepwell.agents.capture.controls import Controls, asks_for_temporary
+from keepwell.agents.capture.controls import Controls
 from keepwell.agents.capture.conversation import Conversation, mark
 from keepwell.agents.capture.queue import CaptureQueue
 from keepwell.agents.capture.turns import Capture
 from keepwell.agents.capture.watcher import TranscriptWatcher
 from keepwell.agents.event import Event
 from keepwell.agents.hook import spool
-from keepwell.agents.hook.client import warning
 from keepwell.agents.hook.paths import CONVERSATIONS
-from keepwell.agents.service.replies import HookReply, reply_to
+from keepwell.agents.marks import Marks
+from keepwell.agents.product import Moment
+from keepwell.agents.projects import follow_project
+from keepwell.agents.service.answering import TEMPORARY, Answering
+from keepwell.agents.service.keeping import Keeping
 from keepwell.domain.errors import KeepwellError
 from keepwell.domain.scope import Scope, describe
 from keepwell.store import Store
 
 # Of the time that the hook has left, the share that goes to waiting for capture.
 _CAPTURE_SHARE = 0.55
-_LAST_WORDS = ("PreCompact", "Stop", "SessionEnd")
-_TEMPORARY = "this conversation is temporary. Nothing of it is kept."
 
 log = logging.getLogger(__name__)
 
@@ -34,16 +35,22 @@ log = logging.getLogger(__name__)
 class HookHandler:
     """The conversations of one store. `name` tells its files from another store's."""
 
-    def __init__(self, store: Store, name: str, folder: Path) -> None:
+    def __init__(self, store: Store, name: str, folder: Path, *, is_server: bool) -> None:
         self.store = store
-        self.capture = CaptureQueue(self._capture)
-        self.watcher = TranscriptWatcher(store, name, folder)
+        self.keeping = Keeping(store, name, folder, is_server=is_server)
+        self._marks = Marks(folder)
+        self._queue = CaptureQueue(self._capture, self._marks)
+        self._watcher = TranscriptWatcher(store, name, folder, self.keeping.consolidate)
         self._name = name
         self._folder = folder
         self._controls = Controls(folder)
         self._conversations: dict[str, Conversation] = {}
         self._taken: set[Path] = set()
         self._lock = threading.RLock()
+
+    @property
+    def is_behind(self) -> bool:
+        return self._queue.is_behind or self.keeping.is_behind
 
     def serve(self, event: Event, send: Callable[[dict[str, Any]], None]) -> None:
         """Answer a hook. The model counts as told only if `send` gets through."""
@@ -53,9 +60,15 @@ class HookHandler:
             if self._controls.excludes(conversation.progress.scope.get("project")):
                 send({"output": {}, "captured": True})
             elif time.time() < event.deadline:
-                self._answer(event, conversation, send)
+                is_current = self._await_capture(event, conversation)
+                answering = Answering(self.store, self.keeping, self._controls, conversation)
+                answering.answer(event, send, is_current=is_current)
         finally:
-            self.capture.ask(conversation)
+            self._queue.ask(conversation)
+
+    def follow(self) -> bool:
+        self.take_spooled()  # So that the follower knows which conversations the hooks have.
+        return self._watcher.poll()
 
     def take_spooled(self) -> None:
         """Take in the events that hooks left behind. Their files stay until they are captured."""
@@ -68,86 +81,70 @@ class HookHandler:
 
     def _take(self, path: Path) -> None:
         try:
-            conversation = self._note(Event.of(json.loads(path.read_bytes())))
-        except (KeepwellError, ValueError, KeyError, TypeError) as error:
+            event = Event.of(json.loads(path.read_bytes()))
+        except (KeepwellError, OSError, ValueError, KeyError, TypeError) as error:
             log.warning("Dropped %s, which is no event: %s", path, error)
-            spool.discard(path)
+            path.unlink(missing_ok=True)
         else:
+            conversation = self._note(event)
             conversation.spooled.append(path)
-            self.capture.ask(conversation)
+            self._queue.ask(conversation)
 
     def _note(self, event: Event) -> Conversation:
         key = mark(f"{self._name} {describe(event.labels)} {event.session} {event.transcript}")
         with self._lock:
             if key not in self._conversations:
-                path = self._folder / CONVERSATIONS / f"{key}.json"
-                self._conversations[key] = Conversation(path, event)
-                scope = self._conversations[key].progress.scope
-                threading.Thread(target=self._warm_up, args=[scope], daemon=True).start()
+                self._conversations[key] = self._open(key, event)
             conversation = self._conversations[key]
             if event.temporary and not self._controls.is_temporary(event.session):
                 self._controls.make_temporary(event.session)
-                conversation.tell(_TEMPORARY)
+                conversation.tell(TEMPORARY)
             conversation.note(event)
             conversation.last_event_at = time.time()
-            return conversation
+        if event.moment is not Moment.CALL:  # OpenClaw can withhold every other event.
+            self._marks.note_heard(event.product.name)
+        return conversation
+
+    def _open(self, key: str, event: Event) -> Conversation:
+        folder, user = event.project_folder, event.labels["user"]
+        notice = follow_project(self.store, user, Path(folder)) if folder else None
+        conversation = Conversation(self._folder / CONVERSATIONS / f"{key}.json", event)
+        if notice:
+            conversation.tell(notice)
+        scope = conversation.progress.scope
+        threading.Thread(target=self._warm_up, args=[scope], daemon=True).start()
+        return conversation
 
     def _warm_up(self, scope: Scope) -> None:
         """Load the encoder and the scope's index, for which the first prompt has no time."""
         with suppress(KeepwellError):  # That prompt will report it.
             self.store.scope(**scope).recall("warm up", limit=1, trace=False)
 
-    def _answer(
-        self, event: Event, conversation: Conversation, send: Callable[[dict[str, Any]], None]
-    ) -> None:
-        turns_temporary = asks_for_temporary(event.prompt)
-        is_current = self._await_capture(event, conversation)
-        memory = self.store.scope(**conversation.progress.scope)
-        with conversation.replying:
-            if event.name in _LAST_WORDS:
-                reply = HookReply()
-                if not is_current:  # A store that is only busy answers this; a hung one does not.
-                    memory.capture_paused()
-            else:
-                may_trace = bool(event.prompt) and not turns_temporary
-                trace = may_trace and self._controls.allow_capture(memory, conversation.id)
-                reply = reply_to(event, self.store, conversation, trace)
-            if turns_temporary:
-                conversation.tell(_TEMPORARY)
-            notices = list(conversation.notices)
-            output = warning("\n".join(notices)) if notices else {}
-            if reply.specific:
-                output["hookSpecificOutput"] = {"hookEventName": event.name, **reply.specific}
-            send({"output": output, "captured": is_current or event.name not in _LAST_WORDS})
-
-            del conversation.notices[: len(notices)]
-            progress = conversation.progress
-            progress.shown += reply.shown
-            progress.denied += reply.denied
-            progress.opening_due &= not (reply.has_opened and is_current)
-            conversation.save()
-
     def _await_capture(self, event: Event, conversation: Conversation) -> bool:
         """Give capture a moment, so that the reply knows what was just said, here or elsewhere."""
         with self._lock:
             others = [one for one in self._conversations.values() if one is not conversation]
-        is_briefed = event.name in ("SessionStart", "UserPromptSubmit")
+        is_briefed = event.moment in (Moment.START, Moment.PROMPT)
         awaited = [one for one in others if is_briefed and one.has_news]
         # A prompt is in the model's context anyway, so its own capture can follow the reply.
-        if event.name != "UserPromptSubmit" or conversation.spooled:
+        if event.moment is not Moment.PROMPT or conversation.spooled or event.command:
             awaited.append(conversation)
         for one in awaited:
-            self.capture.ask(one, hurry=one is not conversation or not event.prompt)
+            self._queue.ask(one, hurry=one is not conversation or not event.prompt)
         now = time.time()
-        return self.capture.finish(awaited, now + (event.deadline - now) * _CAPTURE_SHARE)
+        return self._queue.finish(awaited, now + (event.deadline - now) * _CAPTURE_SHARE)
 
     def _capture(self, conversation: Conversation, hurry: bool) -> bool:
         spooled = list(conversation.spooled)
         memory = self.store.scope(**conversation.progress.scope)
-        has_more = Capture(memory, conversation, self._controls).step(hurry=hurry)
+        capture = Capture(memory, conversation, self._controls)
+        has_more = capture.step(self.keeping.consolidate, hurry=hurry)
         if not has_more and not conversation.early_prompts:
+            if conversation.has_ended:
+                conversation.has_ended = False
+                self.keeping.conversation_ended(memory)
             with self._lock:
                 for path in spooled:
-                    spool.discard(path)
+                    path.unlink(missing_ok=True)
                     conversation.spooled.remove(path)
         return has_more

@@ -1,6 +1,6 @@
 """The text that a hook injects: nothing twice, and never over Claude Code's limit."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 
 from keepwell.agents.capture.conversation import mark
 from keepwell.domain import marker
@@ -16,13 +16,14 @@ class Injection:
 
     def __init__(self, shown: Iterable[str] = (), reader: str = "") -> None:
         self.added: list[str] = []
+        self.record_ids: list[str] = []
         self.is_full = False
         self._shown = set(shown)
         self._reader = reader
         self._sections: dict[str, list[str]] = {}
         self._size = 0
 
-    def add(self, heading: str, item: str) -> None:
+    def add(self, heading: str, item: str, record_id: str | None = None) -> None:
         if (seen := mark(f"{self._reader} {item}")) in self._shown:
             return
         if _length(item) > _ROOM - 200:
@@ -35,21 +36,12 @@ class Injection:
         self._size += size
         self._shown.add(seen)
         self.added.append(seen)
+        self.record_ids += filter(None, [record_id])
 
     @property
     def text(self) -> str:
         lines = [line for heading, items in self._sections.items() for line in (heading, *items)]
         return "\n".join([marker.OPEN, *lines, marker.CLOSE]) if lines else ""
-
-
-def items_of(context: str) -> Iterator[tuple[str, str]]:
-    """Each item of a context's text, with its heading. An item's further lines are indented."""
-    heading = ""
-    for entry in context.replace("\n ", "\0").split("\n")[1:-1]:
-        if entry.startswith("- "):
-            yield heading, entry.replace("\0", "\n ")
-        else:
-            heading = entry
 
 
 def _length(text: str) -> int:

@@ -12,6 +12,7 @@ from keepwell.agents.hook.paths import LOG
 from keepwell.agents.hook.spool import store_name
 from keepwell.agents.service.handler import HookHandler
 from keepwell.connecting import connect
+from keepwell.consolidation.llm import is_http
 from keepwell.domain.errors import AccessDenied, KeepwellError
 
 Address = tuple[str | None, str | None]
@@ -29,12 +30,15 @@ class HandlerRegistry:
 
     @property
     def are_behind(self) -> bool:
-        return any(handler.capture.is_behind for handler in list(self._open.values()))
+        return any(one.is_behind for one in list(self._open.values()))
 
     def serve(self, request: dict[str, Any], send: Callable[[dict[str, Any]], None]) -> None:
         """Answer a hook, with a warning if nothing better can be had."""
         try:
             event = Event.of(request)
+            if event.moment is None:
+                send({"output": {}, "captured": True})
+                return
             self._handler((request["url"], request["api_key"])).serve(event, send)
         except ConnectionError:  # The hook has given up, and has spooled the event.
             return
@@ -53,8 +57,16 @@ class HandlerRegistry:
                 log.warning("Cannot catch up yet: %s", error)
 
     def follow(self) -> bool:
-        """Read the transcripts of agents without hooks. Says whether any turn was new."""
-        return sum(handler.watcher.poll() for handler in list(self._open.values())) > 0
+        """Read the transcripts of agents whose hooks have not fired. Says if any turn was new."""
+        return sum(handler.follow() for handler in list(self._open.values())) > 0
+
+    def judge(self) -> None:
+        for handler in list(self._open.values()):
+            handler.keeping.judge()
+
+    def refresh_files(self) -> None:
+        for handler in list(self._open.values()):
+            handler.keeping.refresh_files()
 
     def run_schedule(self, stop: threading.Event) -> None:
         from keepwell.worker import run_due
@@ -69,5 +81,6 @@ class HandlerRegistry:
         with self._opening.setdefault(address, threading.Lock()):
             if address not in self._open:
                 store = connect(address[0], api_key=address[1])
-                self._open[address] = HookHandler(store, store_name(*address), self._folder)
+                name, is_server = store_name(*address), is_http(address[0] or "")
+                self._open[address] = HookHandler(store, name, self._folder, is_server=is_server)
             return self._open[address]

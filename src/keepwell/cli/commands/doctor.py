@@ -8,6 +8,7 @@ from functools import partial
 
 import typer
 
+from keepwell.agents import health
 from keepwell.cli.options import AsJson
 from keepwell.cli.output import print_json, say
 from keepwell.connecting import connect
@@ -16,6 +17,7 @@ from keepwell.domain.errors import InvalidInput, KeepwellError
 from keepwell.domain.text import count
 from keepwell.handles.diagnosis import Diagnosis
 from keepwell.handles.jobs import Jobs
+from keepwell.judge.status import judge_status
 from keepwell.store import Store
 
 app = typer.Typer()
@@ -38,7 +40,7 @@ def doctor(as_json: AsJson = False) -> None:
     """Check the server, isolation, roles, encoder, worker and agents, and say how to fix each."""
     if os.environ.get("KEEPWELL_URL", "").startswith(("http://", "https://")):
         raise InvalidInput("KEEPWELL_URL names an HTTP server. Run the doctor on that server.")
-    checks = [*_store_checks(), _run("hooks", _hooks)]
+    checks = [*_store_checks(), _run("judge", _judge), _run("hooks", _hooks)]
     if as_json:
         print_json(checks)
     else:
@@ -111,15 +113,21 @@ def _worker(store: Store) -> str:
 
 
 def _following(store: Store) -> str:
-    from keepwell.agents.watcher_health import check
-
-    return check(store)
+    if faults := health.following_faults(store):
+        raise KeepwellError(" ".join(faults))
+    return "no conversation is overdue"
 
 
 def _hooks() -> str:
-    from keepwell.agents.health import check
-
-    results = check()
-    if faults := [message for ok, message in results if not ok]:
+    agents = health.connected_agents()
+    if faults := [*(agent.fault for agent in agents if agent.fault), *health.service_faults()]:
         raise KeepwellError(" ".join(faults))
-    return " ".join(message for _, message in results)
+    states = [f"{one.title} {'works' if one.heard_at else 'has not fired yet'}" for one in agents]
+    return "; ".join(states) or "not installed. `keepwell install` sets them up"
+
+
+def _judge() -> str:
+    status = judge_status()
+    if status.fault:
+        raise KeepwellError(status.fault)
+    return status.summary

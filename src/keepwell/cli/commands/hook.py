@@ -18,10 +18,11 @@ app.add_typer(capture, name="capture")
 
 
 @app.command(context_settings={"ignore_unknown_options": True})
-def hook(arguments: Annotated[list[str], typer.Argument(metavar="claude-code")]) -> None:
-    """Handle one Claude Code event from standard input. `keepwell install` sets this up.
+def hook(arguments: Annotated[list[str], typer.Argument(metavar="AGENT")]) -> None:
+    """Handle one event of an agent from standard input. `keepwell install` sets this up.
 
-    Takes --user, --project, --no-project, --agent and --home. It always exits with 0.
+    Takes --user, --project, --no-project, --agent and --home. With --await-start it waits for a
+    service that is starting. It always exits with 0.
     """
     from keepwell.agents.hook.client import run_hook
 
@@ -66,8 +67,6 @@ def pause(where: ScopeOptions, as_json: AsJson = False) -> None:
 def resume(where: ScopeOptions, as_json: AsJson = False) -> None:
     """Store conversations again, from now on."""
     with where.memory() as memory:
-        if memory.capture_paused():
-            _controls().note_gap(memory.scope["user"])
         memory.pause_capture(False)
     _print_status(where, as_json)
 

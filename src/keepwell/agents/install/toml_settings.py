@@ -1,6 +1,5 @@
-"""Codex: the MCP server in `config.toml`, and the instructions file that it loads everywhere."""
+"""Keepwell's entry among the MCP servers of a TOML file."""
 
-import os
 from pathlib import Path
 from typing import Any
 
@@ -11,23 +10,11 @@ from keepwell.agents.install.settings import NAME, Installed
 from keepwell.agents.user_files import read_text, write_text
 from keepwell.domain.errors import InvalidInput
 
-# Codex waits 10 seconds by default, which a store's first start can exceed.
-_STARTUP_SECONDS = 60
 
-
-def memory_files() -> list[Path]:
-    """The file that Codex reads, then the one that it passes over."""
-    plain, override = _folder() / "AGENTS.md", _folder() / "AGENTS.override.md"
-    return [override, plain] if read_text(override).strip() else [plain, override]
-
-
-def transcript_folders() -> list[Path]:
-    return [_folder() / "sessions", _folder() / "archived_sessions"]
-
-
-def set_server(server: dict[str, Any] | None, done: Installed) -> None:
-    """Put Keepwell among the MCP servers, or with no `server` take it out."""
-    path = _folder() / "config.toml"
+def set_server(
+    path: Path, server: dict[str, Any] | None, defaults: dict[str, Any], done: Installed
+) -> None:
+    """Put `server` in, or with None take it out. What the user has set outranks `defaults`."""
     original = read_text(path)
     try:
         config = tomlkit.parse(original)
@@ -35,7 +22,7 @@ def set_server(server: dict[str, Any] | None, done: Installed) -> None:
         if not isinstance(servers, dict) or not isinstance(servers.get(NAME, {}), dict):
             raise TOMLKitError("mcp_servers is not a table of tables")
         present = servers.get(NAME)
-        wanted = server and {"startup_timeout_sec": _STARTUP_SECONDS, **(present or {}), **server}
+        wanted = server and {**defaults, **(present or {}), **server}
         if wanted == present:
             return
         text = original if present is None else _without_server(original)
@@ -61,7 +48,3 @@ def _without_server(text: str) -> str:
         return text.removesuffix(ours).removesuffix("\n")
     del config["mcp_servers"][NAME]
     return tomlkit.dumps(config)
-
-
-def _folder() -> Path:
-    return Path(os.environ.get("CODEX_HOME") or "~/.codex").expanduser()
