@@ -1,6 +1,7 @@
 import pytest
 
-from keepwell.agents.capture.transcript import read_batch
+from keepwell.agents.capture.transcript import Position
+from keepwell.agents.products.claude_code import PRODUCT
 from keepwell.agents.service.injection import Injection
 from keepwell.domain import marker
 
@@ -148,11 +149,11 @@ def test_only_new_lines_are_read_and_a_broken_one_is_reported_once(chat, mem):
 
 def test_a_rewritten_transcript_is_read_from_its_start(chat):
     chat.write("user", "One.")
-    first = read_batch(chat.transcript, chat.id, 0, "")
-    assert read_batch(chat.transcript, chat.id, first.offset, first.tail) is None
+    first = PRODUCT.read(chat.transcript, chat.id, Position())
+    assert PRODUCT.read(chat.transcript, chat.id, first.position) is None
     chat.transcript.unlink()
     chat.write("user", "Another, which is longer.")
-    [said] = read_batch(chat.transcript, chat.id, first.offset, first.tail).said
+    [said] = PRODUCT.read(chat.transcript, chat.id, first.position).said
     assert said.message["content"] == "Another, which is longer."
 
 
@@ -212,6 +213,6 @@ def test_what_is_over_the_limit_comes_on_a_later_page():
 def test_a_torn_line_does_not_cost_the_entry_that_was_written_after_it(tmp_path):
     whole = '{"type": "user", "uuid": "b", "message": {"content": "We use pnpm"}}'
     (path := tmp_path / "chat.jsonl").write_text(f"{whole[:45]}{whole}\n\n")
-    batch = read_batch(path, "s", 0, "")
+    batch = PRODUCT.read(path, "s", Position())
     assert [said.message["content"] for said in batch.said] == ["We use pnpm"]
     assert len(batch.problems) == 1

@@ -12,8 +12,8 @@ from datetime import UTC, datetime
 import pytest
 
 from keepwell.agents import health
-from keepwell.agents.hook.client import EVENTS
 from keepwell.agents.install.json_text import JsonText
+from keepwell.agents.products.claude_code import PRODUCT
 from keepwell.db.embedded.companions import stop_companions
 
 from support import texts
@@ -50,7 +50,9 @@ def test_installing_twice_and_uninstalling_leaves_every_byte_as_it_was(cli, user
 
     assert path in map(type(path), cli("install", "claude-code", "--mcp", "--json").json["changed"])
     hooks = json.loads(path.read_bytes())["hooks"]
-    assert [str(hooks[event]).count("keepwell hook claude-code") for event in EVENTS] == [1] * 6
+    assert [str(hooks[event]).count("keepwell hook claude-code") for event in PRODUCT.events] == [
+        1
+    ] * 8
     assert (
         "mcp"
         in json.loads(path.with_name(".claude.json").read_bytes())["mcpServers"]["keepwell"]["args"]

@@ -43,7 +43,6 @@ def test_a_spooled_secret_is_masked_while_the_store_is_down(new_chat, homes, eve
 
 def test_a_masked_prompt_is_still_matched_with_its_line(chat, mem, shared_home, eventually):
     leave(chat)
-    spool.mask_prompts(shared_home / "hooks", set())
     chat.start()
     eventually(lambda: mem.session(chat.id).turns())
     chat.write("user", PROMPT)
@@ -72,5 +71,5 @@ def test_what_a_killed_hook_half_wrote_is_removed(tmp_path):
     for draft in (old, fresh):
         draft.write_text(PROMPT)
     os.utime(old, (0, 0))
-    spool.mask_prompts(tmp_path, set())
+    spool.sweep(tmp_path / "spool")
     assert (old.exists(), fresh.exists()) == (False, True)

@@ -167,7 +167,7 @@ def test_an_agent_that_is_not_being_followed_is_reported(
     monkeypatch.setenv(setting, str(tmp_path))
     monkeypatch.delenv("OPENCLAW_CONFIG_PATH", raising=False)
     # The service never starts.
-    monkeypatch.setattr("keepwell.cli.commands.install.launch", lambda home: False)
+    monkeypatch.setattr("keepwell.agents.install.steps.relaunch", lambda home: False)
     path = tmp_path / transcript
     path.parent.mkdir(parents=True)
     path.write_text("{}\n")

@@ -12,7 +12,7 @@ from starlette.middleware.cors import CORSMiddleware
 from starlette.requests import ClientDisconnect
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
-from keepwell.domain.errors import InvalidInput, KeepwellError, TooLarge
+from keepwell.domain.errors import InvalidInput, KeepwellError
 from keepwell.http.errors import Refused, response_to, try_later
 from keepwell.http.settings import Settings
 from keepwell.monitoring import metrics
@@ -95,7 +95,7 @@ class RequestMiddleware:
         def check(size: int) -> None:
             if size > limit:
                 message = f"The request is over {limit:,} bytes. Send it in smaller parts."
-                raise Refused(413, TooLarge(message))
+                raise Refused(413, InvalidInput(message))
 
         async def receive_limited() -> Message:
             nonlocal received, is_complete

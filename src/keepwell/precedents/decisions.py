@@ -29,7 +29,7 @@ def _settles_something(record: Record) -> bool:
 
 
 def _jobs(record: Record) -> set[str]:
-    families = {tool.family for tool in read_rule(record.text).choices}
+    families = {tool.family for one in read_rule(record.text).choices for tool in one.tools}
     return families | ({record.key} if record.key else set())
 
 

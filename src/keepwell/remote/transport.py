@@ -12,7 +12,7 @@ from opentelemetry import propagate
 from pydantic import ValidationError
 
 from keepwell.db.transaction import Caller
-from keepwell.domain.errors import AccessDenied, InvalidInput, KeepwellError, Unavailable
+from keepwell.domain.errors import AccessDenied, InvalidInput, KeepwellError, TooLarge, Unavailable
 from keepwell.domain.forking import PerProcess
 from keepwell.domain.turn import Message
 from keepwell.formats.messages import as_mapping
@@ -121,7 +121,8 @@ class HttpTransport:
     def _error_in(self, response: httpx.Response) -> KeepwellError:
         try:
             problem = response.json()
-            return ERRORS[problem["code"]](problem["message"], field=problem.get("field"))
+            kind = TooLarge if response.status_code == 413 else ERRORS[problem["code"]]
+            return kind(problem["message"], field=problem.get("field"))
         except (ValueError, LookupError, TypeError):
             return Unavailable(
                 f"{self._url} answered with status {response.status_code}, and not as Keepwell"

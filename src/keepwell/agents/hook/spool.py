@@ -4,11 +4,15 @@ import hashlib
 import json
 import os
 import threading
+import time
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
 from keepwell.agents.hook.paths import SPOOL
 
+_DRAFT_SECONDS = 60
+_KEPT_SECONDS = 90 * 86_400
 _KEPT = (
     *("hook_event_name", "session_id", "agent_id", "source", "prompt"),
     *("transcript_path", "agent_transcript_path", "cwd", "launched_in"),
@@ -37,6 +41,15 @@ def leave(folder: str, request: dict[str, Any]) -> None:
 def waiting(folder: Path, store: str) -> list[Path]:
     """A store's events, oldest first."""
     return sorted((folder / SPOOL).glob(f"{store}-*.json"))
+
+
+def sweep(folder: Path) -> None:
+    """Remove old files, and the drafts that a killed process left."""
+    for path in folder.glob("*"):
+        with suppress(FileNotFoundError):
+            lifetime = _DRAFT_SECONDS if path.suffix == ".new" else _KEPT_SECONDS
+            if path.stat().st_mtime < time.time() - lifetime:
+                path.unlink()
 
 
 def write_private(path: Path, value: object) -> None:

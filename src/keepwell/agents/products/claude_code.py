@@ -41,7 +41,7 @@ class ClaudeCode(Product):
 
     def set_mcp_server(self, setup: Setup | None, done: Installed) -> None:
         state = Path(os.environ.get("CLAUDE_CONFIG_DIR") or "~").expanduser() / ".claude.json"
-        set_member(state, ["mcpServers"], setup and setup.mcp_server(), done)
+        set_member(state, ["mcpServers"], setup.mcp_server() if setup else None, done)
         if setup and not setup.allows_tools:
             done.notes.append(
                 "Claude Code asks before it uses a Keepwell tool, and `claude -p` denies it. To"

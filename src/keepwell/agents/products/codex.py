@@ -39,7 +39,7 @@ class Codex(Product):
         return self.folder() / "hooks.json"
 
     def set_mcp_server(self, setup: Setup | None, done: Installed) -> None:
-        server = setup and setup.mcp_server()
+        server = setup.mcp_server() if setup else None
         toml_settings.set_server(self.folder() / "config.toml", server, _MCP_DEFAULTS, done)
 
     def memory_files(self) -> list[Path]:

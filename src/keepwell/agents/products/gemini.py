@@ -37,7 +37,7 @@ class Gemini(Product):
         hook_settings.set_hooks(self.hooks_file(), self.events, named, done, is_strict=False)
 
     def set_mcp_server(self, setup: Setup | None, done: Installed) -> None:
-        set_member(self.hooks_file(), ["mcpServers"], setup and setup.mcp_server(), done)
+        set_member(self.hooks_file(), ["mcpServers"], setup.mcp_server() if setup else None, done)
 
     def histories(self) -> list[Path]:
         return sorted((self.folder() / "tmp").glob("*/chats/session-*.json*"))

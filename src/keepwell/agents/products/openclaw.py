@@ -69,7 +69,7 @@ class OpenClaw(Product):
             folder = self.project_folder(str(self._workspace()))
             where = ["--project", project_of(folder)] if folder else ["--no-project"]
             setup = replace(setup, options=[*setup.options, *where])
-        set_member(self._config(), ["mcp", "servers"], setup and setup.mcp_server(), done)
+        set_member(self._config(), ["mcp", "servers"], setup.mcp_server() if setup else None, done)
 
     def memory_files(self) -> list[Path]:
         return [self._workspace() / "MEMORY.md"]

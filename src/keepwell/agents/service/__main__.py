@@ -14,6 +14,7 @@ from pathlib import Path
 from typing import Any
 
 from keepwell.agents.hook.paths import CONVERSATIONS, SOCKET, SPOOL, hooks_folder
+from keepwell.agents.hook.spool import sweep
 from keepwell.agents.marks import Marks
 from keepwell.db.embedded.companions import registered
 from keepwell.db.embedded.home import Home
@@ -25,11 +26,9 @@ _CATCH_UP_SECONDS = 2
 _FOLLOW_SECONDS = 3
 _JUDGE_SECONDS = 2
 _REFRESH_SECONDS = 1
-_DRAFT_SECONDS = 60
 _SCHEDULE_SECONDS = 300
 _QUIET_SECONDS = 5
 _MAX_HOOKS_AT_ONCE = 64
-_KEPT_SECONDS = 90 * 86_400
 
 log = logging.getLogger("keepwell.hooks")
 
@@ -99,12 +98,7 @@ class Service:
             time.sleep(_TICK_SECONDS)
         self._handlers.run_schedule(self._stop)
         for name in (SPOOL, CONVERSATIONS):
-            for path in (self._folder / name).glob("*"):
-                with suppress(FileNotFoundError):
-                    # A draft is what a hook left that was killed.
-                    lifetime = _DRAFT_SECONDS if path.suffix == ".new" else _KEPT_SECONDS
-                    if path.stat().st_mtime < time.time() - lifetime:
-                        path.unlink()
+            sweep(self._folder / name)
 
     def _every(self, seconds: float, chore: Callable[[], None]) -> None:
         name = chore.__name__.strip("_")

@@ -52,7 +52,7 @@ class News:
 
 
 def lines(memory: Memory, ids: list[str], product: Product) -> list[str]:
-    found = []
+    found: list[str] = []
     for id in ids[-_LINES:]:
         with suppress(NotFound):  # It has been erased since.
             found += filter(None, [_line(memory, memory.get(id), product)])
