@@ -4,6 +4,7 @@ from keepwell.agents.capture.transcript import Position
 from keepwell.agents.products.claude_code import PRODUCT
 from keepwell.agents.service.injection import Injection
 from keepwell.domain import marker
+from keepwell.formats.items import Problem
 
 from support import tables_holding, texts
 
@@ -150,10 +151,10 @@ def test_only_new_lines_are_read_and_a_broken_one_is_reported_once(chat, mem):
 def test_a_rewritten_transcript_is_read_from_its_start(chat):
     chat.write("user", "One.")
     first = PRODUCT.read(chat.transcript, chat.id, Position())
-    assert PRODUCT.read(chat.transcript, chat.id, first.position) is None
+    assert PRODUCT.read(chat.transcript, chat.id, first.end) is None
     chat.transcript.unlink()
     chat.write("user", "Another, which is longer.")
-    [said] = PRODUCT.read(chat.transcript, chat.id, first.position).said
+    [said] = PRODUCT.read(chat.transcript, chat.id, first.end).events
     assert said.message["content"] == "Another, which is longer."
 
 
@@ -213,6 +214,6 @@ def test_what_is_over_the_limit_comes_on_a_later_page():
 def test_a_torn_line_does_not_cost_the_entry_that_was_written_after_it(tmp_path):
     whole = '{"type": "user", "uuid": "b", "message": {"content": "We use pnpm"}}'
     (path := tmp_path / "chat.jsonl").write_text(f"{whole[:45]}{whole}\n\n")
-    batch = PRODUCT.read(path, "s", Position())
-    assert [said.message["content"] for said in batch.said] == ["We use pnpm"]
-    assert len(batch.problems) == 1
+    problem, said = PRODUCT.read(path, "s", Position()).events
+    assert isinstance(problem, Problem)
+    assert said.message["content"] == "We use pnpm"

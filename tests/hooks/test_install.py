@@ -59,7 +59,7 @@ def test_installing_twice_and_uninstalling_leaves_every_byte_as_it_was(cli, user
     )
     assert cli("install", "claude-code", "--mcp", "--json").json["changed"] == []
     cli("install", "claude-code", "--agent", "scout")
-    assert path.read_text().count("hook claude-code") == path.read_text().count("scout") == 6
+    assert path.read_text().count("hook claude-code") == path.read_text().count("scout") == 8
 
     for _ in range(2):
         assert cli("uninstall", "claude-code").status == 0
@@ -107,7 +107,10 @@ def test_past_conversations_are_read_only_when_wanted(cli, new_chat, mem, tmp_pa
 
     assert "--read-history" in cli("install", "claude-code").out
     assert mem.recall("database") == []
-    assert "1 conversation: 1 new turn" in cli("install", "claude-code", "--read-history").out
+    assert (
+        "1 conversation of Claude Code: 1 new turn"
+        in cli("install", "claude-code", "--read-history").out
+    )
     assert texts(mem.records()) == ["We decided to use PostgreSQL as the database."]
     cli("capture", "include", "--project", tmp_path / "secret")
 
@@ -216,12 +219,14 @@ def test_openclaw_is_followed_through_its_sqlite_log_without_its_heartbeats(
 
 
 def test_the_doctor_finds_a_missing_program_and_a_stuck_spool(cli, user_folder, monkeypatch):
-    monkeypatch.setenv("KEEPWELL_HOME", str(user_folder / "home"))
-    assert [ok for ok, _ in health.check()] == [True, True]
     cli("install", "claude-code")
-    assert health.check()[0] == (True, "The Claude Code hooks are installed.")
+    monkeypatch.setenv("KEEPWELL_HOME", str(user_folder / "home"))
+    assert health.service_faults() == []
+    assert [(one.name, one.fault) for one in health.connected_agents()] == [("claude-code", None)]
 
     settings = user_folder / ".claude/settings.json"
     settings.write_text(settings.read_text().replace(sys.executable, "/gone/python"))
-    os.utime(put(user_folder / "home/hooks/spool/old.json", "{}"), (0, 0))
-    assert [ok for ok, _ in health.check()] == [False, False]
+    os.utime(put(user_folder / "home/hooks/spool/old.json", "{}"), (1, 1))
+    [agent], [stuck] = health.connected_agents(), health.service_faults()
+    assert "/gone/python, which is gone" in agent.fault
+    assert "overdue for capture: 1" in stuck

@@ -63,7 +63,8 @@ def test_a_cold_or_hung_service_or_store_warns_and_is_caught_up(lone_chat, mem, 
         service.kill()
     eventually(lambda: not services(chat))
 
-    assert "British" in patiently(chat, "UserPromptSubmit", prompt="Go on.")["additionalContext"]
+    # The socket of a killed process can outlive it by a moment.
+    eventually(lambda: "British" in str(patiently(chat, "UserPromptSubmit", prompt="Go on.")))
     eventually(lambda: is_stored("Service hung.") and not list(spool.iterdir()))
     assert is_stored("Store hung.")
 

@@ -7,6 +7,7 @@ import time
 import psycopg
 import pytest
 
+from keepwell import Memory
 from keepwell.agents.capture.watcher import TranscriptWatcher
 from keepwell.agents.hook.spool import store_name
 from keepwell.db import migrate
@@ -174,11 +175,13 @@ def test_an_agent_that_is_not_being_followed_is_reported(
     assert cli("install", product, "--read-history").status == 0
     assert failures() == {}
 
-    os.utime(path, (time.time() - 3600,) * 2)
+    os.utime(path, (time.time(),) * 2)
+    monkeypatch.setattr("keepwell.agents.health._STUCK_SECONDS", 0)
     assert re.search(f"1 conversation overdue.*install {product}", failures()["following"])
     name = store_name(server.url(), os.environ["KEEPWELL_API_KEY"])
-    TranscriptWatcher(store, name, homes / "hooks").poll()
-    assert failures() == {}
+    TranscriptWatcher(store, name, homes / "hooks", Memory.consolidate).poll()
+    assert failures().keys() == {"hooks"}
+    assert "hooks have never fired" in failures()["hooks"]
 
     monkeypatch.setenv(setting, str(tmp_path / "moved"))
     assert re.search(f"moved.* not followed.*install {product}", failures()["following"])

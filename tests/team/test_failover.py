@@ -61,7 +61,7 @@ def test_an_open_store_answers_as_a_new_one_after_a_standby_that_was_behind_take
     with keepwell.connect(made.url, api_key=made.api_key) as store:
         say(store, "ana", "The van is parked behind the bakery.")
         [(written,)] = primary.sql("SELECT pg_current_wal_lsn()")
-        wait_until(lambda: standby.sql("SELECT WHERE pg_last_wal_replay_lsn() >= %s", written))
+        wait_until(lambda: standby.sql("SELECT 1 WHERE pg_last_wal_replay_lsn() >= %s", written))
         standby.stop()
         write_what_will_be_lost(store)
         primary.kill()

@@ -23,14 +23,14 @@ def ranked(store: Store, user: str, query: str, passes: Test, top_k: int) -> lis
     limit = max(top_k, 1)
     while True:
         hits = _all_of(store, user).recall(query, limit=limit)
-        cited = {source.turn_id for hit in hits if hit.record for source in hit.record.sources}
-        found = [
-            ({**row, "score": (1 + math.tanh(hit.score / 2)) / 2}, hit)
-            for hit in hits
-            if hit.id not in cited and (row := _row_for(store, user, hit)) and passes(row)
-        ]
+        found: dict[str, tuple[Row, Hit]] = {}
+        for hit in hits:
+            for row in filter(passes, _rows_for(store, user, hit)):
+                found.setdefault(
+                    row["id"], (row | {"score": (1 + math.tanh(hit.score / 2)) / 2}, hit)
+                )
         if len(found) >= top_k or len(hits) < limit:
-            return found[:top_k]
+            return list(found.values())[:top_k]
         limit *= 4
 
 
@@ -52,12 +52,21 @@ def turn_row(store: Store, turn: Turn) -> Row:
     return rows.turn_row(turn, message.get("metadata") or {})
 
 
-def _row_for(store: Store, user: str, hit: Hit) -> Row | None:
+def _rows_for(store: Store, user: str, hit: Hit) -> list[Row]:
+    """A hit's record; or the records made from its turn, which are what `add` reported."""
     if hit.record:
-        return rows.row(hit.record) if rows.is_ours(hit.record) else None
-    turn = statement(store, user, hit.id) if hit.role is Role.USER else None
-    # The hit's text lacks whatever a person has since taken back.
-    return turn_row(store, turn) | {"memory": hit.text} if turn else None
+        return [rows.row(hit.record)] if rows.is_ours(hit.record) else []
+    if hit.role is not Role.USER or not (turn := statement(store, user, hit.id)):
+        return []
+    found = [
+        rows.row(record)
+        for record in _all_of(store, user).records(session=turn.session_id)
+        if rows.is_ours(record) and any(source.turn_id == turn.id for source in record.sources)
+    ]
+    if "words" in hit.why or not found:
+        # The hit's text lacks whatever a person has since taken back.
+        found.insert(0, turn_row(store, turn) | {"memory": hit.text})
+    return found
 
 
 def _all_of(store: Store, user: str) -> Memory:
