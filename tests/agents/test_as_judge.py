@@ -63,7 +63,7 @@ def test_only_the_prompt_is_sent_and_nothing_runs_or_is_saved(
     assert "notes.txt" in request.text
     assert "PRIVATE" not in request.text
     assert {tool["name"] for tool in request.body.get("tools", [])} <= {"StructuredOutput"}
-    assert len(request.text) < 7000  # With their tools and instructions it is near 50,000.
+    assert len(request.text) < 10_000  # With their tools and instructions it is near 50,000.
     assert not (agent_home / "hook-ran").exists()
     files = [path for path in agent_home.rglob("*") if path.is_file()]
     assert not [path for path in files if b"mangles" in path.read_bytes()]

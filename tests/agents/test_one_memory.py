@@ -81,7 +81,7 @@ def test_five_agents_share_one_memory(agent_home, model, project, cli):
     assert len(sessions) == 2 * len(agents)
     for name in agents:
         found = json.loads(cli("search", f"step {name}.", "--json"))
-        assert len(found["turns"]) == 1, name
+        assert sum(one["turn"] is not None for one in found) == 1, name
     status = json.loads(cli("status", "--json"))
     assert {one["name"] for one in status["agents"] if one["heard_at"]} == set(agents)
     assert status["notices"] == []
