@@ -1,4 +1,4 @@
-# Untested: no Docker engine was at hand. docs/team.md has the steps.
+# Untested: no Docker engine was at hand. docs/how-to/team.md has the steps.
 x-keepwell: &keepwell
   build: .
   restart: unless-stopped

@@ -2,7 +2,7 @@
 
     python training/fit.py DATA
 
-DATA holds `real/` and `personas.jsonl`, which docs/benchmarks.md describes. The owners that the
+DATA holds `real/` and `personas.jsonl`, which docs/measurements/ describes. The owners that the
 benchmark reports on, and every fifth persona sentence, are left out.
 """
 

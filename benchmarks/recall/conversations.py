@@ -38,7 +38,7 @@ def load(folder: Path) -> list[Conversation]:
     found = [_locomo(sample) for file in files for sample in json.loads(file.read_text())]
     found += [_beam(chat.parent) for chat in sorted(folder.glob("beam/*/chat.json"))]
     if not found:
-        raise SystemExit(f"{folder} holds no locomo*.json or beam/N/. See docs/benchmarks.md.")
+        raise SystemExit(f"{folder} holds no locomo*.json or beam/N/. See docs/measurements/.")
     return found
 
 

@@ -1,11 +1,11 @@
-"""Writing a part's table and chart into docs/benchmarks.md."""
+"""Writing a part's table and chart into docs/measurements/benchmarks.md."""
 
 import os
 import platform
 import re
 from pathlib import Path
 
-PAGE = Path(__file__).parents[2] / "docs" / "benchmarks.md"
+PAGE = Path(__file__).parents[2] / "docs" / "measurements" / "benchmarks.md"
 
 
 def table(*rows: list[str]) -> str:
@@ -31,7 +31,7 @@ def replace_section(part: str, text: str) -> None:
 
 
 def chart(part: str, panels: dict[str, dict[str, float]]) -> None:
-    """A panel of bars for each measure, as docs/recall-PART.svg."""
+    """A panel of bars for each measure, as recall-PART.svg beside the page."""
     from matplotlib import rcParams
     from matplotlib.figure import Figure
 

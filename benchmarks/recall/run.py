@@ -76,7 +76,7 @@ def main() -> None:
     parser.add_argument("--turns", type=int, default=100_000, help="the largest scope")
     parser.add_argument("--users", type=int, default=10_000, help="how many other users")
     parser.add_argument("--tuning", action="store_true", help="score the tuning cases instead")
-    parser.add_argument("--write", action="store_true", help="rewrite docs/benchmarks.md")
+    parser.add_argument("--write", action="store_true", help="rewrite the page of figures")
     options = parser.parse_intermixed_args()
     if unknown := set(options.parts) - set(PARTS):
         parser.error(f"{unknown.pop()} is not a part. Use: {', '.join(PARTS)}.")

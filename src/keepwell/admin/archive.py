@@ -1,4 +1,4 @@
-"""Getting memory out of a store and into another. docs/export.md gives the rules."""
+"""Getting memory out of a store and into another. docs/how-to/export.md gives the rules."""
 
 import os
 from collections.abc import Iterator

@@ -1,4 +1,4 @@
-"""The console: pages on which a person sees and corrects memory. See `docs/console.md`."""
+"""The console: pages on which a person sees and corrects memory. See `docs/how-to/console.md`."""
 
 from keepwell.console.app import mount, one_time_link
 

@@ -1,1 +1,1 @@
-"""Turning conversations into records. `docs/consolidation.md` describes the steps."""
+"""Turning conversations into records. `docs/explanation/consolidation.md` describes the steps."""

@@ -6,7 +6,7 @@ from enum import StrEnum
 
 
 class Right(StrEnum):
-    """Something that a role may do. `docs/isolation.md` says what each allows."""
+    """Something that a role may do. `docs/explanation/isolation.md` says what each allows."""
 
     READ = "read"
     PROPOSE = "propose"

@@ -12,7 +12,7 @@ _ORIGIN = re.compile(r"\*|[a-z][a-z0-9+.-]*://[^/\s*]+")
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class Settings:
-    """`docs/http.md` explains each. `hosts` are names to answer to, beside the machine's own."""
+    """See `docs/reference/http.md`. `hosts` are names to answer to, beside the local ones."""
 
     hosts: tuple[str, ...] = ()
     origins: tuple[str, ...] = ()

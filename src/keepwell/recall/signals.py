@@ -1,4 +1,4 @@
-"""The signals that a score is the weighted sum of. `docs/recall.md` gives the reason for each."""
+"""The signals that a score is the weighted sum of. See `docs/explanation/recall.md`."""
 
 from typing import Any
 
