@@ -1,4 +1,4 @@
-# Untested: no Docker engine was at hand. See docs/how-to/team.md.
+# Untested: it has not been run on a Docker engine. See docs/how-to/team.md.
 FROM python:3.12-slim
 
 RUN useradd --create-home keepwell

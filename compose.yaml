@@ -1,4 +1,4 @@
-# Untested: no Docker engine was at hand. docs/how-to/team.md has the steps.
+# Untested: it has not been run on a Docker engine. docs/how-to/team.md has the steps.
 x-keepwell: &keepwell
   build: .
   restart: unless-stopped

@@ -24,10 +24,16 @@ def connect(
     count_tokens: TokenCounter = estimate_tokens,
     read_source_files: bool = True,
 ) -> Store:
-    """Open the PostgreSQL or the Keepwell server at `url`, or else the embedded store in `home`.
+    """Open a store: the embedded one, your own PostgreSQL, or a Keepwell server.
 
-    `KEEPWELL_URL`, `KEEPWELL_API_KEY` and `KEEPWELL_HOME` stand in for arguments left out.
-    A server turns `read_source_files` off, since the paths that clients cite are not its own.
+    Args:
+        url: A `postgresql://` or `http(s)://` URL. Default: `KEEPWELL_URL`, or the embedded store.
+        api_key: The key to act with. Default: `KEEPWELL_API_KEY`, or the embedded store's own.
+        home: The embedded store's folder. Default: `KEEPWELL_HOME`, or your user data folder.
+        encoder: An `Encoder`, or a name as in `KEEPWELL_ENCODER`. Default: MiniLM on the CPU.
+        count_tokens: Counts a text's tokens for budgets, in place of the built-in estimate.
+        read_source_files: Whether to hash the files that records cite, and so notice changes.
+            A server turns it off, since the paths that clients cite are not its own.
     """
     if url is not None and home is not None:
         raise InvalidInput("Give either a url or a home, not both.")

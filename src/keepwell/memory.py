@@ -102,6 +102,7 @@ class Run(Memory):
 
     @property
     def id(self) -> str:
+        """The id that `undo` takes."""
         return str(self._access.run_id)
 
     @property

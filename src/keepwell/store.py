@@ -29,32 +29,48 @@ class Store(KeyHandle):
         mask_logs()
 
     def scope(self, **labels: str) -> Memory:
-        """The handle for a `user`, with any of the other labels. A blank label raises."""
+        """The handle for one scope.
+
+        Args:
+            **labels: `user`, and any of `project`, `agent`, `task`, `workflow`, `client`, `tool`
+                and `session`. One that is None or blank raises `ScopeError`.
+        """
         return Memory(self._backend, Access(self._caller, handle_scope(labels)))
 
     def narrowed(self, role: str) -> Self:
-        """This store with only those of its rights that `role` has too. It cannot be widened."""
+        """This store with only those of its rights that `role` has too. It cannot be widened.
+
+        Args:
+            role: Such as `agent`, for a store that a model drives.
+        """
         if self._caller.narrow_to not in (None, role):
             raise AccessDenied(f"This store is already narrowed to {self._caller.narrow_to!r}.")
         caller = replace(self._caller, narrow_to=text_argument("role", role))
         return type(self)(self._backend, caller)
 
     def with_key(self, api_key: str) -> Self:
-        """The same connections and caches under another key, which is checked now."""
+        """The same connections and caches under another key, which is checked now.
+
+        Args:
+            api_key: The other key.
+        """
         store = type(self)(self._backend, Caller(storable(str(api_key))))
         store.whoami()
         return store
 
     @property
     def keys(self) -> Keys:
+        """The tenant's API keys."""
         return Keys(self._backend, self._caller)
 
     @property
     def roles(self) -> Roles:
+        """The tenant's roles and their rights."""
         return Roles(self._backend, self._caller)
 
     @property
     def policy(self) -> Policies:
+        """The tenant's write policy."""
         return Policies(self._backend, self._caller)
 
     @operation("store/whoami")
@@ -64,7 +80,11 @@ class Store(KeyHandle):
             return governance.identity(tx)
 
     def derive_secret(self, purpose: str) -> bytes:
-        """32 bytes that every holder of this key can work out, and that do not reveal the key."""
+        """32 bytes that every holder of this key can work out, and that do not reveal the key.
+
+        Args:
+            purpose: Any name. Each gives different bytes.
+        """
         return hmac.digest(self._caller.api_key.encode(), purpose.encode(), "sha256")
 
     @operation("store/users")

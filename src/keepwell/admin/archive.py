@@ -29,7 +29,14 @@ def export_store(
     home: StrPath | None = None,
     api_key: str | None = None,
 ) -> Exported:
-    """Write every tenant of the embedded store, or of the server at `owner_url`, to one file."""
+    """Write every tenant of the embedded store, or of the server at `owner_url`, to one file.
+
+    Args:
+        path: The file to write.
+        owner_url: The owner's URL for a team's server. Default: `KEEPWELL_OWNER_URL`.
+        home: The embedded store's folder. Default: `KEEPWELL_HOME`, or your user data folder.
+        api_key: The key to act with. Default: as in `connect`.
+    """
     with _as_owner(owner_url, home, api_key) as (owner, _):
         return _written(path, None, reading.store_rows(owner))
 
@@ -42,7 +49,15 @@ def export_user(
     home: StrPath | None = None,
     api_key: str | None = None,
 ) -> Exported:
-    """Write one user's memory to a file, with a key that may inspect it. No owner is needed."""
+    """Write one user's memory to a file, with a key that may inspect it. No owner is needed.
+
+    Args:
+        path: The file to write.
+        user: Whose memory.
+        url: A PostgreSQL URL. Default: `KEEPWELL_URL`, or the embedded store.
+        home: The embedded store's folder. Default: `KEEPWELL_HOME`, or your user data folder.
+        api_key: The key to act with. Default: as in `connect`.
+    """
     scope = handle_scope({"user": user})
     with (
         _as_runtime(url, home, api_key) as (database, caller),
@@ -66,9 +81,15 @@ def import_file(
 ) -> Imported:
     """Add an export to a store, all or nothing. Doing it again changes nothing.
 
-    A single tenant's rows go to `tenant`, or else to the key's. With `user`, any other export is
-    refused. A tenant in use keeps its policy, roles and keys unless `with_settings`, and what has
-    been erased here stays out unless `revive`.
+    Args:
+        path: The export.
+        user: Refuse any file but this user's export.
+        tenant: Where a single tenant's rows go. Default: the key's tenant.
+        with_settings: Let the file's policy, roles and keys replace those of a tenant in use.
+        revive: Bring back what has been erased here.
+        owner_url: The owner's URL for a team's server. Default: `KEEPWELL_OWNER_URL`.
+        home: The embedded store's folder. Default: `KEEPWELL_HOME`, or your user data folder.
+        api_key: A key of the tenant to import into. Default: as in `connect`.
     """
     tenant = None if tenant is None else text_argument("tenant", tenant)
     with export_file.opened(Path(path)) as export:
@@ -92,7 +113,12 @@ def import_file(
 
 
 def backup(path: StrPath, *, home: StrPath | None = None) -> None:
-    """Copy the embedded store to one file, as it is at one moment. It stays in use meanwhile."""
+    """Copy the embedded store to one file, as it is at one moment. It stays in use meanwhile.
+
+    Args:
+        path: The file to write.
+        home: The embedded store's folder. Default: `KEEPWELL_HOME`, or your user data folder.
+    """
     server = _embedded(home)
     if not server.home.data.exists():
         raise NotFound(f"{server.home.path} holds no store. Check KEEPWELL_HOME.")
@@ -103,7 +129,13 @@ def backup(path: StrPath, *, home: StrPath | None = None) -> None:
 def restore_backup(
     path: StrPath, *, home: StrPath | None = None, replace: bool = False
 ) -> Restored:
-    """Put a backup in place of the embedded store. One that holds memory requires `replace`."""
+    """Put a backup in place of the embedded store.
+
+    Args:
+        path: A file that `backup` wrote.
+        home: The embedded store's folder. Default: `KEEPWELL_HOME`, or your user data folder.
+        replace: Go on even if the store holds memory.
+    """
     return backups.restore(_embedded(home), Path(path), replace=replace)
 
 
@@ -133,8 +165,8 @@ def _as_owner(
         return
     if home is None and os.environ.get("KEEPWELL_URL"):
         raise AccessDenied(
-            "On a server this takes the database's owner. Pass --owner-url, or set"
-            " KEEPWELL_OWNER_URL. Exporting one user, with --user, takes only a key."
+            "On a server this requires the database's owner. Pass --owner-url, or set"
+            " KEEPWELL_OWNER_URL. Exporting one user, with --user, requires only a key."
         )
     server = EmbeddedServer(Home(home))
     with reading.as_owner(server.owner_url()) as owner:

@@ -90,7 +90,7 @@ class Occurrence:
 
 
 @dataclass(frozen=True, slots=True)
-class Excerpt:
+class ConversationPart:
     """A part of a conversation: its prompts with the last reply, and its actions."""
 
     started_at: datetime
@@ -161,7 +161,7 @@ def prompts_containing(tx: Transaction, words: list[str]) -> list[Occurrence]:
 
 def excerpt(
     tx: Transaction, where: Occurrence, since: datetime | None, until: datetime | None
-) -> Excerpt | None:
+) -> ConversationPart | None:
     """What happened in a conversation between two times, if anything did."""
     values = {
         "scopes": [one.id for one in tx.visible if one.labels == where.scope],
@@ -178,7 +178,9 @@ def excerpt(
         **values,
     )
     dialogue = [to_turn(tx, row) for row in tx.rows(_DIALOGUE, **values)]
-    return Excerpt(span["first"], span["last"], dialogue, list(map(actions.to_action, done)))
+    return ConversationPart(
+        span["first"], span["last"], dialogue, list(map(actions.to_action, done))
+    )
 
 
 def _scope_ids(tx: Transaction) -> list[int]:

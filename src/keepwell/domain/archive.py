@@ -5,7 +5,12 @@ from dataclasses import dataclass, field
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class Exported:
-    """The rows that were written, by table. `user` is None for a whole store."""
+    """What an export wrote.
+
+    Attributes:
+        user: Whose memory, or None for a whole store.
+        rows: How many rows, by table.
+    """
 
     user: str | None
     rows: dict[str, int]
@@ -13,9 +18,14 @@ class Exported:
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class Imported:
-    """The rows that an import changed, by table, and a note on whatever it did not take.
+    """What an import changed.
 
-    `new_keys` has the first admin key of each tenant that had to be made.
+    Attributes:
+        tenants: The tenants that it went to.
+        added: How many rows are new, by table.
+        updated: How many took a later revision, by table.
+        notes: One for each thing that was left out.
+        new_keys: The first admin key of each tenant that had to be made.
     """
 
     tenants: list[str]
@@ -27,7 +37,12 @@ class Imported:
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class Restored:
-    """The migrations that an older backup needed, and the erased users whom it brought back."""
+    """What a restore did besides loading the backup.
+
+    Attributes:
+        migrations: Those that an older backup needed.
+        erased_since: Users who were erased after the backup, and are now back.
+    """
 
     migrations: list[str]
     erased_since: list[str]

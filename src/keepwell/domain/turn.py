@@ -86,7 +86,11 @@ class Turn:
         return self.name or self.role.value
 
     def source(self, span: Span | None = None) -> Source:
-        """A citation of this turn, or of `span` in it."""
+        """A citation of this turn.
+
+        Args:
+            span: The start and end of the quoted characters. Default: the whole text.
+        """
         start, end = span or (0, len(self.text))
         return Source(
             session_id=self.session_id,

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 from keepwell.formats.items import string
 
 
-class Node(NamedTuple):
+class TreeEntry(NamedTuple):
     """An entry's place in its tree. `parent` is blank at the start, and None if it is not known."""
 
     id: str
@@ -23,7 +23,7 @@ def parent_in(entry: dict[str, Any], field: str, *, may_start: bool) -> str | No
     return string(entry.get(field)) or ("" if may_start and field in entry else None)
 
 
-def rewound(entries: Iterable[Node]) -> set[int]:
+def rewound(entries: Iterable[TreeEntry]) -> set[int]:
     """The positions of the choices that another took the place of, and of their sequels."""
     nodes = list(entries)
     choices = {node.id for node in nodes if node.is_choice}
@@ -70,7 +70,7 @@ def _forks(
         entry, until = parent_of[entry], written_at.get(entry, -1)
 
 
-def _linked(nodes: list[Node], choices: set[str]) -> tuple[dict[str, str], list[str]]:
+def _linked(nodes: list[TreeEntry], choices: set[str]) -> tuple[dict[str, str], list[str]]:
     """Each entry's parent and each session's end. A gap in a chain goes on from the end so far."""
     known = {node.id for node in nodes}
     has_links = any(node.parent in known for node in nodes)  # Some writers leave every parent null.

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import Any
 
-from keepwell.formats.branches import Node, parent_in, path_to, rewound
+from keepwell.formats.branches import TreeEntry, parent_in, path_to, rewound
 from keepwell.formats.fields import Fields
 from keepwell.formats.items import (
     Event,
@@ -88,10 +88,10 @@ def _is_message(value: Any) -> bool:
     return "sender" in mapping(value)
 
 
-def _node(message: dict[str, Any]) -> Node:
+def _node(message: dict[str, Any]) -> TreeEntry:
     is_prompt = _ROLES.get(keyword(message.get("sender"))) == "user"
     parent = parent_in(message, "parent_message_uuid", may_start=is_prompt)
-    return Node(string(message.get("uuid")), parent)
+    return TreeEntry(string(message.get("uuid")), parent)
 
 
 def _abandoned(messages: list[dict[str, Any]], leaf: str) -> set[int]:

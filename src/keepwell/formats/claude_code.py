@@ -7,7 +7,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from keepwell.formats.branches import Node, parent_in, rewound
+from keepwell.formats.branches import TreeEntry, parent_in, rewound
 from keepwell.formats.claude_code_actions import actions_in
 from keepwell.formats.claude_code_answers import UserWords
 from keepwell.formats.fields import Fields
@@ -57,7 +57,7 @@ def abandoned(items: Iterable[JsonEntry]) -> set[int]:
     return rewound(_nodes(items))
 
 
-def _nodes(items: Iterable[JsonEntry]) -> Iterator[Node]:
+def _nodes(items: Iterable[JsonEntry]) -> Iterator[TreeEntry]:
     prompts: Counter[str] = Counter()
     for item in items:
         node = _node(mapping(item.value))
@@ -67,7 +67,7 @@ def _nodes(items: Iterable[JsonEntry]) -> Iterator[Node]:
         prompts[node.session] += node.is_choice
 
 
-def _node(entry: dict[str, Any]) -> Node:
+def _node(entry: dict[str, Any]) -> TreeEntry:
     kind = keyword(entry.get("type"))
     roles = {role for role, text in _parts(entry) or () if text} if kind == "user" else set()
     blocks = mappings(mapping(entry.get("message")).get("content"))
@@ -75,7 +75,7 @@ def _node(entry: dict[str, Any]) -> Node:
     is_main = kind in ("user", "assistant") and not is_result and not entry.get("isSidechain")
     # A compaction or a slash command may have no parent either, but it takes nothing back.
     is_prompt = is_main and "user" in roles
-    return Node(
+    return TreeEntry(
         string(entry.get("uuid")),
         parent_in(entry, "parentUuid", may_start=is_prompt),
         string(entry.get("sessionId")),

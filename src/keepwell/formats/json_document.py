@@ -64,12 +64,12 @@ class Document:
             yield Problem(f"line {self._line}", "the file is cut off; what came before was read")
 
     def _margin(self) -> str:
-        """The line break and blanks before the value at hand, if it starts its line."""
+        """The line break and blanks before the current value, if it starts its line."""
         margin = self._buffer[max(self._at - self._column, 0) : self._at]
         return margin if margin.isspace() and margin[0] == "\n" else ""
 
     def _after_failure(self, error: Exception) -> Iterator[Value]:
-        """Read more, or else give up the value at hand and move to the next."""
+        """Read more, or else give up the current value and move to the next."""
         buffer, at = self._buffer, self._at
         boundary = self._boundary()
         following = boundary and not _may_go_on(error) and boundary.search(buffer, at + 1)
@@ -111,7 +111,7 @@ class Document:
         return re.compile(rf",\s*{re.escape(first)}")
 
     def _reach_value(self) -> bool:
-        """Move past commas and blanks, with enough in hand to tell what comes. False at the end."""
+        """Move past commas and blanks, with enough read to tell what comes. False at the end."""
         while True:
             self._move(_GAP.match(self._buffer, self._at).end())  # type: ignore[union-attr]
             if len(self._buffer) - self._at > _LOOK_AHEAD or not self._read_more():

@@ -9,7 +9,7 @@ from typing import Any
 
 from keepwell.domain.action import Action
 from keepwell.formats.actions import called, finished
-from keepwell.formats.branches import Node, parent_in, rewound
+from keepwell.formats.branches import TreeEntry, parent_in, rewound
 from keepwell.formats.items import (
     Did,
     Event,
@@ -61,7 +61,7 @@ def abandoned(items: Iterable[JsonEntry]) -> set[int]:
     return rewound(_nodes(mapping(item.value) for item in items))
 
 
-def _nodes(entries: Iterable[dict[str, Any]]) -> Iterator[Node]:
+def _nodes(entries: Iterable[dict[str, Any]]) -> Iterator[TreeEntry]:
     session = ""
     for entry in entries:
         kind, own_id = keyword(entry.get("type")), string(entry.get("id"))
@@ -69,7 +69,7 @@ def _nodes(entries: Iterable[dict[str, Any]]) -> Iterator[Node]:
         if kind == "session":
             session = own_id
         may_start = role in ("user", None) and kind != "compaction"
-        yield Node(
+        yield TreeEntry(
             own_id,
             parent_in(entry, "parentId", may_start=may_start),
             session,

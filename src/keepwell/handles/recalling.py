@@ -149,6 +149,9 @@ class RecallingCalls(ScopedHandle):
         """Encode what this handle may edit and the store's encoder has not. Says how many rows.
 
         If it is interrupted, calling it again carries on.
+
+        Args:
+            on_progress: Is given a count of rows after each batch.
         """
         return reindex(self._begin, self._resources.encoder, on_progress)
 

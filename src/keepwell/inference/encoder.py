@@ -18,10 +18,18 @@ class Encoder(Protocol):
         """Stored with every vector. Vectors of two identities are never compared."""
 
     def encode(self, texts: Sequence[str]) -> Floats:
-        """One row for each text."""
+        """One row for each text.
+
+        Args:
+            texts: The passages to be stored.
+        """
 
     def encode_query(self, query: str) -> Floats:
-        """The vector of a query, for which some models want a prefix."""
+        """The vector of a query, for which some models want a prefix.
+
+        Args:
+            query: What is searched for.
+        """
 
 
 class TextRefused(Unavailable):

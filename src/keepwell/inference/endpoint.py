@@ -19,7 +19,13 @@ _REFUSALS = (400, 413, 422)  # Servers use each of these for too many texts, or 
 
 
 class EndpointEncoder:
-    """`model` at `base_url`. The key is `api_key`, or else `KEEPWELL_ENCODER_API_KEY`."""
+    """An embedding model behind an OpenAI-compatible endpoint.
+
+    Args:
+        base_url: Such as `https://host/v1`.
+        model: The model's name there.
+        api_key: The endpoint's key. Default: `KEEPWELL_ENCODER_API_KEY`.
+    """
 
     def __init__(self, base_url: str, model: str, *, api_key: str | None = None) -> None:
         url = base_url.rstrip("/").removesuffix("/embeddings")

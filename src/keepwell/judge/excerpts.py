@@ -22,7 +22,7 @@ T = TypeVar("T")
 
 
 @dataclass(frozen=True, slots=True)
-class Excerpt:
+class SentTurn:
     """A user's turn as it is sent. `spans` are the parts that are shown, and may be quoted."""
 
     turn: Turn
@@ -46,7 +46,7 @@ class Excerpt:
         return next((match.span() for match in found if match), None)
 
 
-def excerpts_of(turns: Sequence[Turn], after: int) -> Iterator[Excerpt]:
+def excerpts_of(turns: Sequence[Turn], after: int) -> Iterator[SentTurn]:
     """The turns past position `after` that hold words of the user's. Earlier ones give context."""
     own = own_spans(turns)
     reply: Turn | None = None
@@ -55,11 +55,11 @@ def excerpts_of(turns: Sequence[Turn], after: int) -> Iterator[Excerpt]:
             reply = turn
         elif turn.role is Role.USER:
             if turn.position > after and (spans := _shown(turn, own[turn.id])):
-                yield Excerpt(turn, spans, _ending(reply.text) if reply else "")
+                yield SentTurn(turn, spans, _ending(reply.text) if reply else "")
             reply = None
 
 
-def batches(items: Iterable[T], excerpt_of: Callable[[T], Excerpt | None]) -> Iterator[list[T]]:
+def batches(items: Iterable[T], excerpt_of: Callable[[T], SentTurn | None]) -> Iterator[list[T]]:
     """`items` in order, in groups large enough to share the cost of the instructions."""
     batch: list[T] = []
     turns = characters = 0

@@ -9,7 +9,7 @@ from keepwell.domain.tokens import estimate_tokens
 from keepwell.domain.usage import TokenUsage
 from keepwell.inference.llm import BadReply, Completion, LanguageModel, completion_of, parsed
 from keepwell.judge import prompt, rulings
-from keepwell.judge.excerpts import Excerpt
+from keepwell.judge.excerpts import SentTurn
 from keepwell.judge.ledger import Ledger
 from keepwell.judge.rulings import Ruling
 
@@ -36,7 +36,7 @@ class Judge:
 
     def ask(
         self,
-        excerpts: Sequence[Excerpt],
+        excerpts: Sequence[SentTurn],
         known: Mapping[str, Record],
         on_usage: Callable[[TokenUsage], None],
     ) -> tuple[list[Ruling], list[str]]:

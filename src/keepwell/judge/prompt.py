@@ -8,7 +8,7 @@ from typing import Any
 from pydantic import BaseModel
 
 from keepwell.domain.record import Record
-from keepwell.judge.excerpts import Excerpt
+from keepwell.judge.excerpts import SentTurn
 from keepwell.secrets import mask
 
 INSTRUCTIONS = """\
@@ -102,7 +102,7 @@ _ITEM = _object(
 SCHEMA = _object(memories={"type": "array", "items": _ITEM})
 
 
-def request(excerpts: Sequence[Excerpt], known: Mapping[str, Record]) -> str:
+def request(excerpts: Sequence[SentTurn], known: Mapping[str, Record]) -> str:
     """A header line, then JSON with a line for each record and turn. Turns count from 1."""
     records = [
         _line({"id": name, "text": mask(record.text)[:_RECORD_CHARACTERS]})
@@ -115,7 +115,7 @@ def request(excerpts: Sequence[Excerpt], known: Mapping[str, Record]) -> str:
     return f'{_HEADER}\n{{"known": {_array(records)},\n"conversations": {_array(conversations)}}}'
 
 
-def _turn(number: int, excerpt: Excerpt) -> dict[str, object]:
+def _turn(number: int, excerpt: SentTurn) -> dict[str, object]:
     before = {"assistant": excerpt.reply_before} if excerpt.reply_before else {}
     return {"turn": number, **before, "user": excerpt.text}
 

@@ -18,7 +18,7 @@ from keepwell.domain.turn import Turn
 from keepwell.domain.usage import TokenUsage
 from keepwell.inference.encoder import Encoder
 from keepwell.inference.llm import BadReply
-from keepwell.judge.excerpts import LEAD_IN_TURNS, Excerpt, batches, excerpts_of
+from keepwell.judge.excerpts import LEAD_IN_TURNS, SentTurn, batches, excerpts_of
 from keepwell.judge.judge import Judge
 from keepwell.judge.rulings import Ruling
 from keepwell.language.authorship import own_sentences
@@ -90,7 +90,7 @@ def send_to_review(begin: Begin, ids: Collection[str]) -> SentToReview:
         )
 
 
-def _rulings(judge: Judge, batch: Sequence[Excerpt], spent: list[TokenUsage]) -> Iterator[Ruling]:
+def _rulings(judge: Judge, batch: Sequence[SentTurn], spent: list[TokenUsage]) -> Iterator[Ruling]:
     try:
         yield from judge.ask(batch, {}, spent.append)[0]
     except BadReply:

@@ -8,7 +8,7 @@ from keepwell.domain.record import Record, Source
 from keepwell.domain.text import Span, storable
 from keepwell.domain.turn import Turn
 from keepwell.judge import prompt
-from keepwell.judge.excerpts import Excerpt
+from keepwell.judge.excerpts import SentTurn
 from keepwell.judge.prompt import JudgeReply, ReplyItem
 
 _KEY_CHARACTERS = 60
@@ -51,7 +51,7 @@ def cites(record: Record, turn: Turn, span: Span) -> bool:
 
 
 def checked(
-    reply: JudgeReply, excerpts: Sequence[Excerpt], known: Collection[str]
+    reply: JudgeReply, excerpts: Sequence[SentTurn], known: Collection[str]
 ) -> tuple[list[Ruling], list[str]]:
     """The rulings in the order of their turns, and why each of the other items was dropped."""
     rulings, dropped, ids = [], [], set(known)
@@ -65,7 +65,7 @@ def checked(
     return sorted(rulings, key=lambda ruling: order[ruling.turn.id]), dropped
 
 
-def _ruling(item: ReplyItem, excerpts: Sequence[Excerpt], ids: Collection[str]) -> Ruling:
+def _ruling(item: ReplyItem, excerpts: Sequence[SentTurn], ids: Collection[str]) -> Ruling:
     kind, scope, relation = (
         (value or "").strip().lower() for value in (item.kind, item.scope, item.relation)
     )
@@ -90,7 +90,7 @@ def _ruling(item: ReplyItem, excerpts: Sequence[Excerpt], ids: Collection[str]) 
     )
 
 
-def _located(item: ReplyItem, excerpts: Sequence[Excerpt]) -> tuple[Turn, Span]:
+def _located(item: ReplyItem, excerpts: Sequence[SentTurn]) -> tuple[Turn, Span]:
     if 1 <= item.turn <= len(excerpts):
         excerpt = excerpts[item.turn - 1]
         if span := excerpt.locate(item.quote):

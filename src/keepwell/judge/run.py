@@ -17,7 +17,7 @@ from keepwell.domain.record import Record
 from keepwell.domain.usage import TokenUsage
 from keepwell.inference.encoder import Encoder
 from keepwell.inference.llm import BadReply
-from keepwell.judge.excerpts import LEAD_IN_TURNS, Excerpt, batches, excerpts_of
+from keepwell.judge.excerpts import LEAD_IN_TURNS, SentTurn, batches, excerpts_of
 from keepwell.judge.judge import Judge
 from keepwell.judge.rulings import Ruling
 from keepwell.judge.writer import RulingWriter
@@ -33,7 +33,7 @@ class _Unread:
     """Turns that are marked as read together. At most the last of them is sent."""
 
     turns: TurnRange
-    excerpt: Excerpt | None = None
+    excerpt: SentTurn | None = None
 
     @property
     def session(self) -> tuple[int, str]:
@@ -135,7 +135,7 @@ class JudgeRun:
             outcomes += writer.outcomes
         self._report.judged += len(read)
 
-    def _known(self, excerpts: Sequence[Excerpt]) -> dict[str, Record]:
+    def _known(self, excerpts: Sequence[SentTurn]) -> dict[str, Record]:
         """The records to show, by the short ids under which they are shown."""
         limit = min(_FEWEST_KNOWN + len(excerpts), _MOST_KNOWN)
         scope = {"scope": excerpts[0].turn.scope, "look_down": False}
@@ -155,7 +155,7 @@ class JudgeRun:
             for text, vector in zip(texts, self._encoder.encode(texts), strict=True)
         }
 
-    def _account(self, usage: TokenUsage, excerpts: Sequence[Excerpt]) -> None:
+    def _account(self, usage: TokenUsage, excerpts: Sequence[SentTurn]) -> None:
         report = self._report
         report.usage = (report.usage or TokenUsage()) + usage
         with self._begin() as tx:
@@ -194,7 +194,7 @@ class JudgeRun:
         report.proposed = [record for record in present if record.stage is Stage.PROPOSED]
 
 
-def _still_stored(tx: Transaction, excerpts: Sequence[Excerpt]) -> list[Excerpt]:
+def _still_stored(tx: Transaction, excerpts: Sequence[SentTurn]) -> list[SentTurn]:
     stored = judging.stored_turns(tx, [excerpt.turn.id for excerpt in excerpts])
     return [excerpt for excerpt in excerpts if excerpt.turn.id in stored]
 

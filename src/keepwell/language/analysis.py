@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from enum import StrEnum, auto
 from functools import lru_cache
 
-from keepwell.language.changes import Change, ChangeKind, stated_change
+from keepwell.language.changes import ChangeKind, StatedChange, stated_change
 from keepwell.language.lexicon import cue
 from keepwell.language.sentences import Span, sentences
 from keepwell.language.words import Word, content, words
@@ -52,7 +52,7 @@ class Clause:
     is_conditional: bool
     certainty: Certainty
     duration: Duration
-    change: Change | None
+    change: StatedChange | None
 
 
 _JOINT = re.compile(
@@ -162,7 +162,7 @@ def _certainty(clause: str, frame: Certainty | None) -> Certainty:
     return frame or Certainty.STATED
 
 
-def _is_negated(clause: str, change: Change | None) -> bool:
+def _is_negated(clause: str, change: StatedChange | None) -> bool:
     """The "not" of "use X, not Y" denies only Y, and one in a condition only the condition."""
     if change and change.kind is not ChangeKind.UPDATED:
         return change.kind is ChangeKind.ENDED

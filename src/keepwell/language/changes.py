@@ -20,7 +20,7 @@ class ChangeKind(StrEnum):
 
 
 @dataclass(frozen=True, slots=True)
-class Change:
+class StatedChange:
     """That for `subject`, `new` has taken the place of `old`. Each is stems in order, or empty.
 
     `old_span` covers the old value and the words that bring it in. A change `is_plain` unless it
@@ -45,7 +45,9 @@ def may_state_change(text: str) -> bool:
     return any(hint in text for hint in word_list("changes.hint"))
 
 
-def stated_change(clause: str, start: int, words: Sequence[Word], lead_in: str) -> Change | None:
+def stated_change(
+    clause: str, start: int, words: Sequence[Word], lead_in: str
+) -> StatedChange | None:
     """The change that a clause states. It stands at `start` in its text, after `lead_in`."""
     if len(clause) > _MAX_CHARS:
         return None
@@ -55,15 +57,15 @@ def stated_change(clause: str, start: int, words: Sequence[Word], lead_in: str) 
             if found := form.search(clause):
                 return _read(kind, found, start, words)
     if cue("changes.marker").search(clause) or cue("changes.correction").search(lead_in):
-        return Change(ChangeKind.UPDATED, subject=content(words))
+        return StatedChange(ChangeKind.UPDATED, subject=content(words))
     if cue("changes.weak_marker").search(clause):
-        return Change(ChangeKind.UPDATED, subject=content(words), is_plain=False)
+        return StatedChange(ChangeKind.UPDATED, subject=content(words), is_plain=False)
     return None
 
 
 def _read(
     kind: ChangeKind, found: re.Match[str], start: int, words: Sequence[Word]
-) -> Change | None:
+) -> StatedChange | None:
     def stems(span: Span) -> tuple[str, ...]:
         return content(word for word in words if span[0] <= word.start - start < span[1])
 
@@ -85,4 +87,4 @@ def _read(
         first = brought_in.start()
     new = stems(spans.get("new", (0, 0)))
     is_plain = not cue("changes.unfinished").search(clause)
-    return Change(kind, stems(old), new, subject, (start + first, start + last), is_plain)
+    return StatedChange(kind, stems(old), new, subject, (start + first, start + last), is_plain)

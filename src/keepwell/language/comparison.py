@@ -10,7 +10,7 @@ from dataclasses import dataclass
 from itertools import pairwise, product, takewhile
 
 from keepwell.language.analysis import Certainty, Duration, analyze
-from keepwell.language.changes import Change, ChangeKind, may_state_change
+from keepwell.language.changes import ChangeKind, StatedChange, may_state_change
 from keepwell.language.lexicon import cue, word_list
 from keepwell.language.terms import index_terms
 from keepwell.language.values import LINKS, SPEAKER, Assertion, Value, assertions, is_description
@@ -94,7 +94,7 @@ def _grammar(text: str) -> list[str]:
     return [word.stem for word in words(text) if not word.is_content]
 
 
-def _changes(text: str) -> list[Change]:
+def _changes(text: str) -> list[StatedChange]:
     clauses = analyze(text) if may_state_change(text) else ()
     return [clause.change for clause in clauses if clause.change]
 

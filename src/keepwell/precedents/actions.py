@@ -26,7 +26,7 @@ _LOOKING_TOOLS = ("Grep", "Glob", "LS", "WebSearch", "WebFetch", "TodoWrite", "T
 
 
 @dataclass(frozen=True, slots=True)
-class Action:
+class PlannedAction:
     """Something about to be done: its text, stems, effects and kinds of tool."""
 
     text: str
@@ -35,7 +35,7 @@ class Action:
     families: frozenset[str]
 
 
-def read_action(given: object) -> Action:
+def read_action(given: object) -> PlannedAction:
     """An action from text, or from a tool call as `{"tool_name": ..., "tool_input": {...}}`."""
     if isinstance(given, Mapping):
         tool, arguments = given.get("tool_name"), given.get("tool_input", {})
@@ -50,7 +50,7 @@ def read_action(given: object) -> Action:
     families = {tool.family for effect in done for tool in effect.tools}
     if parts(DATABASE) <= words.union(*(effect.words for effect in done)):
         families.add(DATABASE)
-    return Action(text, words, done, frozenset(families))
+    return PlannedAction(text, words, done, frozenset(families))
 
 
 def _call_effects(tool: str, arguments: Mapping[str, Any], text: str) -> Iterator[Effect]:

@@ -16,7 +16,7 @@ from keepwell.language.rules import (
     read_rule,
 )
 from keepwell.language.topics import rule_topics
-from keepwell.precedents.actions import Action
+from keepwell.precedents.actions import PlannedAction
 from keepwell.precedents.violations import conflict, shares_a_job
 
 _FEWEST_CHOICES = 10
@@ -25,7 +25,7 @@ _NOT_RULES = ("hypothesis", "identity", "person", "source-map")
 
 
 def find_precedents(
-    tx: Transaction, action: Action, related: Sequence[Hit], session: str | None, limit: int
+    tx: Transaction, action: PlannedAction, related: Sequence[Hit], session: str | None, limit: int
 ) -> list[Precedent]:
     """Conflicts first, then the rules on the same job, then those among the `related` hits.
 
@@ -75,7 +75,7 @@ def _overtaken(found: list[Record], rules: dict[str, Rule]) -> set[str]:
 
 
 def _judged(
-    record: Record, action: Action, rule: Rule, every: Sequence[Choice], session: str | None
+    record: Record, action: PlannedAction, rule: Rule, every: Sequence[Choice], session: str | None
 ) -> Precedent:
     is_for_task = is_task_scope(record.scope) or (
         session is not None and any(source.session_id == session for source in record.sources)

@@ -16,7 +16,7 @@ from keepwell.language.rules import (
     parts,
 )
 from keepwell.language.tools import DATABASE, identifiers
-from keepwell.precedents.actions import Action
+from keepwell.precedents.actions import PlannedAction
 from keepwell.precedents.effects import Effect
 
 _PLACES = parts(entry("rules.place"))
@@ -32,7 +32,7 @@ class Conflict:
 
 
 def conflict(
-    action: Action, rule: Rule, every: Sequence[Choice], is_for_task: bool
+    action: PlannedAction, rule: Rule, every: Sequence[Choice], is_for_task: bool
 ) -> Conflict | None:
     """The plainest conflict, if any.
 
@@ -52,7 +52,7 @@ def conflict(
     return max(found, default=None)
 
 
-def shares_a_job(action: Action, rule: Rule) -> bool:
+def shares_a_job(action: PlannedAction, rule: Rule) -> bool:
     """Whether the action involves the kind of tool that the rule chooses or forbids."""
     ruled = [*(ban.tools for ban in rule.bans), *(choice.tools for choice in rule.choices)]
     return any(tool.family in action.families for tools in ruled for tool in tools)
