@@ -1,4 +1,4 @@
-.PHONY: demo test test-agents test-dependencies lint setup
+.PHONY: demo docs test test-agents test-dependencies lint setup
 
 # Installs Keepwell into .venv, reads examples/ and asks about the database.
 demo:
@@ -13,6 +13,10 @@ test-dependencies:
 # The real Claude Code, Codex and llama.cpp, against servers on loopback.
 test-agents:
 	@scripts/test-agents
+
+# Builds the manual into site/.
+docs: setup
+	@.venv/bin/mkdocs build
 
 lint:
 	@scripts/lint

@@ -127,3 +127,12 @@ def test_the_start_of_several_ids_changes_nothing(cli, mem, monkeypatch):
     mem.remember("Bo owns the templates")
     assert "Several records" in cli("revoke", "abcd").err
     assert len(list(mem.records())) == 2
+
+
+def test_settings_marks_what_is_set_and_names_a_misspelling(cli, api_key, monkeypatch):
+    monkeypatch.setenv("KEEPWELL_APIKEY", "anything")
+    result = cli("settings")
+    assert "KEEPWELL_API_KEY (set)" in result.out
+    assert "KEEPWELL_URL\n" in result.out
+    assert api_key not in result.out
+    assert result.err == "warning: nothing reads KEEPWELL_APIKEY. Did you mean KEEPWELL_API_KEY?\n"

@@ -13,20 +13,13 @@ import typer
 from keepwell.cli.group import LazyGroup
 from keepwell.domain.errors import KeepwellError
 
-_SETTINGS = """\
-\b
-Settings:
-  KEEPWELL_HOME     The embedded store's folder
-  KEEPWELL_URL      A PostgreSQL or a Keepwell server to use instead
-  KEEPWELL_API_KEY  The key for it
-  KEEPWELL_USER     Whose memory to use
-"""
+_EPILOG = "`keepwell settings` lists the environment variables, such as KEEPWELL_HOME."
 
 
 def build_app() -> typer.Typer:
     """The application. `sections.py` lists its commands."""
     app = typer.Typer(
-        cls=LazyGroup, epilog=_SETTINGS, pretty_exceptions_enable=False, rich_markup_mode=None
+        cls=LazyGroup, epilog=_EPILOG, pretty_exceptions_enable=False, rich_markup_mode=None
     )
     app.callback(invoke_without_command=True)(_root)
     return app

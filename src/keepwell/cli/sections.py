@@ -64,6 +64,7 @@ SECTIONS = {
         Command("policy", "policy", "Read or change the write policy.", "show"),
         Command("traces", "recall", "Show what was recalled lately, and why."),
         Command("reindex", "recall", "Encode what lacks this encoder's vectors."),
+        Command("settings", "settings", "List the environment variables."),
         Command("stop", "stop", "End every process of this home."),
     ],
     "Data": [
