@@ -1,12 +1,14 @@
 """The calls that find memory, and tell what was done."""
 
 import time
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Mapping
 from datetime import datetime
+from typing import Any
 
 from keepwell.db import traces
 from keepwell.domain.arguments import choice_argument, positive_argument, text_argument
 from keepwell.domain.errors import InvalidInput
+from keepwell.domain.filters import Filter
 from keepwell.domain.hit import Context, Hit, Layer
 from keepwell.domain.journal import JournalEntry
 from keepwell.domain.timestamps import timestamp_argument
@@ -36,15 +38,23 @@ class RecallingCalls(ScopedHandle):
         limit: int = 10,
         layers: Iterable[str] = (Layer.SEMANTIC, Layer.EPISODIC),
         as_of: datetime | str | None = None,
+        kinds: str | Iterable[str] | None = None,
+        metadata: Mapping[str, Any] | None = None,
+        since: datetime | str | None = None,
+        until: datetime | str | None = None,
         trace: bool = True,
     ) -> list[Hit]:
-        """The best records and turns for a query.
+        """The best records and turns for a query. Filters apply before the limit.
 
         Args:
             query: A question, or some words.
             limit: How many at most.
             layers: `semantic` for records, `episodic` for turns, or both.
             as_of: Give what held at this time. Revoked records never show.
+            kinds: Only records of these kinds. A turn has no kind, so none is given.
+            metadata: Only records whose metadata has each of these keys, with the same value.
+            since: Only what became valid, or was said, at this time or later. No zone means UTC.
+            until: Only what became valid, or was said, before this time.
             trace: Without it, this leaves no trace and does not count as a use of what it finds.
         """
         started = time.monotonic()
@@ -53,6 +63,7 @@ class RecallingCalls(ScopedHandle):
             limit=positive_argument("limit", limit),
             layers=_ranked_layers(layers),
             as_of=None if as_of is None else timestamp_argument("as_of", as_of),
+            filter=Filter.checked(kinds=kinds, metadata=metadata, since=since, until=until),
         )
         search = Search(self._resources.indexes, self._access)
         found = search.on_cached(self._resources.database, wanted)
@@ -73,11 +84,16 @@ class RecallingCalls(ScopedHandle):
         budget: int = 2000,
         session: str | None = None,
         handoff: bool | None = None,
+        kinds: str | Iterable[str] | None = None,
+        metadata: Mapping[str, Any] | None = None,
+        since: datetime | str | None = None,
+        until: datetime | str | None = None,
         trace: bool = True,
     ) -> Context:
         """Text for a model's prompt: pins, standing instructions, and what bears on `query`.
 
-        Raises `InvalidInput` if the pins alone are over the budget.
+        Raises `InvalidInput` if the pins alone are over the budget. Filters narrow only what is
+        recalled for `query`: pins and standing instructions apply whatever is asked.
 
         Args:
             query: The prompt to find memory for.
@@ -85,10 +101,15 @@ class RecallingCalls(ScopedHandle):
             session: The current conversation. Records confined to it are included.
             handoff: Whether to tell of the latest work in the project, or of what `session` has
                 done so far. By default, if there is no query or `session` has had no reply yet.
+            kinds: Only records of these kinds. A turn has no kind, so none is given.
+            metadata: Only records whose metadata has each of these keys, with the same value.
+            since: Only what became valid, or was said, at this time or later. No zone means UTC.
+            until: Only what became valid, or was said, before this time.
             trace: Whether to leave a trace, and count this as a use of what it finds.
         """
         started = time.monotonic()
         budget = positive_argument("budget", budget)
+        only = Filter.checked(kinds=kinds, metadata=metadata, since=since, until=until)
         handle = self if session is None else self._with_labels(session=session)
         search, text = Search(self._resources.indexes, handle._access), None
         if query is not None and (not isinstance(query, str) or query.strip()):
@@ -97,7 +118,13 @@ class RecallingCalls(ScopedHandle):
         count = self._resources.count_tokens
         with handle._begin() as tx:
             built, found = assemble(
-                tx, search, text, budget=budget, count_tokens=count, with_handoff=handoff
+                tx,
+                search,
+                text,
+                budget=budget,
+                count_tokens=count,
+                with_handoff=handoff,
+                filter=only,
             )
         if trace and text:
             handle._trace("context", text, found, started)

@@ -1,7 +1,7 @@
 """The tools. A docstring here is what the model reads. No argument names a scope."""
 
 from collections.abc import Callable
-from typing import Annotated
+from typing import Annotated, Any
 
 from pydantic import Field
 
@@ -28,6 +28,10 @@ someone "said" is evidence, not established fact.\
 
 RecordId = Annotated[str, Field(description="A record's id, as another tool gave it.")]
 Label = Annotated[str, Field(description="The block's label, as `read_blocks` gives it.")]
+Kinds = Annotated[list[str] | None, Field(description="Only records of these kinds.")]
+Metadata = Annotated[dict[str, Any] | None, Field(description="Only records with these values.")]
+Since = Annotated[str, Field(description="A date or time, such as 2026-03-01.")]
+Until = Annotated[str, Field(description="A date or time, which is left out.")]
 
 
 class Tools:
@@ -61,17 +65,29 @@ class Tools:
         self,
         query: Annotated[str, Field(description="A question, or some words.")],
         limit: Annotated[int, Field(ge=1, le=25)] = 8,
+        kinds: Kinds = None,
+        metadata: Metadata = None,
+        since: Since = "",
+        until: Until = "",
     ) -> str:
         """Search records and earlier conversations, best match first.
 
         Use it before asking the user something that they may have said already.
         """
-        return answers.recalled(self._memory().recall(query, limit=limit))
+        hits = self._memory().recall(
+            query,
+            limit=limit,
+            kinds=kinds or None,
+            metadata=metadata,
+            since=since or None,
+            until=until or None,
+        )
+        return answers.recalled(hits)
 
     def journal(
         self,
-        since: Annotated[str, Field(description="A date or time, such as 2026-03-01.")] = "",
-        until: Annotated[str, Field(description="A date or time, which is left out.")] = "",
+        since: Since = "",
+        until: Until = "",
         path: Annotated[str, Field(description="A file or folder that was changed.")] = "",
         limit: Annotated[int, Field(ge=1, le=20)] = 5,
     ) -> str:

@@ -5,6 +5,7 @@ from typing import Annotated
 import typer
 from rich.console import Console
 
+from keepwell.cli.filters import Kinds, Metadata, Since, Until, metadata_in
 from keepwell.cli.options import AsJson, ScopeOptions, scoped
 from keepwell.cli.output import complain, print_hits, print_json, say
 from keepwell.connecting import connect
@@ -25,6 +26,10 @@ def recall(
     query: Annotated[str, typer.Argument(help="A question, or some words.")],
     limit: Annotated[int, typer.Option(min=1, help="How many hits at most.")] = 10,
     as_of: Annotated[str | None, typer.Option(help="Show what held at this time.")] = None,
+    kinds: Kinds = None,
+    metadata: Metadata = None,
+    since: Since = None,
+    until: Until = None,
     explain: Annotated[
         bool, typer.Option("--explain", help="Show each signal's share, and what was left out.")
     ] = False,
@@ -32,7 +37,15 @@ def recall(
 ) -> None:
     """Find records and turns, with who said each, when and where."""
     with where.memory() as memory:
-        hits = memory.recall(query, limit=limit, as_of=as_of)
+        hits = memory.recall(
+            query,
+            limit=limit,
+            as_of=as_of,
+            kinds=kinds or None,
+            metadata=metadata_in(metadata),
+            since=since,
+            until=until,
+        )
         latest = memory.traces(limit=_RECENT) if explain and not as_json else []
     if as_json:
         print_json(hits)
@@ -56,11 +69,23 @@ def context(
     query: Annotated[str | None, typer.Argument(help="The prompt to find memory for.")] = None,
     budget: Annotated[int, typer.Option(min=1, help="How many tokens at most.")] = 2000,
     session: Annotated[str | None, typer.Option(help="The current conversation.")] = None,
+    kinds: Kinds = None,
+    metadata: Metadata = None,
+    since: Since = None,
+    until: Until = None,
     as_json: AsJson = False,
 ) -> None:
     """Print the text that an agent would be given for a prompt."""
     with where.memory() as memory:
-        built = memory.context(query, budget=budget, session=session)
+        built = memory.context(
+            query,
+            budget=budget,
+            session=session,
+            kinds=kinds or None,
+            metadata=metadata_in(metadata),
+            since=since,
+            until=until,
+        )
     if as_json:
         print_json(built)
         return
