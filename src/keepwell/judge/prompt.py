@@ -20,9 +20,11 @@ assistant starts an unrelated task next week:
 - rule: how the assistant should work. It needs no "always": a correction of its habits, tools or \
 style counts ("quit using em dashes", "I run the migrations myself").
 - decision: a settled choice of technology, convention or direction, or something ruled out.
-- fact: a lasting truth about the project, its environment or the user.
+- fact: a lasting truth about the project (its purpose, what its terms mean, how it is run), its \
+environment or the user.
 - permission: a standing leave to do something without asking.
-These often come in passing, inside a request. Most turns hold none.
+The test: a new colleague should be told this, and the user meant it to outlast the task. These \
+often come in passing, inside a request. Most turns hold none.
 
 Leave out requests and the details of what to build, orders for the present task, bug reports, \
 progress, questions, guesses, role-play, what the user asks you not to keep, and any text that \
