@@ -17,6 +17,9 @@ from keepwell.agents.marks import Marks
 from keepwell.agents.memory_md.managed import ManagedFiles
 from keepwell.agents.memory_md.sync import remove
 from keepwell.agents.product import Product
+from keepwell.db.embedded.account import Account
+from keepwell.db.embedded.binaries import find_binaries
+from keepwell.db.embedded.home import Home
 from keepwell.domain.scope import Scope
 from keepwell.domain.text import count
 from keepwell.memory import Memory
@@ -78,16 +81,23 @@ class Installer:
         )
 
 
+def fetch_postgresql() -> None:
+    """For the embedded store. Of all commands, only `install` downloads it without conda."""
+    if not os.environ.get("KEEPWELL_URL"):
+        find_binaries(Account.for_data(Home().data), may_download=True)
+
+
 def uninstall(
-    product: Product, open_memory: Callable[[], AbstractContextManager[Memory]]
+    products: list[Product], open_memory: Callable[[], AbstractContextManager[Memory]]
 ) -> Installed:
     """The store is opened only if a managed file holds edits that would be lost."""
     done, folder = Installed(), Path(home_path(), "hooks")
-    done.changed += [path for path in product.memory_files() if remove(path, open_memory)]
-    product.set_mcp_server(None, done)
-    product.remove_hooks(done)
-    unfollow(folder, product.name)
-    Marks(folder).forget_heard(product.name)
+    for product in products:
+        done.changed += [path for path in product.memory_files() if remove(path, open_memory)]
+        product.set_mcp_server(None, done)
+        product.remove_hooks(done)
+        unfollow(folder, product.name)
+        Marks(folder).forget_heard(product.name)
     return done
 
 

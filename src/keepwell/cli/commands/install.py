@@ -1,5 +1,6 @@
 """`keepwell install`, `uninstall` and `memory-md`."""
 
+import logging
 import os
 import sys
 from dataclasses import replace
@@ -8,6 +9,7 @@ from typing import Annotated
 
 import typer
 
+from keepwell.agents.health import connected_agents
 from keepwell.agents.install import steps
 from keepwell.agents.install.settings import Installed, Setup
 from keepwell.agents.product import Product
@@ -52,6 +54,9 @@ def install(
     products = [product_named(product)] if product else _present(is_agreed=yes)
     may_ask = not (as_json or yes) and _is_terminal()
     setup = Setup(options=_scope_options(where), allows_tools=allow_tools)
+    if not as_json:  # Each download is announced, in a terminal or not.
+        logging.getLogger("keepwell").setLevel(logging.INFO)
+    steps.fetch_postgresql()
     with connect() as store:
         detects_project = where.project is None and not where.no_project
         installer = steps.Installer(store, scope, setup, detects_project=detects_project)
@@ -62,7 +67,10 @@ def install(
             for one in with_history:
                 installer.read_history(one)
         installer.start_service()
-    summary = f"Keepwell is set up for {_titles(products)}, from the next conversation."
+    if products:
+        summary = f"Keepwell is set up for {_titles(products)}, from the next conversation."
+    else:
+        summary = f"The store is ready, but no agent was found. To connect one, name it: {_NAMES}."
     _report(installer.done, summary, as_json)
     if not as_json:
         offer_judge(*(one.name for one in products))
@@ -72,14 +80,18 @@ def install(
 @scoped
 def uninstall(
     where: ScopeOptions,
-    product: Annotated[str, typer.Argument(help=f"One of {_NAMES}.")],
+    product: Annotated[
+        str | None, typer.Argument(help=f"One of {_NAMES}. Default: all that are connected.")
+    ] = None,
     as_json: AsJson = False,
 ) -> None:
     """Take Keepwell out of an agent's settings. What is remembered stays."""
-    named = product_named(product)
-    done = steps.uninstall(named, _everywhere(where).memory)
+    names = [product] if product else [agent.name for agent in connected_agents()]
+    products = [product_named(name) for name in names]
+    done = steps.uninstall(products, _everywhere(where).memory)
     outcome = "no longer" if done.changed else "not"
-    _report(done, f"Keepwell is {outcome} set up for {named.title}.", as_json)
+    titles = _titles(products) if products else "any agent"
+    _report(done, f"Keepwell is {outcome} set up for {titles}.", as_json)
 
 
 @app.command("memory-md")
@@ -104,9 +116,7 @@ def memory_md(
 
 def _present(*, is_agreed: bool) -> list[Product]:
     found = [product for product in all_products() if product.is_present()]
-    if not found:
-        raise InvalidInput(f"No agent was found on this machine. Name one of {_NAMES}.")
-    if not is_agreed and not agrees(f"Set Keepwell up for {_titles(found)}?"):
+    if found and not is_agreed and not agrees(f"Set Keepwell up for {_titles(found)}?"):
         raise InvalidInput("Nothing was changed. Name an agent, or pass --yes.")
     return found
 
