@@ -27,7 +27,8 @@ def user_folder(tmp_path, monkeypatch):
     monkeypatch.setenv("CLAUDE_CONFIG_DIR", str(folder / ".claude"))
     monkeypatch.setenv("CODEX_HOME", str(folder / ".codex"))
     monkeypatch.setenv("OPENCLAW_HOME", str(folder))
-    for name in ("OPENCLAW_STATE_DIR", "OPENCLAW_CONFIG_PATH", "KEEPWELL_TEMPORARY"):
+    others = ("GEMINI_CLI_HOME", "XDG_CONFIG_HOME", "XDG_DATA_HOME", "KEEPWELL_TEMPORARY")
+    for name in ("OPENCLAW_STATE_DIR", "OPENCLAW_CONFIG_PATH", *others):
         monkeypatch.delenv(name, raising=False)
     monkeypatch.chdir(folder)
     return folder
@@ -40,6 +41,7 @@ class Chat:
         self.id = str(uuid4())
         self.folder = folder
         self.settings = settings
+        self.messages = []  # What the user has been shown.
         self.command = [sys.executable, "-m", "keepwell", "hook", "claude-code", *options]
         self.transcript = folder.parent / "user/.claude/projects/p" / f"{self.id}.jsonl"
         self.transcript.parent.mkdir(parents=True, exist_ok=True)
@@ -63,7 +65,10 @@ class Chat:
         )
         assert (done.returncode, done.stderr) == (0, "")
         output = json.loads(done.stdout or "{}")
+        if fields.get("prompt", "").startswith("/keepwell:"):
+            return output
         assert output.keys() <= {"systemMessage", "hookSpecificOutput"}
+        self.messages += filter(None, [output.get("systemMessage")])
         specific = output.pop("hookSpecificOutput", {"hookEventName": event})
         assert specific.pop("hookEventName") == event
         assert specific.get("permissionDecision") in (None, "deny", "ask")
@@ -91,6 +96,13 @@ class Chat:
         self.write("assistant", answer)
         assert self.hook("Stop", stop_hook_active=False).keys() <= {"systemMessage"}
         return injected
+
+    def order(self, command):
+        """Gives Keepwell's answer to one of its commands, which must not reach the model."""
+        output = self.hook("UserPromptSubmit", prompt=f"/keepwell:{command}")
+        assert output.pop("decision") == "block"
+        [answer] = output.values()
+        return answer
 
     def compact(self, summary):
         self.hook("PreCompact", trigger="auto")

@@ -1,3 +1,4 @@
+import io
 import json
 import os
 import pty
@@ -230,3 +231,37 @@ def test_the_doctor_finds_a_missing_program_and_a_stuck_spool(cli, user_folder, 
     [agent], [stuck] = health.connected_agents(), health.service_faults()
     assert "/gone/python, which is gone" in agent.fault
     assert "overdue for capture: 1" in stuck
+
+
+def test_the_hooks_of_release_0_1_0_are_replaced_and_none_is_doubled(cli, user_folder):
+    old = {"type": "command", "command": "/old/python -P -m keepwell hook claude-code"}
+    events = ("SessionStart", "UserPromptSubmit", "PreToolUse", "Stop", "PreCompact", "SessionEnd")
+    hooks = {event: [{"hooks": [old]}] for event in events}
+    hooks["PreToolUse"].append(json.loads(OWN_HOOK))
+    path = put(user_folder / ".claude/settings.json", json.dumps({"hooks": hooks}))
+    assert "no hook for SubagentStart" in health.connected_agents()[0].fault
+
+    cli("install", "claude-code")
+    assert "/old/python" not in path.read_text()
+    assert path.read_text().count("hook claude-code") == len(PRODUCT.events)
+    cli("uninstall", "claude-code")
+    assert json.loads(path.read_text()) == {"hooks": {"PreToolUse": [json.loads(OWN_HOOK)]}}
+
+
+def test_with_no_name_all_that_are_present_are_connected_after_one_question(
+    cli, user_folder, monkeypatch
+):
+    monkeypatch.setenv("PATH", str(user_folder))
+    assert "no agent was found" in cli("install").out
+
+    put(user_folder / ".gemini/settings.json", "// Mine\n{}\n")
+    put(user_folder / ".config/opencode/opencode.json", "{}")
+    before = files(user_folder)
+    monkeypatch.setattr("sys.stdin", io.StringIO("n\n"))
+    assert (cli("install").status, files(user_folder)) == (1, before)
+
+    monkeypatch.setattr("sys.stdin", io.StringIO("y\n"))
+    assert "set up for Gemini CLI and OpenCode" in cli("install").out
+    assert cli("install", "--yes", "--json").json["changed"] == []
+    cli("uninstall")
+    assert files(user_folder) == before

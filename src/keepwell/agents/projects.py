@@ -5,12 +5,17 @@ travels with the repository, and is merged into the new name once they differ.
 """
 
 import secrets
+import shlex
 from contextlib import suppress
 from pathlib import Path
 
+from keepwell.agents.capture.controls import Controls
 from keepwell.agents.hook.paths import home_path, hooks_folder
+from keepwell.agents.hook.spool import write_private
+from keepwell.agents.memory_md.managed import follow_move
 from keepwell.domain.errors import AccessDenied
 from keepwell.domain.text import digest
+from keepwell.memory import Memory
 from keepwell.sessions.project import NAME_FILE, git_directory, noted_name, project_of
 from keepwell.store import Store
 
@@ -25,21 +30,36 @@ def follow_project(store: Store, user: str, folder: Path) -> str | None:
         return None
     if _vacated(name).exists():  # The name now stands for the repository that was here before.
         name = f"{directory}#{secrets.token_hex(3)}"
-    notice = None
-    if former := _former_names(directory, noted) - {name}:
-        memory = store.scope(user=user)
-        for old in former & {scope.get("project", "") for scope in memory.scopes()}:
-            try:
-                run_id = memory.merge_projects(old, name, apply=True).run_id
-            except AccessDenied:
-                merge = f"keepwell project merge {old} {name}"
-                return f"This project has a new name. An admin can run `{merge}`."
-            _vacated(old).parent.mkdir(0o700, exist_ok=True)
-            _vacated(old).touch()
-            notice = f"This project was {old}. Its memory came along (`keepwell undo {run_id}`)."
+    former = _former_names(directory, noted) - {name}
+    _move_local_settings(former, name, directory)
+    try:
+        notice = _merge(store.scope(user=user), former, name) if former else None
+    except AccessDenied:  # The name is not noted, so that an admin's next command here merges.
+        merge = shlex.join(["keepwell", "project", "merge", noted, name])
+        return f"This project has a new name. An admin can run `{merge}`." if noted else None
     with suppress(OSError):  # A repository that cannot be written to does not move either.
         (directory / NAME_FILE).write_text(f"{name}\n")
     return notice
+
+
+def _merge(memory: Memory, former: set[str], name: str) -> str | None:
+    notice = None
+    for old in former & {scope.get("project", "") for scope in memory.scopes()}:
+        run_id = memory.merge_projects(old, name, apply=True).run_id
+        hooks_folder(home_path())
+        write_private(_vacated(old), old)
+        notice = f"This project was {old}. Its memory came along (`keepwell undo {run_id}`)."
+    return notice
+
+
+def _move_local_settings(former: set[str], name: str, directory: Path) -> None:
+    """An excluded project stays excluded, and its managed files stay managed."""
+    controls = Controls(_folder())
+    for old in former:
+        if controls.excludes(old):
+            controls.exclude(name)
+        if (was_at := _place_of(old)).name == directory.name and was_at != directory:
+            follow_move(_folder(), was_at.parent, directory.parent)
 
 
 def _former_names(directory: Path, noted: str) -> set[str]:
@@ -47,10 +67,18 @@ def _former_names(directory: Path, noted: str) -> set[str]:
     if not noted:  # It had memory before names were noted, or before `git init`.
         names = {str(directory), str(directory.parent)}
         return names if directory.name == ".git" else {str(directory)}
-    was_at = Path(noted.rpartition("#")[0] or noted)
+    was_at = _place_of(noted)
     is_copy = was_at != directory and noted_name(was_at) == noted
     return {noted} if was_at.is_absolute() and not is_copy else set()
 
 
+def _place_of(name: str) -> Path:
+    return Path(name.rpartition("#")[0] or name)
+
+
 def _vacated(name: str) -> Path:
-    return Path(hooks_folder(home_path()), "vacated", digest(name).hex()[:32])
+    return _folder() / "vacated" / digest(name).hex()[:32]
+
+
+def _folder() -> Path:
+    return Path(home_path(), "hooks")

@@ -13,6 +13,7 @@ from typing import Annotated, Any
 import typer
 
 import keepwell
+from keepwell.cli.output import complain
 from keepwell.domain.errors import AccessDenied, ScopeError
 from keepwell.domain.scope import GLOBAL, Scope, Within, handle_scope
 from keepwell.sessions.project import project_of
@@ -47,11 +48,20 @@ class ScopeOptions:
             return self.given()
         return handle_scope({**self.given(), "project": project_of(Path.cwd())})
 
+    def scope_in(self, store: "keepwell.Store") -> Scope:
+        """`scope`, once a project that has moved or gained a remote has its memory back."""
+        from keepwell.agents.projects import follow_project
+
+        is_of_folder = self.project is None and not self.no_project
+        if is_of_folder and (notice := follow_project(store, self._user(), Path.cwd())):
+            complain(notice)
+        return self.scope()
+
     @contextmanager
     def memory(self) -> Iterator["keepwell.Memory"]:
-        scope = self.scope()
+        self.given()
         with keepwell.connect() as store:
-            yield store.scope(**scope)
+            yield store.scope(**self.scope_in(store))
 
     @contextmanager
     def everywhere(self) -> Iterator["keepwell.Memory"]:

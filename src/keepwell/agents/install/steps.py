@@ -17,11 +17,13 @@ from keepwell.agents.marks import Marks
 from keepwell.agents.memory_md.managed import ManagedFiles
 from keepwell.agents.memory_md.sync import remove
 from keepwell.agents.product import Product
+from keepwell.consolidation.llm import is_http
 from keepwell.db.embedded.account import Account
 from keepwell.db.embedded.binaries import find_binaries
 from keepwell.db.embedded.home import Home
 from keepwell.domain.scope import Scope
 from keepwell.domain.text import count
+from keepwell.handles.server_support import load_encoder
 from keepwell.memory import Memory
 from keepwell.store import Store
 
@@ -65,7 +67,8 @@ class Installer:
 
     def start_service(self) -> None:
         """Fetch the encoder and start the service now, so that no conversation waits for them."""
-        self._store.scope(**self._scope).recall("warm up", limit=1, trace=False)
+        if not is_http(os.environ.get("KEEPWELL_URL", "")):
+            load_encoder(self._store)
         write_private(saved := self._folder / environment.FILE, environment.to_save())
         if os.environ.get("KEEPWELL_API_KEY"):
             self.done.notes.append(f"Your key is in {saved}, which only you can read.")

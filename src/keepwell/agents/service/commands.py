@@ -3,7 +3,7 @@
 from collections.abc import Callable
 
 from keepwell.agents.capture.conversation import Conversation
-from keepwell.agents.service.news import how_to, quoted
+from keepwell.agents.service.news import how_to, kept_line, quoted
 from keepwell.domain.errors import InvalidInput, NotFound, PolicyError
 from keepwell.domain.hit import Layer
 from keepwell.domain.lifecycle import Stage
@@ -44,7 +44,7 @@ class Commands:
     def forget(self, words: str) -> str:
         found = self._named(words) or self._about(words)
         wanted = content_words(words)
-        sure = [record for record in found if wanted <= content_words(record.text)]
+        sure = [record for record in found if wanted and wanted <= content_words(record.text)]
         if chosen := self._named(words) or (sure if len(sure) == 1 else []):
             return self._each(chosen, self._forget)
         if not found:
@@ -104,11 +104,7 @@ class Commands:
         record = receipt.record
         if not record.holds:
             return f"Done: {quoted(record)}."
-        replaced = [quoted(self._memory.get(id)) for id in record.supersedes]
-        instead = f" in place of {', '.join(replaced)}" if replaced else ""
-        return (
-            f"Kept {quoted(record)}{instead}. To undo, {how_to(self._product, 'forget', record)}."
-        )
+        return kept_line(self._memory, record, self._product)
 
     def _suggestion(self, record: Record) -> str:
         rivals = [f"\n   would replace {quoted(r)}" for r in self._memory.would_replace(record.id)]

@@ -23,7 +23,8 @@ from keepwell.agents.projects import follow_project
 from keepwell.agents.service.answering import TEMPORARY, Answering
 from keepwell.agents.service.keeping import Keeping
 from keepwell.domain.errors import KeepwellError
-from keepwell.domain.scope import Scope, describe
+from keepwell.domain.scope import describe
+from keepwell.handles.server_support import load_encoder
 from keepwell.store import Store
 
 # Of the time that the hook has left, the share that goes to waiting for capture.
@@ -47,6 +48,8 @@ class HookHandler:
         self._conversations: dict[str, Conversation] = {}
         self._taken: set[Path] = set()
         self._lock = threading.RLock()
+        if not is_server:
+            _warm_up(lambda: load_encoder(store))
 
     @property
     def is_behind(self) -> bool:
@@ -112,13 +115,8 @@ class HookHandler:
         if notice:
             conversation.tell(notice)
         scope = conversation.progress.scope
-        threading.Thread(target=self._warm_up, args=[scope], daemon=True).start()
+        _warm_up(lambda: self.store.scope(**scope).recall("warm up", limit=1, trace=False))
         return conversation
-
-    def _warm_up(self, scope: Scope) -> None:
-        """Load the encoder and the scope's index, for which the first prompt has no time."""
-        with suppress(KeepwellError):  # That prompt will report it.
-            self.store.scope(**scope).recall("warm up", limit=1, trace=False)
 
     def _await_capture(self, event: Event, conversation: Conversation) -> bool:
         """Give capture a moment, so that the reply knows what was just said, here or elsewhere."""
@@ -148,3 +146,13 @@ class HookHandler:
                     path.unlink(missing_ok=True)
                     conversation.spooled.remove(path)
         return has_more
+
+
+def _warm_up(load: Callable[[], object]) -> None:
+    """Load the encoder or a scope's index in the background, since a prompt has no time for it."""
+
+    def attempt() -> None:
+        with suppress(KeepwellError):  # That prompt will report it.
+            load()
+
+    threading.Thread(target=attempt, daemon=True).start()

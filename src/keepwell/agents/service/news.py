@@ -69,6 +69,15 @@ def waiting_line(memory: Memory, product: Product) -> str | None:
     )
 
 
+def kept_line(memory: Memory, record: Record, product: Product) -> str:
+    """Forgetting a successor would not bring back what it replaced, so that is restored."""
+    if not record.supersedes:
+        return f"Kept {quoted(record)}. To undo, {how_to(product, 'forget', record)}."
+    old = [memory.get(id) for id in record.supersedes]
+    undo = how_to(product, "restore", old[0])
+    return f"Replaced {', '.join(map(quoted, old))} with {quoted(record)}. To undo, {undo}."
+
+
 def how_to(product: Product, verb: str, record: Record | None = None) -> str:
     """What the user types: a prompt, or where there are no commands, a line for the terminal."""
     target = f" {record.id[:8]}" if record else ""
@@ -88,10 +97,4 @@ def _line(memory: Memory, record: Record, product: Product) -> str | None:
         return f"Forget {target}? If so, {how_to(product, 'accept', record)}."
     if record.stage in (Stage.REVOKED, Stage.REJECTED):
         return f"Forgot {quoted(record)}. To undo, {how_to(product, 'restore', record)}."
-    if not record.holds:
-        return None
-    if not record.supersedes:
-        return f"Kept {quoted(record)}. To undo, {how_to(product, 'forget', record)}."
-    old = memory.get(record.supersedes[0])
-    undo = how_to(product, "restore", old)
-    return f"Replaced {quoted(old)} with {quoted(record)}. To undo, {undo}."
+    return kept_line(memory, record, product) if record.holds else None

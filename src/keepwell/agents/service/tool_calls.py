@@ -18,6 +18,7 @@ _MOST_FILES = 20
 _USERS_ACTS = {
     *("remember", "approve", "reject", "revoke", "restore", "confirm", "edit", "review"),
     *("correct", "undo", "erase", "ingest", "import", "policy", "judge", "hook", "uninstall"),
+    *("remember-many", "restore-backup", "recheck", "block", "capture", "project", "keys", "roles"),
 }
 
 

@@ -31,12 +31,13 @@ def mcp(
     from keepwell.agents.capture.watcher import wake
     from keepwell.mcp.server import build_server, serve_http
 
-    scope = where.scope()
+    where.given()
 
     def announce(url: str) -> None:
         complain(f"Serving {describe(scope)} at {url} to clients with an API key as bearer token.")
 
     with connect() as store:
+        scope = where.scope_in(store)
         if http or port is not None:
             with registered_if_embedded():
                 serve_http(store, scope, DEFAULT_PORT if port is None else port, announce)
