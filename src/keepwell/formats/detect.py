@@ -14,6 +14,7 @@ from typing import BinaryIO, cast
 
 from keepwell.domain.errors import InvalidInput
 from keepwell.formats import (
+    chat_logs,
     chatgpt,
     claude_ai,
     claude_code,
@@ -119,7 +120,9 @@ def _files_below(folder: Path, warn: Callable[[str], None]) -> Iterator[Path]:
         for path in (Path(parent, name) for name in names):
             name = path.name.lower()
             is_wanted = name.endswith(_SUFFIXES) and not name.endswith(_INDEXES)
-            if is_wanted or (name.endswith(".md") and markdown.is_memory_file(path)):
+            if name.endswith(".md"):
+                is_wanted = markdown.is_memory_file(path) or chat_logs.is_history(path)
+            if is_wanted:
                 try:
                     if S_ISREG(path.stat().st_mode):
                         yield path

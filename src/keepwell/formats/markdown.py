@@ -11,6 +11,7 @@ from markdown_it import MarkdownIt
 from markdown_it.tree import SyntaxTreeNode
 
 from keepwell.domain.marker import without_injected
+from keepwell.formats import chat_logs
 from keepwell.formats.charsets import PADDING, text_stream
 from keepwell.formats.fields import Fields
 from keepwell.formats.items import (
@@ -24,6 +25,7 @@ from keepwell.formats.items import (
     said,
     string,
 )
+from keepwell.formats.json_document import MAX_VALUE_CHARS
 from keepwell.formats.json_stream import read_values
 from keepwell.formats.plain import StableIds, session_of_file
 
@@ -56,16 +58,23 @@ def is_memory_file(path: Path) -> bool:
 
 
 def read(file: BinaryIO, path: Path) -> Iterator[Event]:
-    """One memory for each paragraph, list item and table row."""
+    """The turns of a conversation, or else one memory for each paragraph, item and table row."""
     with text_stream(file) as stream:
-        text = stream.read(MAX_CHARS + 1)
-    is_too_long = len(text) > MAX_CHARS
+        text = stream.read(MAX_VALUE_CHARS + 1)
+    size = len(text)
     # Pasted text often has no-break spaces, after which a list's dash would be no dash.
     text = text.replace("\x00", "").replace("\xa0", " ").strip(PADDING)
-    if is_too_long or not text.strip():
-        cause = f"over {MAX_CHARS:,} characters" if is_too_long else "the file is empty"
-        yield Problem(None, f"{cause}; skipped")
-        return
+    lines = text.split("\n")
+    is_chat = path.name.lower() not in _MEMORY_FILES and chat_logs.recognises(lines)
+    if size > (limit := MAX_VALUE_CHARS if is_chat else MAX_CHARS):
+        yield Problem(None, f"over {limit:,} characters; skipped")
+    elif not text.strip():
+        yield Problem(None, "the file is empty; skipped")
+    else:
+        yield from chat_logs.read(lines, path) if is_chat else _memories(text, path)
+
+
+def _memories(text: str, path: Path) -> Iterator[Event]:
     front = _FRONT_MATTER.match(text)
     settings = Fields(_SETTING.findall(front[1]) if front else ())
     dated = re.match(r"\d{4}-\d\d-\d\d", path.name)
