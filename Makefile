@@ -1,4 +1,4 @@
-.PHONY: demo docs test test-agents test-dependencies lint setup
+.PHONY: demo docs test test-agents test-client test-dependencies lint setup
 
 # Installs Keepwell into .venv, reads examples/ and asks about the database.
 demo:
@@ -10,7 +10,11 @@ test:
 test-dependencies:
 	@scripts/test-dependencies
 
-# The real Claude Code, Codex and llama.cpp, against servers on loopback.
+# Builds the TypeScript client, and runs it against a real server.
+test-client:
+	@scripts/test-client
+
+# The five real agents and llama.cpp, against servers on loopback.
 test-agents:
 	@scripts/test-agents
 
