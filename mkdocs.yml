@@ -43,8 +43,15 @@ nav:
       - tutorials/agents.md
       - tutorials/application.md
   - How-to guides:
+      - Agents:
+          - how-to/agents.md
+          - how-to/claude-code.md
+          - how-to/codex.md
+          - how-to/gemini.md
+          - how-to/openclaw.md
+          - how-to/opencode.md
+      - how-to/chatbot.md
       - how-to/adapters.md
-      - how-to/claude-code.md
       - how-to/memory-md.md
       - how-to/correcting.md
       - how-to/export.md
@@ -70,6 +77,7 @@ nav:
       - explanation/concepts.md
       - explanation/working-memory.md
       - explanation/recall.md
+      - explanation/journal.md
       - explanation/consolidation.md
       - explanation/conflicts.md
       - explanation/judge.md

@@ -20,7 +20,7 @@ from keepwell.cli.settings import NAMES
 from support import ROOT
 
 PAGES = [*sorted(ROOT.glob("*.md")), *sorted((ROOT / "docs").rglob("*.md"))]
-RUN = ["README.md", "agents.md", "application.md"]
+RUN = ["README.md", "agents.md", "application.md", "chatbot.md", "journal.md"]
 
 
 def blocks(page, *languages):
@@ -64,6 +64,17 @@ def test_a_pages_examples_run_in_order(page, cli, store, mem, tmp_path, monkeypa
         else:
             exec(block.content, names)
     names["store"].close()
+
+
+def test_the_examples_of_conflicts_have_their_outcomes(store):
+    page = (ROOT / "docs/explanation/conflicts.md").read_text()
+    rows = re.findall(r"^\| ([^|]+) \| ([^|]+) \| `(\w+)` \|$", page, re.MULTILINE)
+    found = []
+    for number, (earlier, later, _) in enumerate(rows):
+        memory = store.scope(user=str(number))
+        memory.remember(earlier)
+        found.append((earlier, later, memory.remember(later).outcome))
+    assert found == rows != []
 
 
 @pages_with("python")

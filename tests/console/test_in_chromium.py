@@ -2,6 +2,7 @@
 
 import json
 import os
+import runpy
 import shutil
 import subprocess
 import sys
@@ -13,7 +14,7 @@ from playwright.sync_api import expect, sync_playwright
 from keepwell.console import one_time_link
 from keepwell.http import in_background
 
-from support import texts, user_says
+from support import ROOT, texts, user_says
 
 PATIENCE_MS = 60_000
 MARKUP = """</textarea></pre>"'><img src=x onerror=alert(1)><script>alert(1)</script>{{7*7}}"""
@@ -202,3 +203,30 @@ def test_the_console_follows_the_systems_light_or_dark(tab, go):
 
     go("/")
     assert brightness("dark") < 50 < 200 < brightness("light")
+
+
+def test_the_example_chatbot_remembers_each_user_until_they_delete_it(tab, store):
+    build = runpy.run_path(str(ROOT / "examples/chatbot/app.py"))["build"]
+
+    def enter(field, text):
+        tab.get_by_label(field).fill(text)
+        with tab.expect_response("**/v1/records"):
+            tab.get_by_label(field).press("Enter")
+
+    def is_warned(user):
+        enter("Name", user)
+        enter("Message", "Can I eat walnut cake?")
+        return "allergic" in tab.get_by_role("log").inner_text()
+
+    with in_background(build(store)) as url:
+        tab.route("**/favicon.ico", lambda route: route.fulfill())
+        tab.goto(url)
+        enter("Name", "ana")
+        enter("Message", "I'm allergic to walnuts.")
+        assert (is_warned("bo"), is_warned("ana")) == (False, True)
+        tab.get_by_role("listitem").get_by_role("button").click()
+        expect(tab.get_by_role("listitem")).to_have_count(0)
+        assert store.scope(user="ana").sessions()
+        with tab.expect_response("**/v1/records"):
+            tab.get_by_text("Delete all my data").click()
+        assert store.scope(user="ana").sessions() == []
