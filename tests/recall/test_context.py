@@ -24,7 +24,7 @@ def test_two_queries_share_a_prefix_of_pins_and_instructions(mem):
 @pytest.mark.parametrize("budget", [1, 80, 150])
 def test_the_budget_holds_and_what_did_not_fit_is_listed(mem, budget):
     mem.session("s").append(user_says(*(f"Database replica {n} lags badly" for n in range(10))))
-    context = mem.context("database replica lag", budget=budget)
+    context = mem.context("which database replica lags?", budget=budget)
     assert context.tokens == estimate_tokens(context.text) <= budget
     assert context.left_out
     assert len(context.hits) + len(context.left_out) == 10

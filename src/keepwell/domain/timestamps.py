@@ -1,9 +1,10 @@
 """Reading points in time. One without a zone is taken as UTC."""
 
 import re
-from datetime import UTC, date, datetime, time
+from datetime import UTC, date, datetime, time, tzinfo
+from zoneinfo import ZoneInfo
 
-from dateutil import parser
+from dateutil import parser, tz
 
 from keepwell.domain.errors import InvalidInput
 
@@ -25,6 +26,18 @@ def timestamp_argument(name: str, value: object) -> datetime:
         raise InvalidInput(
             f"{name} {str(value)[:40]!r} is not a clear date. Write it like 2026-03-01T09:00:00Z."
         ) from error
+
+
+def zone_argument(name: object) -> tzinfo:
+    """The time zone with this IANA name, or this machine's for None."""
+    if name is None:
+        return tz.tzlocal()
+    try:
+        return ZoneInfo(str(name))
+    except (KeyError, ValueError, OSError):
+        raise InvalidInput(
+            f"timezone {str(name)[:40]!r} is not a known zone. Write it like Europe/Paris."
+        ) from None
 
 
 def _parse(value: object) -> datetime:

@@ -11,17 +11,19 @@ from keepwell.domain.errors import InvalidInput
 from keepwell.domain.filters import Filter
 from keepwell.domain.hit import Context, Hit, Layer
 from keepwell.domain.journal import JournalEntry
-from keepwell.domain.timestamps import timestamp_argument
+from keepwell.domain.timestamps import timestamp_argument, zone_argument
 from keepwell.domain.trace import Trace
 from keepwell.handles.base import ScopedHandle
 from keepwell.handles.transport import operation
 from keepwell.journal import entries
+from keepwell.journal.answers import answers
 from keepwell.monitoring.calls import timed_recall
 from keepwell.recall.assembly import assemble
 from keepwell.recall.query import Found, Query
 from keepwell.recall.reindex import reindex
 from keepwell.recall.search import Search
 from keepwell.recall.tracing import Recalled
+from keepwell.recall.work import journal_query, with_entries
 
 MAX_QUERY_CHARS = 1_000_000
 _PATH_CHARS = 4096
@@ -42,9 +44,12 @@ class RecallingCalls(ScopedHandle):
         metadata: Mapping[str, Any] | None = None,
         since: datetime | str | None = None,
         until: datetime | str | None = None,
+        timezone: str | None = None,
         trace: bool = True,
     ) -> list[Hit]:
-        """The best records and turns for a query. Filters apply before the limit.
+        """The best records and turns for a query. One about work also gets journal entries.
+
+        Filters apply before the limit.
 
         Args:
             query: A question, or some words.
@@ -55,6 +60,8 @@ class RecallingCalls(ScopedHandle):
             metadata: Only records whose metadata has each of these keys, with the same value.
             since: Only what became valid, or was said, at this time or later. No zone means UTC.
             until: Only what became valid, or was said, before this time.
+            timezone: Where "yesterday" is meant, such as "Europe/Paris". By default, the zone
+                of the machine that answers.
             trace: Without it, this leaves no trace and does not count as a use of what it finds.
         """
         started = time.monotonic()
@@ -64,6 +71,7 @@ class RecallingCalls(ScopedHandle):
             layers=_ranked_layers(layers),
             as_of=None if as_of is None else timestamp_argument("as_of", as_of),
             filter=Filter.checked(kinds=kinds, metadata=metadata, since=since, until=until),
+            zone=zone_argument(timezone),
         )
         search = Search(self._resources.indexes, self._access)
         found = search.on_cached(self._resources.database, wanted)
@@ -71,6 +79,9 @@ class RecallingCalls(ScopedHandle):
             search.prepare(wanted.text)
             with self._begin() as tx:
                 found = search.within(tx, wanted)
+        if asked := journal_query(wanted):
+            with self._begin() as tx:
+                found.hits = with_entries(answers(tx, asked), found.hits, wanted.limit)
         if trace:
             self._trace("recall", wanted.text, found, started)
         return list(found.hits)
@@ -88,6 +99,7 @@ class RecallingCalls(ScopedHandle):
         metadata: Mapping[str, Any] | None = None,
         since: datetime | str | None = None,
         until: datetime | str | None = None,
+        timezone: str | None = None,
         trace: bool = True,
     ) -> Context:
         """Text for a model's prompt: pins, standing instructions, and what bears on `query`.
@@ -105,10 +117,12 @@ class RecallingCalls(ScopedHandle):
             metadata: Only records whose metadata has each of these keys, with the same value.
             since: Only what became valid, or was said, at this time or later. No zone means UTC.
             until: Only what became valid, or was said, before this time.
+            timezone: Where "yesterday" is meant, such as "Europe/Paris". By default, the zone
+                of the machine that answers.
             trace: Whether to leave a trace, and count this as a use of what it finds.
         """
         started = time.monotonic()
-        budget = positive_argument("budget", budget)
+        budget, zone = positive_argument("budget", budget), zone_argument(timezone)
         only = Filter.checked(kinds=kinds, metadata=metadata, since=since, until=until)
         handle = self if session is None else self._with_labels(session=session)
         search, text = Search(self._resources.indexes, handle._access), None
@@ -125,6 +139,7 @@ class RecallingCalls(ScopedHandle):
                 count_tokens=count,
                 with_handoff=handoff,
                 filter=only,
+                zone=zone,
             )
         if trace and text:
             handle._trace("context", text, found, started)

@@ -3,6 +3,7 @@
 import posixpath
 import re
 from collections.abc import Callable, Sequence
+from datetime import tzinfo
 from typing import TypeAlias
 
 from keepwell.domain import marker
@@ -14,7 +15,7 @@ from keepwell.journal import commands
 # The wordings of one line, from the shortest to the fullest.
 _Wordings: TypeAlias = list[str]
 
-_ID_PREFIX = "journal:"
+ENTRY_PREFIX = "journal:"
 _COUNTS = (1, 3, 5, 8, 12, 18, 30, 60)
 _LENGTHS = (70, 140, 280, 560, 1500)
 _FULL_PATHS = 2
@@ -24,21 +25,29 @@ _MARKDOWN = re.compile(r"\[([^\[\]\n]{1,200})\]\([^()\s]{1,500}\)|\*\*|`|^#{1,6}
 
 def id_of(entry: JournalEntry) -> str:
     """The id of the entry as a hit, or as an item of a context."""
-    return _ID_PREFIX + entry.session_id
+    return ENTRY_PREFIX + entry.session_id
 
 
 def is_entry(hit: Hit) -> bool:
-    return hit.id.startswith(_ID_PREFIX)
+    return hit.id.startswith(ENTRY_PREFIX)
+
+
+def is_telling(request: str) -> bool:
+    """Whether it says anything of the work, as "yes" and "go on" do not."""
+    return len(request.split()) >= _SHORT_REQUEST_WORDS or request.startswith("/")
 
 
 def describe(
-    entry: JournalEntry, budget: int, count_tokens: TokenCounter = estimate_tokens
+    entry: JournalEntry,
+    budget: int,
+    count_tokens: TokenCounter = estimate_tokens,
+    zone: tzinfo | None = None,
 ) -> str | None:
     """Lines that say as much of `entry` as fits in `budget`; None if not even the first does.
 
     Every line starts short and they grow in turn, so that a long one crowds out no other.
     """
-    opening, files, *others = _parts(entry)
+    opening, files, *others = _parts(entry, zone)
     # The files matter most, so they start with as many as a third of the room takes.
     start = sum(count_tokens(wording) <= budget // 3 for wording in files[1:])
     parts = [opening, files[start:], *others]
@@ -58,16 +67,14 @@ def _joined(lines: list[str]) -> str:
     return "\n  ".join(filter(None, lines))
 
 
-def _parts(entry: JournalEntry) -> list[_Wordings]:
-    about = [f"{entry.ended_at:%Y-%m-%d}", entry.agent, entry.branch and _cut(entry.branch, 40)]
+def _parts(entry: JournalEntry, zone: tzinfo | None) -> list[_Wordings]:
+    day = entry.ended_at.astimezone(zone).date().isoformat()
+    about = [day, entry.agent, entry.branch and _cut(entry.branch, 40)]
     title = f"- [{', '.join(filter(None, about))}]"
-    # "Yes" and "go on" say nothing of the work.
-    asked = [
-        one for one in entry.asked if len(one.split()) >= _SHORT_REQUEST_WORDS or one[0] == "/"
-    ]
+    asked = list(filter(is_telling, entry.asked))
     first, *later = dict.fromkeys(asked or entry.asked or [""])
     failing = [one for one in reversed(entry.failures) if not one.passed]
-    fixed = {commands.shortened(one.command): one for one in entry.failures if _was_fixed(one)}
+    fixed = {commands.shortened(one.command): one for one in entry.failures if was_fixed(one)}
     commits = [f"{one.sha or '':.7} {_cut(one.subject, 70)}" for one in reversed(entry.commits)]
     return [
         [title, *_quoted(f"{title} Asked:", first)][bool(first) :],
@@ -88,7 +95,7 @@ def _changed(files: Sequence[str]) -> _Wordings:
     return [*_listed("Changed:", names), *_listed("Changed:", files)[-1:]]
 
 
-def _was_fixed(failure: Failure) -> bool:
+def was_fixed(failure: Failure) -> bool:
     return failure.passed and bool(failure.files_changed or failure.commands_run)
 
 

@@ -5,10 +5,12 @@ from dataclasses import dataclass
 
 from keepwell.language.dates import undated
 from keepwell.language.lexicon import cue
+from keepwell.language.sentences import sentences
 from keepwell.language.terms import index_terms
 from keepwell.language.turns import terms_of
 
 _LONGEST_POINTER = 100
+_LONGEST_QUESTION = 500
 _POSSESSIVE = re.compile(r"\b([A-Z]\w{1,40})['’]s\b")
 
 
@@ -22,6 +24,7 @@ class Asking:
     advice: bool
     assistant: bool  # "What did you recommend?"
     manner: bool  # "How did we fix it?"
+    rules: bool  # "What have I told you never to do?"
 
 
 def asking(prompt: str) -> Asking:
@@ -29,6 +32,27 @@ def asking(prompt: str) -> Asking:
 
 
 _KINDS = Asking.__slots__
+
+
+def is_question(prompt: str) -> bool:
+    """Whether it wants an answer, and not only something done, as "can you fix it?" does."""
+    typed = prompt if len(prompt) <= _LONGEST_QUESTION else ""
+    is_asked = "?" in typed or "？" in typed or cue("stance.asked").match(typed)
+    return bool(is_asked or cue("recall.asks_to_be_told").match(typed))
+
+
+def asks_memory(prompt: str) -> bool:
+    """Whether it asks about the past, or for a fact that is not on the screen."""
+    if not is_question(prompt):
+        return False
+    looks_up = len(sentences(prompt)) == 1 and cue("recall.looks_up").match(prompt)
+    if looks_up and not cue("recall.on_screen").search(prompt):
+        return True
+    return any(
+        cue("recall.about_the_past").search(said)
+        for start, end in sentences(prompt)
+        if is_question(said := prompt[start:end])
+    )
 
 
 def subject(prompt: str) -> str:

@@ -1,14 +1,19 @@
 """Gathering what goes into a context."""
 
+from dataclasses import replace
+from datetime import tzinfo
+
 from keepwell.db import blocks, records, shadows
 from keepwell.db.transaction import Transaction
 from keepwell.domain.filters import Filter
-from keepwell.domain.hit import Context
+from keepwell.domain.hit import Context, Layer
 from keepwell.domain.tokens import TokenCounter
 from keepwell.journal import handoff
+from keepwell.journal.answers import answers
 from keepwell.recall.context import ContextBuilder
 from keepwell.recall.query import Found, Query
 from keepwell.recall.search import Search
+from keepwell.recall.work import journal_query, with_entries
 
 _HITS = 20
 _FEWEST_TOKENS_A_RULE = 8
@@ -22,10 +27,11 @@ def assemble(
     budget: int,
     count_tokens: TokenCounter,
     with_handoff: bool | None,
+    zone: tzinfo,
     filter: Filter | None = None,
 ) -> tuple[Context, Found]:
     """The context for the prompt `text`, and what a trace of it would hold."""
-    builder = ContextBuilder(budget, count_tokens)
+    builder = ContextBuilder(budget, count_tokens, zone)
     standing, unread = records.standing(tx, budget // 2 // _FEWEST_TOKENS_A_RULE)
     builder.add_standing(shadows.unshadowed(tx, standing, None), unread, blocks.visible(tx))
     session = tx.scope.get("session")
@@ -36,9 +42,21 @@ def assemble(
     if text is None:
         return builder.build(), Found(tx.visible)
     query = Query(
-        text=text, limit=_HITS, filter=filter or Filter(), unasked=True, shown=set(builder.shown)
+        text=text,
+        limit=_HITS,
+        filter=filter or Filter(),
+        unasked=True,
+        shown=set(builder.shown),
+        zone=zone,
     )
+    asked = journal_query(query)
+    entries = answers(tx, asked) if asked else []
+    if asked and asked.period:
+        query = replace(query, filter=Filter(since=asked.period.start, until=asked.period.end))
+    elif entries:  # They say what the turns would, and better.
+        query = replace(query, layers=[Layer.SEMANTIC])
     found = search.within(tx, query)
+    found.hits = with_entries(entries, found.hits, len(entries) + _HITS)
     built = builder.build(found.hits, found.notices)
     found.hits = [hit for hit in found.hits if hit.id in builder.shown]
     found.left_out += built.left_out

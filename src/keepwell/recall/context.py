@@ -1,6 +1,7 @@
 """Fitting memory into a token budget, with the part that does not depend on the query first."""
 
 from collections.abc import Sequence
+from datetime import tzinfo
 from functools import cache
 
 from keepwell.domain import marker
@@ -37,9 +38,10 @@ _RULES_OVERFLOW = (
 class ContextBuilder:
     """Takes what stands, then a hand-off, then hits, each into the room that is left."""
 
-    def __init__(self, budget: int, count_tokens: TokenCounter) -> None:
+    def __init__(self, budget: int, count_tokens: TokenCounter, zone: tzinfo) -> None:
         self.shown: set[str] = set()
         self._budget = budget
+        self._zone = zone
         self._count_tokens = count_tokens
         self._estimate = cache(estimate_tokens)
         self._no_room: dict[str, str] = {}
@@ -76,7 +78,7 @@ class ContextBuilder:
         room = ceiling - used - self._count_tokens("\n".join(frame))
         for at, entry in enumerate(handoff.entries):
             share = room if at == len(handoff.entries) - 1 else room * 2 // 5
-            if text := describe(entry, share, self._count_tokens):
+            if text := describe(entry, share, self._count_tokens, self._zone):
                 self._add(SectionName.HANDOFF, id_of(entry), text, ceiling)
                 room -= self._count_tokens(f"{text}\n")
 
@@ -89,7 +91,7 @@ class ContextBuilder:
                 self._no_room[hit.id] = "the value that replaced what it mentions did not fit"
             elif hit.id not in self.shown:
                 name = SectionName.RELEVANT_INSTRUCTIONS if hit.id in rules else _section_of(hit)
-                self._add(name, hit.id, _hit_line(hit, hit.id in later), self._budget)
+                self._add(name, hit.id, _hit_line(hit, hit.id in later, self._zone), self._budget)
         return Context(
             text=self._text(),
             tokens=self._tokens(),
@@ -170,7 +172,7 @@ def _block_lines(block: Block) -> str:
     return "\n".join([marker.inert(f"- [{about}]"), *lines])
 
 
-def _hit_line(hit: Hit, is_later: bool) -> str:
+def _hit_line(hit: Hit, is_later: bool, zone: tzinfo) -> str:
     remarks = [*["later"] * is_later, *["may be out of date"] * bool(hit.outdated_by)]
     if hit.record:
         return record_line(hit.record, *remarks)
@@ -178,5 +180,6 @@ def _hit_line(hit: Hit, is_later: bool) -> str:
         return hit.text
     source = hit.sources[0]
     who = source.speaker if source.speaker == hit.role else f"{source.speaker} ({hit.role})"
-    about = [f"{source.said_at:%Y-%m-%d}", "summary" if hit.role is Role.SUMMARY else f"{who} said"]
+    day = f"{source.said_at and source.said_at.astimezone(zone):%Y-%m-%d}"
+    about = [day, "summary" if hit.role is Role.SUMMARY else f"{who} said"]
     return marker.inert(f"- [{', '.join([*about, *remarks])}] {hit.text}")

@@ -1,6 +1,6 @@
 """The parts of a turn's passage that a hit shows."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, replace
 from itertools import pairwise
 
@@ -41,10 +41,14 @@ class Excerpt:
         return tuple(replace(source, quote=self.text_at(span), span=span) for span in self.spans)
 
     def sentences(self) -> list[Span]:
+        return self.found_by(sentences)
+
+    def found_by(self, find: Callable[[str], list[Span]]) -> list[Span]:
+        """The spans that `find` gives for each of its parts."""
         return [
             (span[0] + start, span[0] + end)
             for span in self.spans
-            for start, end in sentences(self.text_at(span))
+            for start, end in find(self.text_at(span))
         ]
 
     def matched(self, terms: Iterable[str]) -> int:

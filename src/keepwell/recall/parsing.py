@@ -52,6 +52,16 @@ class ParsedQuery:
         )
 
     @property
+    def is_question(self) -> bool:
+        return questions.is_question(self.text)
+
+    @property
+    def asks_memory(self) -> bool:
+        """Whether the answer has to come from memory, so that all that bears on it is wanted."""
+        is_about_someone = bool(self.names) and self.is_question
+        return is_about_someone or self.asking.rules or questions.asks_memory(self.text)
+
+    @property
     def has_subject(self) -> bool:
         terms = set(self.terms) - self.grammar
         return bool(self.names) or not questions.is_small_talk(self.text, terms)

@@ -2,7 +2,7 @@
 
 from collections.abc import Collection
 from dataclasses import dataclass, field
-from datetime import datetime
+from datetime import UTC, datetime, tzinfo
 
 import numpy as np
 from numpy.typing import NDArray
@@ -31,6 +31,11 @@ class Query:
     filter: Filter = field(default_factory=Filter)
     unasked: bool = False
     shown: Collection[str] = ()
+    zone: tzinfo = UTC
+
+    def now(self) -> datetime:
+        """The time at which it is asked, in the asker's zone."""
+        return self.as_of or datetime.now(self.zone)
 
     def allowed(self, candidates: CandidateSet) -> NDArray[np.bool_]:
         """The rows that the caller's filters may leave. A turn has no kind and no metadata."""

@@ -7,17 +7,21 @@ from numpy.typing import NDArray
 
 from keepwell.domain.turn import Role
 from keepwell.language.questions import points
+from keepwell.language.telling import is_narration
 from keepwell.language.turns import adds_to
+from keepwell.language.work import work_question
 from keepwell.recall.candidates import CandidateSet
 from keepwell.recall.excerpts import Excerpt
 from keepwell.recall.parsing import ParsedQuery
 from keepwell.recall.query import Query
+from keepwell.recall.quiet import QuietTurns
 from keepwell.recall.ranker import Ranking
 
 # A record is one deliberate statement. Turns are many and loosely worded, so chance matches more.
 _RECORD_SIMILARITY = 0.3
 _TURN_SIMILARITY = 0.36
 _CLOSEST = 3
+_MANY_TURNS, _BEST_RANKED = 100, 5
 _BONUS_FOR_WORDS = 0.2
 _ENOUGH_WORDS = 0.6
 _MOST_BY_WORDS = 8  # If more rows have the words, they are everyday ones.
@@ -37,12 +41,28 @@ class Relevance:
     def __init__(self, ranking: Ranking, query: Query) -> None:
         self._ranking, self._query = ranking, query
         self.rows = query.allowed(ranking.candidates)
-        if query.unasked:
-            self.rows &= relevant(ranking)
+        self._quiet: QuietTurns | None = None
+        if not query.unasked:
+            return
+        allowed, candidates = self.rows, ranking.candidates
+        related = allowed & relevant(ranking)
+        if ranking.wanted.asks_memory:
+            self.rows = related | allowed & _answering(ranking, related)
+        else:
+            self._quiet = QuietTurns(ranking, related)
+            self.rows = allowed & np.where(candidates.is_record, related, self._quiet.rows)
 
     def part_to_show(self, row: int, excerpt: Excerpt) -> Excerpt | None:
-        is_useful = not self._query.unasked or adds_something(excerpt.text, self._ranking.wanted)
-        return excerpt if is_useful else None
+        if not self._query.unasked:
+            return excerpt
+        if not adds_something(excerpt.text, self._ranking.wanted):
+            return None
+        if self._quiet:
+            return self._quiet.part_to_show(row, excerpt)
+        if excerpt.read.turn.role is Role.ASSISTANT:
+            narration = (one for one in excerpt.sentences() if is_narration(excerpt.text_at(one)))
+            return excerpt.without(narration) or None
+        return excerpt
 
 
 def relevant(ranking: Ranking) -> NDArray[np.bool_]:
@@ -66,6 +86,19 @@ def relevant(ranking: Ranking) -> NDArray[np.bool_]:
         )
         bears |= is_asked & (candidates.brevity > 0.5)
     return np.asarray((bears | is_named) & ~candidates.has_role(Role.TOOL))
+
+
+def _answering(ranking: Ranking, related: NDArray[np.bool_]) -> NDArray[np.bool_]:
+    """What a question about the past gets although its wording is not close to theirs."""
+    candidates, signals = ranking.candidates, ranking.signals
+    found = np.zeros(candidates.size, bool)
+    if "rule" in signals:
+        found |= signals["rule"] > 0
+    if "date" in signals and work_question(ranking.wanted.text).activity:
+        found |= signals["date"] >= signals["date"].max().clip(min=1)
+    if related.any() and candidates.turns >= _MANY_TURNS:  # Then the ranking is the better judge.
+        found[next(ranking.best_first(~candidates.is_record, _BEST_RANKED))] = True
+    return np.asarray(found & ~candidates.has_role(Role.TOOL))
 
 
 def _close_in_meaning(

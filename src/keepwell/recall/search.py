@@ -3,7 +3,6 @@
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import replace
-from datetime import UTC, datetime
 from functools import partial
 
 import numpy as np
@@ -97,8 +96,7 @@ class Search:
                 )
             if query.unasked and self._cache.meanings.is_default:
                 cosines[beyond_english(candidates, wanted)] = np.nan
-        now = query.as_of or datetime.now(UTC)
-        ranking = rank(candidates, wanted, cosines, now, self._cache.meanings.rescaled)
+        ranking = rank(candidates, wanted, cosines, query.now(), self._cache.meanings.rescaled)
         reader = NomineeReader(candidates, view, self._access, query.as_of, read)
         found.hits, found.left_out = Selection(ranking, query, reader).choose()
         if isinstance(vector, Unavailable):

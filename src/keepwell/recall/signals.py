@@ -26,6 +26,7 @@ _HALF_LIFE = 180 * _DAY
 _FULL_TERMS = 30
 _MOST_KEYWORDS = 3
 _TIME_WORDS, _RULE_WORDS = frozenset(hashed(time_terms())), hashes_of("recall.rule_words")
+_BAN_WORDS = hashes_of("recall.ban_words")
 
 
 def signals(
@@ -101,7 +102,21 @@ def _cued(
         found["tells_when"] = candidates.holding(_TIME_WORDS) & is_persons
     if asking.advice and not asking.summary:
         found["tells_preference"] = candidates.holding(_RULE_WORDS) & is_persons
+    if asking.rules:
+        found["rule"] = _rules(candidates, wanted) * is_persons
     return found
+
+
+def _rules(candidates: CandidateSet, wanted: ParsedQuery) -> Floats:
+    """Instructions, then short turns that read like one. Asked for bans, only those that ban."""
+    is_for_bans = not _BAN_WORDS.isdisjoint(hashed(wanted.terms))
+    is_worded = candidates.holding(_BAN_WORDS if is_for_bans else _RULE_WORDS)
+    is_short = candidates.rows["length"] <= _FULL_TERMS
+    found = (is_worded & candidates.holding(_RULE_WORDS) & is_short) / np.float32(2)
+    for id, row in candidates.record_rows.items():
+        if candidates.statements[id].standing.kind in ("instruction", "non-goal"):
+            found[row] = is_worded[row] or not is_for_bans
+    return np.asarray(found, np.float32)
 
 
 _STANDING = (

@@ -14,6 +14,7 @@ from keepwell.db.database import Database
 from keepwell.db.transaction import Access, VisibleScope
 from keepwell.domain.errors import KeepwellError, Unavailable
 from keepwell.domain.forking import this_process
+from keepwell.journal.wording import ENTRY_PREFIX
 from keepwell.recall.query import Found
 from keepwell.secrets import mask
 
@@ -123,12 +124,13 @@ def _home(recalled: Recalled) -> VisibleScope | None:
 
 def _row(recalled: Recalled, query: str, home: VisibleScope) -> dict[str, Any]:
     left_out = recalled.found.left_out[:_MOST_LEFT_OUT]
+    ids = [hit.id for hit in recalled.found.hits] + [item.id for item in left_out]
     return {
         "scope_id": home.id,
         "age": time.monotonic() - recalled.at,
         "session_id": recalled.access.scope.get("session"),
         "query": query,
-        "mentions": [hit.id for hit in recalled.found.hits] + [item.id for item in left_out],
+        "mentions": [id for id in ids if not id.startswith(ENTRY_PREFIX)],
         "details": {
             "seconds": recalled.at - recalled.started,
             "call": recalled.call,
