@@ -1,13 +1,15 @@
 import os
 import subprocess
 import sys
+from concurrent.futures import ThreadPoolExecutor
 
 import psycopg
 import pytest
 
 import keepwell
+from keepwell.handles.server_support import all_or_nothing
 
-from support import entered, tables_holding, user_says
+from support import entered, tables_holding, user_says, wait_until
 
 
 @pytest.fixture
@@ -121,3 +123,16 @@ def test_explain_shows_the_signals_and_what_was_left_out(mem, cli):
     assert "meaning +" in out
     assert f"Left out {old.id}: superseded" in out
     assert "release on Mondays" in cli("traces", old.id, "--project", "kite").out
+
+
+def test_an_erasure_in_an_open_transaction_does_not_wait_for_traces(store, mem):
+    mem.remember("We release on Tuesdays")
+    store.scope(user="bo").remember("I live in Oslo")
+    writer = store._resources.traces
+    with ThreadPoolExecutor() as threads, all_or_nothing(store) as joined:
+        mem.recall("when do we release?")
+        joined.erase(user="bo")
+        threads.submit(writer.flush)
+        wait_until(lambda: writer._writing.locked() or not writer._waiting)
+        threads.submit(joined.erase, user="ana").result(timeout=60)
+    assert mem.traces() == []

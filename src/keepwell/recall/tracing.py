@@ -68,7 +68,8 @@ class TraceWriter:
         self._write_waiting(False)
 
     def forget(self, user: str) -> None:
-        with self._writing, self._lock:
+        # Not waiting for a write in progress, which may be waiting for the caller's transaction.
+        with self._lock:
             self._waiting = [r for r in self._waiting if r.access.scope["user"] != user]
 
     def _write_waiting(self, may_retry: bool) -> None:
