@@ -30,6 +30,8 @@ _IDENTIFY = "keepwell.identify(%(key)s, %(narrow_to)s)"
 _ENTER = "keepwell.enter_scope(%(key)s, %(labels)s, %(narrow_to)s, %(look_down)s, %(run)s)"
 # A machine that loses power closes no connection, and would keep its locks for hours.
 _LIMIT_SILENCE = "SET LOCAL idle_in_transaction_session_timeout = '5min'"
+# The holder of a lock may be waiting in Python for this thread, which PostgreSQL cannot see.
+_LIMIT_WAITS = "SET LOCAL lock_timeout = '500ms'"
 
 
 class Database:
@@ -98,6 +100,7 @@ class Database:
         with translated():
             connection = self._connections.node_for(access.caller.api_key).spare()
             with connection.transaction():
+                connection.execute(_LIMIT_WAITS)
                 [row] = connection.execute(f"SELECT {_ENTER} AS identity", _entry(access))
                 self._check_release(row["identity"])
                 yield Transaction(connection, row["identity"], self._policies, access)

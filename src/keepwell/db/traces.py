@@ -11,9 +11,9 @@ from keepwell.domain.trace import Trace, TracedHit
 
 QUERY_CHARS = 2000  # untrace_turns() knows this too.
 
-# Deletions hold the user's write lock. Giving up early keeps a trace from deadlocking a write.
+# Deletions hold the user's write lock.
 _WAIT_FOR_DELETIONS = """
-SELECT set_config('lock_timeout', '500ms', true), set_config('synchronous_commit', 'off', true),
+SELECT set_config('synchronous_commit', 'off', true),
     pg_advisory_xact_lock_shared(hashtextextended(%(user)s, %(tenant)s))
 """
 _INSERT = """
