@@ -77,7 +77,7 @@ def read(lines: Sequence[str], path: Path) -> Iterator[Event]:
             yield PassedOver(place)
             continue
         own = f"{session}-{first.at}" if is_aider else session
-        id, where = ids.next(own, role, text), folder and str(folder)
+        id, where = ids.next(own, role, text), str(folder) if folder else None
         yield said(place, own, role, text, id=id, at=first.at, agent=agent, folder=where)
 
 
