@@ -75,7 +75,7 @@ class Commands:
         return self._each(self._named(names), reject)
 
     def restore(self, names: str) -> str:
-        return self._each(self._named(names), lambda one: self._kept(self._memory.restore(one.id)))
+        return self._each(self._named(names), self._restore)
 
     def why(self, words: str) -> str:
         found = self._named(words) or self._about(words)
@@ -99,6 +99,12 @@ class Commands:
         end = self._memory.revoke if record.stage is Stage.DURABLE else self._memory.reject
         end(record.id, reason=self._reason)
         return f"Forgot {quoted(record)}. To undo, {how_to(self._product, 'restore', record)}."
+
+    def _restore(self, record: Record) -> str:
+        """This undoes a replacement, so a successor that is left in force ends too."""
+        kept = self._kept(self._memory.restore(record.id))
+        successors = [one for one in self._memory.records() if record.id in one.supersedes]
+        return "\n".join([kept, *map(self._forget, successors)])
 
     def _kept(self, receipt: Receipt) -> str:
         record = receipt.record
