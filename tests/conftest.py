@@ -1,5 +1,6 @@
 """One real PostgreSQL for each test process, and a tenant of its own for each test."""
 
+import fcntl
 import json
 import os
 import shutil
@@ -13,6 +14,8 @@ import pytest
 from hypothesis import HealthCheck, settings
 
 import keepwell
+from keepwell.agents.hook import environment
+from keepwell.agents.hook.paths import LOCK, SOCKET
 from keepwell.cli.app import run
 from keepwell.db.embedded.companions import stop_companions
 from keepwell.db.embedded.home import Home
@@ -119,4 +122,14 @@ def cli(server, api_key, monkeypatch, capsys):
         status = run([str(argument) for argument in arguments])
         return Result(status, *capsys.readouterr())
 
-    return call
+    yield call
+    _forget_install(server.home.path / "hooks")
+
+
+def _forget_install(folder):
+    """An install leaves a service with its test's PATH and HOME, which later tests must not get."""
+    if (folder / environment.FILE).exists():
+        (folder / environment.FILE).unlink()
+        (folder / SOCKET).unlink(missing_ok=True)  # This ends it, even if it is still starting.
+        with (folder / LOCK).open("ab") as lock:
+            fcntl.flock(lock, fcntl.LOCK_EX)

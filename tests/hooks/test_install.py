@@ -24,13 +24,6 @@ pytestmark = pytest.mark.usefixtures("shared_home")
 OWN_HOOK = '{"matcher": "Bash", "hooks": [{"type": "command", "command": "./check"}]}'
 
 
-@pytest.fixture(autouse=True)
-def _no_saved_environment(server):
-    """An install saves its test's PATH and HOME, which later services must not inherit."""
-    yield
-    (server.home.path / "hooks/environment.json").unlink(missing_ok=True)
-
-
 def put(path, text):
     path.parent.mkdir(parents=True, exist_ok=True)
     if text is not None:
