@@ -28,7 +28,7 @@ def assemble(
     count_tokens: TokenCounter,
     with_handoff: bool | None,
     zone: tzinfo,
-    filter: Filter | None = None,
+    filter: Filter,
 ) -> tuple[Context, Found]:
     """The context for the prompt `text`, and what a trace of it would hold."""
     builder = ContextBuilder(budget, count_tokens, zone)
@@ -44,7 +44,7 @@ def assemble(
     query = Query(
         text=text,
         limit=_HITS,
-        filter=filter or Filter(),
+        filter=filter,
         unasked=True,
         shown=set(builder.shown),
         zone=zone,

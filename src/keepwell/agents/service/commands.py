@@ -42,11 +42,12 @@ class Commands:
         return self._kept(receipt)
 
     def forget(self, words: str) -> str:
-        found = self._named(words) or self._about(words)
-        wanted = content_words(words)
+        if named := self._named(words):
+            return self._each(named, self._forget)
+        found, wanted = self._about(words), content_words(words)
         sure = [record for record in found if wanted and wanted <= content_words(record.text)]
-        if chosen := self._named(words) or (sure if len(sure) == 1 else []):
-            return self._each(chosen, self._forget)
+        if len(sure) == 1:
+            return self._each(sure, self._forget)
         if not found:
             return "Nothing in force is about that."
         return self._numbered("Which one? Say `keepwell: forget NUMBER`.", found, quoted)
