@@ -2,29 +2,42 @@
 
 import codecs
 import io
-import json
 import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import BinaryIO, TextIO
 
+import chardet
+
 # What a crash, a second save or an old editor leaves around a file's text.
 PADDING = "\x00\ufeff\x1a"
+# Stands for bytes that could not be decoded. Readers report it, and store nothing that holds it.
+UNDECODED = "\udcff"
+NOT_TEXT = "bytes that cannot be decoded; skipped. Save the file as UTF-8."
 
-_SNIFFED_BYTES = 8192
-_BOMS = (codecs.BOM_UTF8, codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE, codecs.BOM_UTF32_BE)
-_WIDE = ("utf-32-le", "utf-32-be", "utf-16-le", "utf-16-be")
-_ASCII_RUN = re.compile(r"\A[ -~\r\n]{2}|[ -~\r\n]{3}")
-_SURROGATE = re.compile(rb"\xed[\xa0-\xbf][\x80-\xbf]")
-_LENIENT = "keepwell-lenient"
+_SAMPLE_BYTES = 1 << 22
+_UTF8_CHARACTER = re.compile(rb"[\xc2-\xdf][\x80-\xbf]|[\xe0-\xf4][\x80-\xbf]{2}")
+_HALF_AN_EMOJI = re.compile(rb"\xed[\xa0-\xbf][\x80-\xbf]")
+_UNICODE = ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "utf-32-le"]
+# One for each script, since a short text does not tell those of one script apart.
+_WINDOWS = ["cp1252", "cp1251", "cp1253", "cp1255", "cp1256", "cp932", "cp949", "gb18030"]
 
 
 @contextmanager
 def text_stream(file: BinaryIO) -> Iterator[TextIO]:
     """A file as text. The file stays open afterwards."""
-    encoding = _encoding_of(file.read(_SNIFFED_BYTES))
+    sample = file.read(_SAMPLE_BYTES).rstrip(b"\0")
     file.seek(0)
-    text = io.TextIOWrapper(file, encoding, errors=_LENIENT)
+    # Else one torn character would let UTF-8 pass for a code page, and garble all the others.
+    has_utf8 = _UTF8_CHARACTER.search(sample)
+    found = chardet.detect(
+        sample,
+        max_bytes=_SAMPLE_BYTES,
+        include_encodings=_UNICODE if has_utf8 else _UNICODE + _WINDOWS,
+        no_match_encoding="utf-8",
+        compat_names=False,
+    )
+    text = io.TextIOWrapper(file, found["encoding"] or "utf-8", errors="keepwell-undecoded")
     try:
         yield text
     finally:
@@ -32,27 +45,13 @@ def text_stream(file: BinaryIO) -> Iterator[TextIO]:
             text.detach()
 
 
-def _encoding_of(start: bytes) -> str:
-    """Without a BOM, stray NULs do not make text wide: it takes one beside each of some letters."""
-    if start.startswith(_BOMS):
-        return json.detect_encoding(start)
-    if 0 not in start[:4] and 0 not in start.partition(b"\n")[2][:1]:
-        return "utf-8"
-    runs = {name: len(_ASCII_RUN.findall(start.decode(name, "replace"))) for name in _WIDE}
-    return max(runs, key=runs.__getitem__) if any(runs.values()) else "utf-8"
-
-
-def _read_leniently(error: UnicodeError) -> tuple[str, int]:
-    """Bytes that are not UTF-8 were most likely saved by a Windows program."""
+def _mark(error: UnicodeError) -> tuple[str, int]:
     if not isinstance(error, UnicodeDecodeError):
         raise error
-    bad = error.object[error.start : error.end]
-    if error.encoding != "utf-8":
-        # Padding or a torn line break may leave half a character.
-        return "\ufffd" if bad.strip(b"\x00\n") else "", error.end
-    if surrogate := _SURROGATE.match(error.object, error.start):
-        return "\ufffd", surrogate.end()
-    return bad.decode("cp1252", "replace"), error.end
+    if half := _HALF_AN_EMOJI.match(error.object, error.start):
+        return "\ufffd", half.end()
+    is_padding = not error.object[error.start : error.end].strip(b"\0\n")
+    return "" if is_padding else UNDECODED, error.end
 
 
-codecs.register_error(_LENIENT, _read_leniently)
+codecs.register_error("keepwell-undecoded", _mark)

@@ -6,6 +6,7 @@ import re
 from collections.abc import Iterator
 from typing import TextIO, TypeAlias
 
+from keepwell.formats.charsets import NOT_TEXT, UNDECODED
 from keepwell.formats.fields import DECODER
 from keepwell.formats.items import JsonEntry, Problem
 from keepwell.formats.salvage import STRAY_FIELD, Damaged, ends_too_soon
@@ -58,7 +59,8 @@ class Document:
             except (ValueError, RecursionError) as error:
                 yield from self._after_failure(error)
             else:
-                yield JsonEntry(f"line {self._line}", value)
+                place, is_text = f"line {self._line}", buffer.find(UNDECODED, at, end) < 0
+                yield JsonEntry(place, value) if is_text else Problem(place, NOT_TEXT)
                 self._move(end)
         if self._in_array:
             yield Problem(f"line {self._line}", "the file is cut off; what came before was read")

@@ -5,9 +5,9 @@ import re
 from collections.abc import Generator, Iterator
 from typing import BinaryIO, TextIO
 
-from keepwell.formats.charsets import PADDING, text_stream
+from keepwell.formats.charsets import NOT_TEXT, PADDING, UNDECODED, text_stream
 from keepwell.formats.fields import DECODER
-from keepwell.formats.items import JsonEntry
+from keepwell.formats.items import JsonEntry, Problem
 from keepwell.formats.joined_lines import entries_in
 from keepwell.formats.json_document import (
     ENVELOPE,
@@ -70,14 +70,16 @@ def _lines(text: TextIO) -> Iterator[Value]:
             yield too_long(number)
         elif line := line.strip(_BLANKS):
             value = _decoded(line, number)
-            parts = list(entries_in(line)) if isinstance(value, Damaged) else []
+            parts = list(entries_in(line)) if not isinstance(value, JsonEntry) else []
             if len(parts) > 1:
                 yield from (_decoded(part, number, offset + 1) for offset, part in parts)
             else:
                 yield value
 
 
-def _decoded(text: str, line: int, column: int = 1) -> JsonEntry | Damaged:
+def _decoded(text: str, line: int, column: int = 1) -> Value:
+    if UNDECODED in text:
+        return Problem(f"line {line}", NOT_TEXT)
     try:
         return JsonEntry(f"line {line}", DECODER.decode(_encoded_once(text.removesuffix(","))))
     except (ValueError, RecursionError) as error:

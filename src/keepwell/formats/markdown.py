@@ -12,7 +12,7 @@ from markdown_it.tree import SyntaxTreeNode
 
 from keepwell.domain.marker import without_injected
 from keepwell.formats import chat_logs
-from keepwell.formats.charsets import PADDING, text_stream
+from keepwell.formats.charsets import NOT_TEXT, PADDING, UNDECODED, text_stream
 from keepwell.formats.fields import Fields
 from keepwell.formats.items import (
     Event,
@@ -68,6 +68,9 @@ def read(file: BinaryIO, path: Path) -> Iterator[Event]:
     is_chat = path.name.lower() not in _MEMORY_FILES and chat_logs.recognises(lines)
     if size > (limit := MAX_VALUE_CHARS if is_chat else MAX_CHARS):
         yield Problem(None, f"over {limit:,} characters; skipped")
+    elif UNDECODED in text:
+        line = text.partition(UNDECODED)[0].count("\n") + 1
+        yield Problem(None, f"line {line} holds {NOT_TEXT}")
     elif not text.strip():
         yield Problem(None, "the file is empty; skipped")
     else:

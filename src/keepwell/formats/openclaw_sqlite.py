@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import BinaryIO
 
 from keepwell.formats import openclaw
-from keepwell.formats.charsets import PADDING, text_stream
+from keepwell.formats.charsets import NOT_TEXT, PADDING, UNDECODED, text_stream
 from keepwell.formats.compression import open_zstd, unpacking_fault
 from keepwell.formats.fields import DECODER, Fields, cause_of
 from keepwell.formats.items import Event, JsonEntry, Problem
@@ -73,8 +73,8 @@ def _entries_of(row: Fields, session: str) -> Iterator[JsonEntry | Problem]:
             yield Problem(place, f"cannot be unpacked ({fault}); the rest of it was skipped")
             if not text:
                 return
-    if not text:
-        yield Problem(place, "empty; skipped")
+    if not text or UNDECODED in str(text):
+        yield Problem(place, NOT_TEXT if text else "empty; skipped")
         return
     try:
         entry = DECODER.decode(str(text))
