@@ -1,126 +1,78 @@
-"""How well plain statements replace, flag and leave each other alone, with no key given.
+"""How plain statements replace, flag and leave each other alone, with no key and no judge.
 
-    python benchmarks/conflicts.py DATA_FOLDER [--tuning]
+    python benchmarks/conflicts.py DATA [--verbose]
 
-DATA_FOLDER holds personas.jsonl. Rules are tuned with --tuning, which prints each miss; the
-figures to report come from the other half of the personas and from the model-labelled pairs. The
-rules for ages and residence have seen both halves, so those two rows are not held out.
+DATA holds personas.jsonl and real/. --verbose prints each true statement that was disturbed.
 """
 
 import argparse
-import csv
 import json
-import re
-from collections import Counter, defaultdict
-from itertools import combinations
+from collections import Counter
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 from uuid import uuid4
 
+from consolidation.corpus import Owner, load
 from scratch import scratch_store
 
+import keepwell
+
 PAIRS = Path(__file__).parent / "data"
-SINGLE_VALUED = {
-    "has_age",
-    "live_in_citystatecountry",
-    "favorite_color",
-    "favorite_food",
-    "favorite_music",
-    "favorite_music_artist",
-}
-TRIPLE = re.compile(r"""\[['"](.*?)['"], '(\w+)', ['"](.*)['"]\]""")
 
 
-def halves(personas):
-    """Two halves, such that personas with two sentences in common are in the same one."""
-    groups = []
-    for persona in personas:
-        said = {sentence["text"] for sentence in persona}
-        linked = [g for g in groups if any(len(said & {s["text"] for s in p}) > 1 for p in g)]
-        groups = [group for group in groups if group not in linked]
-        groups.append([*(other for group in linked for other in group), persona])
-    return [[persona for group in groups[half::2] for persona in group] for half in (0, 1)]
+def pairs(name: str) -> list[list[str]]:
+    return [line.split("\t")[:2] for line in (PAIRS / name).read_text("utf-8").splitlines()]
 
 
-def derived_conflicts(personas):
-    """Pairs of sentences that give the speaker's single-valued relation different values."""
-    values = defaultdict(lambda: defaultdict(set))
-    for sentence in (sentence for persona in personas for sentence in persona):
-        for triple in filter(None, map(TRIPLE.fullmatch, sentence["triples"])):
-            subject, relation, value = triple.groups()
-            if relation in SINGLE_VALUED and subject in ("i", "my") and value != "<blank>":
-                values[relation][sentence["text"]].add(value)
+def personas(data: Path) -> list[list[str]]:
+    lines = (data / "personas.jsonl").read_text("utf-8").splitlines()
+    return [list(dict.fromkeys(said["text"] for said in json.loads(line))) for line in lines]
+
+
+def labelled_statements(owner: Owner) -> list[str]:
+    prompts = sorted(owner.prompts, key=lambda message: message.get("timestamp") or "")
     return [
-        (relation, first, second)
-        for relation, said in sorted(values.items())
-        for first, second in combinations(sorted(said), 2)
-        if not said[first] & said[second]
+        message["content"][label.start : label.end]
+        for message in prompts
+        for label in owner.labels.get(message["id"], [])
+        if label.name != "maybe"
     ]
 
 
-def outcomes(store, sentences):
-    """What becomes of each sentence when one new user says them in order."""
-    mem = store.scope(user=uuid4().hex)
-    return [str(mem.remember(sentence).outcome) for sentence in sentences]
+def outcomes(store: keepwell.Store, groups: Iterable[Sequence[str]], verbose: bool) -> Counter[str]:
+    """What becomes of each statement but the first, when a new user says each group in order."""
+    counts: Counter[str] = Counter()
+    for group in groups:
+        memory = store.scope(user=uuid4().hex)
+        for position, text in enumerate(group):
+            try:
+                receipt = memory.remember(text)
+            except keepwell.PolicyError:
+                counts["refused"] += 1
+                continue
+            counts[str(receipt.outcome)] += bool(position)
+            if verbose and receipt.outcome in ("replaced", "conflicted"):
+                ended = [memory.get(id) for id in receipt.record.supersedes]
+                others = ended or memory.records(status="conflicted")
+                print(f"  {receipt.outcome} {text!r}: {[r.text for r in others if r.text != text]}")
+    return counts
 
 
-def report(title, results):
-    counts = Counter(results)
-    touched = len(results) - counts["stored"]
-    detail = ", ".join(f"{n} {outcome}" for outcome, n in sorted(counts.items()))
-    print(f"{title}: {touched} of {len(results)} ({touched / len(results):.1%}) [{detail}]")
-
-
-def measure_personas(store, personas, show_misses):
-    results = []
-    for persona in personas:
-        sentences = list(dict.fromkeys(sentence["text"] for sentence in persona))
-        results += (found := outcomes(store, sentences))
-        if show_misses and set(found) != {"stored"}:
-            print("  disturbed:", list(zip(sentences, found, strict=True)))
-    report("Persona sentences disturbed", results)
-
-    by_relation = defaultdict(list)
-    for relation, *pair in derived_conflicts(personas):
-        by_relation[relation].append(outcome := caught(store, pair))
-        if show_misses and outcome == "stored":
-            print("  missed:", pair)
-    report("Derived conflicts caught", [one for found in by_relation.values() for one in found])
-    for relation, found in by_relation.items():
-        report(f"  {relation}", found)
-
-
-def caught(store, pair):
-    """The second sentence's outcome, where only replacing or flagging counts."""
-    outcome = outcomes(store, pair)[1]
-    return outcome if outcome in ("replaced", "conflicted") else "stored"
-
-
-def measure_pairs(store, name):
-    with (PAIRS / f"{name}_pairs.tsv").open(encoding="utf-8") as file:
-        rows = list(csv.DictReader(file, delimiter="\t", quoting=csv.QUOTE_NONE))
-    results = defaultdict(list)
-    for row in rows:
-        pair, topic = (row["first"], row["second"]), row.get("topic", "technical")
-        if row["model_label"] == "conflict":
-            results[f"{topic} conflicts caught"].append(caught(store, pair))
-        else:
-            results[f"compatible {topic} pairs disturbed"].append(outcomes(store, pair)[1])
-    for title, found in results.items():
-        report(f"{name}_pairs.tsv, {title}", found)
-
-
-def main():
+def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("data", type=Path)
-    parser.add_argument("--tuning", action="store_true")
+    parser.add_argument("--verbose", action="store_true")
     options = parser.parse_args()
-    lines = (options.data / "personas.jsonl").read_text(encoding="utf-8").splitlines()
-    tuning, held_out = halves([json.loads(line) for line in lines])
+    sets = {
+        "Compatible pairs": pairs("compatible.tsv"),
+        "Owners' statements": [labelled_statements(owner) for owner in load(options.data)],
+        "Personas": personas(options.data),
+        "Changes": pairs("changes.tsv"),
+    }
     with scratch_store() as store:
-        measure_personas(store, tuning if options.tuning else held_out, options.tuning)
-        if not options.tuning:
-            measure_pairs(store, "technical")
-            measure_pairs(store, "casual")
+        for name, groups in sets.items():
+            counts = outcomes(store, groups, options.verbose and name != "Changes")
+            print(f"{name}, {counts.total()} statements: {dict(counts)}", flush=True)
 
 
 if __name__ == "__main__":

@@ -10,6 +10,7 @@ from contextlib import ExitStack
 from functools import cached_property
 from pathlib import Path
 
+import changes
 import page
 import quality
 import relevance
@@ -23,7 +24,7 @@ import keepwell
 sys.path.append(str(Path(__file__).parents[1]))
 from scratch import scratch_home
 
-PARTS = ("quality", "context", "speed", "scale", "users")
+PARTS = ("quality", "context", "changes", "speed", "scale", "users")
 
 
 class Benchmark:
@@ -46,6 +47,9 @@ class Benchmark:
     def context(self) -> tuple[str, dict]:
         cases = "tuning" if self._options.tuning else "reported"
         return relevance.relevance_report(self._store, self._talks, self._weights, cases), {}
+
+    def changes(self) -> tuple[str, dict]:
+        return changes.changes_report(self._store, self._talks[0]), {}
 
     def speed(self) -> tuple[str, dict]:
         with peers(self._options.peers_python) as others:
