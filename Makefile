@@ -1,4 +1,4 @@
-.PHONY: demo docs test test-agents test-client test-dependencies lint setup
+.PHONY: demo docs test test-agents test-client test-cluster test-dependencies lint setup
 
 # Installs Keepwell into .venv, reads examples/ and asks about the database.
 demo:
@@ -13,6 +13,10 @@ test-dependencies:
 # Builds the TypeScript client, and runs it against a real server.
 test-client:
 	@scripts/test-client
+
+# Needs a PostgreSQL with Citus in KEEPWELL_PG_BIN.
+test-cluster:
+	@scripts/test-cluster
 
 # The five real agents and llama.cpp, against servers on loopback.
 test-agents:

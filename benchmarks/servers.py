@@ -123,3 +123,33 @@ def servers(count: int, settings: dict[str, object] | None = None) -> Iterator[l
 def url_of_all(nodes: list[Server]) -> str:
     """The owner's URL for whichever of `nodes` is the primary."""
     return f"postgresql://owner@{','.join(f'{HOST}:{node.port}' for node in nodes)}/postgres"
+
+
+@contextmanager
+def citus_cluster(workers: int = 2, spares: int = 0, shards: int = 32) -> Iterator[list[Server]]:
+    """A coordinator, its workers, and then nodes that have Citus but have not been added."""
+    with servers(1 + workers + spares, CITUS | {"citus.shard_count": shards}) as nodes:
+        for node in nodes:
+            node.create()
+            node.sql("CREATE EXTENSION citus")
+        nodes[0].sql("SELECT citus_set_coordinator_host(%s, %s)", HOST, nodes[0].port)
+        for node in nodes[1 : 1 + workers]:
+            nodes[0].sql("SELECT citus_add_node(%s, %s)", HOST, node.port)
+        yield nodes
+
+
+def node_of(nodes: list[Server], tenant: int) -> Server:
+    """The worker that holds a tenant."""
+    [(port,)] = nodes[0].sql("SELECT port FROM keepwell_cluster.locate(%s)", tenant)
+    return next(node for node in nodes if node.port == port)
+
+
+def move_tenant(nodes: list[Server], tenant: int, mode: str = "auto") -> None:
+    """Have Citus move a tenant to the other of the first two workers."""
+    source = node_of(nodes, tenant)
+    target = next(node for node in nodes[1:] if node is not source)
+    nodes[0].sql(
+        "SELECT citus_move_shard_placement(shard, host, port, %s, %s, %s)"
+        " FROM keepwell_cluster.locate(%s)",
+        *(HOST, target.port, mode, tenant),
+    )

@@ -22,6 +22,8 @@ from keepwell.db.embedded.home import Home
 from keepwell.db.embedded.server import EmbeddedServer
 from keepwell.db.provision import provision
 
+from servers import citus_cluster
+
 settings.register_profile(
     "seeded",
     derandomize=True,
@@ -64,10 +66,32 @@ def module_homes():
         yield folder
 
 
+def pytest_addoption(parser):
+    parser.addoption("--citus", action="store_true", help="put the tests' store on a cluster")
+
+
+class ClusterServer:
+    """A coordinator and two workers, in the place of an embedded server."""
+
+    def __init__(self, home, nodes):
+        self.home, self.nodes = home, nodes
+        self._url = provision(self.owner_url()).url
+
+    def url(self):
+        return self._url
+
+    def owner_url(self):
+        return self.nodes[0].owner_url
+
+
 @pytest.fixture(scope="session")
-def server():
+def server(pytestconfig):
     with _folder_for_homes() as folder:
-        yield EmbeddedServer(Home(folder / "home"))
+        if pytestconfig.getoption("citus"):
+            with citus_cluster(shards=4) as nodes:
+                yield ClusterServer(Home(folder / "home"), nodes)
+        else:
+            yield EmbeddedServer(Home(folder / "home"))
 
 
 @pytest.fixture(scope="session")
@@ -83,7 +107,10 @@ def api_key(new_tenant):
 
 @pytest.fixture
 def store(server, api_key):
-    with keepwell.connect(home=server.home.path, api_key=api_key) as store:
+    where = (
+        {"url": server.url()} if isinstance(server, ClusterServer) else {"home": server.home.path}
+    )
+    with keepwell.connect(**where, api_key=api_key) as store:
         yield store
 
 
@@ -116,6 +143,8 @@ def cli(server, api_key, monkeypatch, capsys):
     monkeypatch.setenv("KEEPWELL_HOME", str(server.home.path))
     monkeypatch.setenv("KEEPWELL_API_KEY", api_key)
     monkeypatch.setenv("KEEPWELL_USER", "ana")
+    if isinstance(server, ClusterServer):
+        monkeypatch.setenv("KEEPWELL_URL", server.url())
 
     def call(*arguments):
         capsys.readouterr()

@@ -13,6 +13,10 @@ import pytest
 from psycopg import sql
 from psycopg.types.json import Jsonb
 
+from keepwell.db.citus import shard_schema
+from keepwell.db.keys import tenant_of
+from keepwell.db.login import open_connection
+
 ROOT = Path(__file__).parent.parent
 SHARED = ROOT.parent / "shared"
 
@@ -27,10 +31,21 @@ def texts(found):
     return [item.text for item in found]
 
 
+def connected(url, api_key, **options):
+    """A plain connection. On a cluster it goes to the key's node, and its SQL to the key's shard."""
+    with open_connection(url) as first:
+        if not shard_schema.is_cluster(first):
+            return psycopg.connect(url, **options)
+        place = shard_schema.locate(first, tenant_of(api_key))
+    with open_connection(url := shard_schema.node_url(url, place)) as node:
+        cursor = shard_schema.open_shard(node, place["shard"])
+    return psycopg.connect(url, cursor_factory=cursor, **options)
+
+
 @contextmanager
 def entered(url, api_key, **labels):
     """A plain SQL transaction as the runtime login, which is rolled back."""
-    with psycopg.connect(url) as connection, connection.transaction(force_rollback=True):
+    with connected(url, api_key) as connection, connection.transaction(force_rollback=True):
         connection.execute("SELECT keepwell.enter(%s, %s)", [api_key, Jsonb(labels)])
         yield connection
 

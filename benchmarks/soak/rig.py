@@ -25,13 +25,14 @@ from soak.model import KILL
 _CLIENTS = ("direct", "other direct", "remote")
 _THREADS = 3
 _PATIENCE_SECONDS = 600
-_SECONDS_BETWEEN_PASSES = 120
 
 _fork = multiprocessing.get_context("fork")
 
 
 class Rig:
     """Two processes of direct clients, one of HTTP clients, their server, and a worker."""
+
+    seconds_between_passes = 120
 
     def __init__(self, database: EmbeddedDatabase, journals: Path, users: int, seed: int) -> None:
         self._database, self._journals = database, journals
@@ -107,7 +108,7 @@ class Rig:
         while True:
             try:
                 run_due(self._store, at=None, retry_now=True)
-                time.sleep(_SECONDS_BETWEEN_PASSES)
+                time.sleep(self.seconds_between_passes)
             except keepwell.Unavailable:
                 time.sleep(1)
 

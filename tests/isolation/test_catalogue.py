@@ -4,10 +4,9 @@ from contextlib import suppress
 
 import psycopg
 import pytest
-from psycopg import sql
 from psycopg.errors import InsufficientPrivilege
 
-from support import user_says
+from support import connected, user_says
 
 OURS = "relnamespace = 'keepwell'::regnamespace"
 UNPROTECTED = f"""
@@ -53,17 +52,16 @@ def test_definer_functions_fix_their_search_path_and_none_is_public(owner):
     assert owner.execute(query).fetchall() == []
 
 
-def test_the_runtime_login_owns_nothing_and_sees_nothing_without_a_key(mem, server, owner):
+def test_the_runtime_login_owns_nothing_and_sees_nothing_without_a_key(mem, server, owner, api_key):
     mem.remember("We use Postgres")
     mem.session("s").append(user_says("hello"))
     tables = owner.execute(f"SELECT relname FROM pg_class WHERE {OURS} AND relkind = 'r'")
     seen = {}
-    with psycopg.connect(server.url(), autocommit=True) as runtime:
+    with connected(server.url(), api_key, autocommit=True) as runtime:
         assert not runtime.execute("SELECT FROM pg_class WHERE relowner = user::regrole").rowcount
         for (table,) in tables.fetchall():
-            query = sql.SQL("TABLE keepwell.{}").format(sql.Identifier(table))
             with suppress(InsufficientPrivilege):
-                seen[table] = runtime.execute(query).rowcount
+                seen[table] = runtime.execute(f"TABLE keepwell.{table}").rowcount
     assert {"records", "turns", "scopes"} <= seen.keys()
     assert set(seen.values()) == {0}
 

@@ -1,13 +1,12 @@
 """What each role can do in plain SQL as the runtime login, with no Python in between."""
 
-import psycopg
 import pytest
 from psycopg.errors import InsufficientPrivilege
 from psycopg.types.json import Jsonb
 
 import keepwell
 
-from support import entered, user_says
+from support import connected, entered, user_says
 
 HANDLE = {"user": "ana", "project": "kite"}
 SCOPES = {
@@ -84,7 +83,7 @@ def test_each_role_has_exactly_its_rights_on_each_scope(role, store, server, tar
     store.roles.grant("added later", "read")
     store.roles.grant("added later", "record", labels=["user", "project"])
     key = store.keys.create(role).api_key
-    with psycopg.connect(server.url(), autocommit=True) as connection:
+    with connected(server.url(), key, autocommit=True) as connection:
         found = {
             right: {name for name, at in targets.items() if has_effect(connection, key, sql, at)}
             for right, sql in STATEMENTS.items()
@@ -127,19 +126,19 @@ def test_a_proposing_key_cannot_pass_for_the_user_or_revive_a_record(mem, store,
 
 def test_identity_ends_with_the_transaction(mem, server, api_key):
     mem.remember("We use Postgres")
-    with psycopg.connect(server.url()) as connection:
+    with connected(server.url(), api_key) as connection:
         connection.execute("SELECT keepwell.enter(%s, %s)", [api_key, Jsonb(HANDLE)])
         assert connection.execute("TABLE keepwell.records").rowcount == 1
         connection.commit()
         assert connection.execute("TABLE keepwell.records").rowcount == 0
 
 
-def test_settings_made_by_hand_give_no_more_than_the_key(store, mem, server):
+def test_settings_made_by_hand_give_no_more_than_the_key(store, mem, server, api_key):
     mem.session("s").append(user_says("hello"))
     forge = "SELECT set_config('keepwell.key', %s, true), set_config('keepwell.labels', %s, true)"
     keys = ["", "kw_1_wrong", store.keys.create("worker").api_key]
     for key in [*keys, store.keys.create("app", user="bo").api_key]:
-        with psycopg.connect(server.url()) as connection:
+        with connected(server.url(), api_key) as connection:
             connection.execute(forge, [key, '{"user": "ana", "project": "kite"}'])
             connection.execute("SELECT set_config('keepwell.narrow_to', 'admin', true)")
             assert connection.execute("TABLE keepwell.turns").rowcount == 0

@@ -17,7 +17,7 @@ HANDLES = st.fixed_dictionaries(
 @settings(max_examples=15)
 @given(data=st.data())
 def test_a_handle_sees_exactly_the_rows_whose_labels_it_has(server, new_tenant, data):
-    with keepwell.connect(home=server.home.path, api_key=new_tenant()) as store:
+    with keepwell.connect(server.url(), api_key=new_tenant()) as store:
         records, turns = {}, {}
         for number, labels in enumerate(data.draw(st.lists(HANDLES, min_size=4, max_size=8))):
             writer = store.scope(**labels)

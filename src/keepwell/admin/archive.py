@@ -8,6 +8,8 @@ from typing import TypeAlias
 
 from keepwell.admin import export_file
 from keepwell.db.archive import merging, reading
+from keepwell.db.citus import archive as on_cluster
+from keepwell.db.citus.shard_schema import is_cluster
 from keepwell.db.database import Database
 from keepwell.db.embedded import backups
 from keepwell.db.embedded.home import Home
@@ -38,7 +40,8 @@ def export_store(
         api_key: The key to act with. Default: as in `connect`.
     """
     with _as_owner(owner_url, home, api_key) as (owner, _):
-        return _written(path, None, reading.store_rows(owner))
+        store_rows = on_cluster.store_rows if is_cluster(owner) else reading.store_rows
+        return _written(path, None, store_rows(owner))
 
 
 def export_user(
@@ -97,10 +100,13 @@ def import_file(
             holds = f"the user {export.user!r}" if export.user else "a whole store"
             raise InvalidInput(f"{path} holds {holds}. Name no user, or export {user!r} alone.")
         with _as_owner(owner_url, home, api_key) as (owner, key):
-            known = reading.about_key(owner, key) if key else None
+            about_key, merge = reading.about_key, merging.merge
+            if is_cluster(owner):
+                about_key, merge = on_cluster.about_key, on_cluster.merge
+            known = about_key(owner, key) if key else None
             if key and not known and not tenant:
                 raise AccessDenied("The API key is not of this store. Unset it, or name a tenant.")
-            return merging.merge(
+            return merge(
                 owner,
                 export.rows(),
                 migrations=export.migrations,

@@ -16,6 +16,7 @@ def server_version(tx: KeyTransaction) -> str:
 
 def unprotected_tables(tx: KeyTransaction) -> list[str]:
     """The tables on which row-level security is off, or not forced."""
+    tx.rows("SET LOCAL citus.show_shards_for_app_name_prefixes = '*'")  # Citus would hide them.
     rows = tx.rows(
         f"SELECT relname FROM pg_class WHERE {_OURS} AND relkind IN ('r', 'p')"
         " AND NOT (relrowsecurity AND relforcerowsecurity) ORDER BY 1"
@@ -38,7 +39,9 @@ def rows_of_other_scopes(tx: KeyTransaction, own: list[int]) -> list[str]:
     """The tables in which a query without any filter reaches a scope that is not in `own`."""
     tables = tx.rows(
         "SELECT oid::regclass::text AS name FROM pg_class JOIN pg_attribute ON attrelid = oid"
-        f" WHERE {_OURS} AND relkind = 'r' AND attname = 'scope_id'"
+        " WHERE relnamespace ="
+        "     (SELECT relnamespace FROM pg_class WHERE oid = 'keepwell.scopes'::regclass)"
+        " AND relkind IN ('r', 'v') AND attname = 'scope_id'"
         " AND has_table_privilege(oid, 'SELECT') ORDER BY 1"
     )
     leak = "SELECT true FROM {} WHERE scope_id <> ALL (%(own)s::bigint[]) LIMIT 1"

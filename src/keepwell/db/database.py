@@ -10,6 +10,7 @@ import psycopg
 from psycopg.pq import TransactionStatus
 from psycopg.types.json import Jsonb
 
+from keepwell.db.citus.routing import Cluster
 from keepwell.db.errors import savepoint, translated
 from keepwell.db.migrate import OtherRelease, shipped_migrations
 from keepwell.db.pool import Connections, Node
@@ -45,7 +46,8 @@ class Database:
         self._last_seen: dict[int, tuple[int, int]] = {}  # Each tenant's epoch and erasures.
         # Told which scopes a cache must drop, or None for all.
         self.on_erasure: Callable[[list[int] | None], None] = lambda scope_ids: None
-        self._connections = Connections(locate, prepare=prepare)
+        server = Connections(locate, prepare=prepare)
+        self._connections = Cluster(server, locate()) if server.is_cluster else server
         self.close = self._connections.close
 
     @property
@@ -82,13 +84,14 @@ class Database:
                     connection.close()
                 node.give_back(connection)
 
-        share = self._connections.share_of(access.scope["user"])
+        share = self._connections.share_of(access.caller.api_key, access.scope["user"])
         with self._counting_denials(access.caller), share, translated():
             node = self._connections.node_for(access.caller.api_key)
             try:
                 return run(node)
-            except psycopg.OperationalError:
-                node.renew()
+            except psycopg.Error as error:
+                if not node.recover(error):
+                    raise
                 return run(self._connections.node_for(access.caller.api_key))
 
     @contextmanager
@@ -98,12 +101,19 @@ class Database:
         It takes no connection from the pool, and never starts a server that has been stopped.
         """
         with translated():
-            connection = self._connections.node_for(access.caller.api_key).spare()
-            with connection.transaction():
-                connection.execute(_LIMIT_WAITS)
-                [row] = connection.execute(f"SELECT {_ENTER} AS identity", _entry(access))
-                self._check_release(row["identity"])
-                yield Transaction(connection, row["identity"], self._policies, access)
+            for is_last_try in (False, True):
+                node = self._connections.node_for(access.caller.api_key)
+                connection, row = node.spare(), None
+                try:
+                    with connection.transaction():
+                        connection.execute(_LIMIT_WAITS)
+                        [row] = connection.execute(f"SELECT {_ENTER} AS identity", _entry(access))
+                        self._check_release(row["identity"])
+                        yield Transaction(connection, row["identity"], self._policies, access)
+                    return
+                except psycopg.Error as error:
+                    if row is not None or not node.recover(error) or is_last_try:
+                        raise
 
     @contextmanager
     def key_transaction(self, caller: Caller) -> Iterator[KeyTransaction]:
@@ -168,7 +178,7 @@ class Database:
     @contextmanager
     def _begin_alone(self, entry: str, values: Row) -> Iterator[tuple[Connection, Row]]:
         user = values["labels"].obj["user"] if "labels" in values else None
-        with self._connections.share_of(user), translated():
+        with self._connections.share_of(values["key"], user), translated():
             for is_last_try in (False, True):
                 node = self._connections.node_for(values["key"])
                 connection = node.borrow()
@@ -179,11 +189,10 @@ class Database:
                         identity = self._noted(connection, row["identity"], values["key"])
                         yield connection, identity
                     return
-                except psycopg.OperationalError:
-                    # A connection that died while idle has done no work, so trying again is safe.
-                    if identity is not None or is_last_try:
+                except psycopg.Error as error:
+                    # Until it has an identity it has done no work, so trying again is safe.
+                    if identity is not None or not node.recover(error) or is_last_try:
                         raise
-                    node.renew()
                 finally:
                     node.give_back(connection)
 

@@ -28,6 +28,7 @@ _BY_STATE: dict[str, type[KeepwellError]] = {
     "KW002": PolicyError,
     "KW003": InvalidInput,
     "KW004": NotFound,
+    "KW005": Unavailable,
     "42501": AccessDenied,
 }
 _TWO_WIDTHS = re.compile(r"different \w+ dimensions (\d+) and (\d+)")  # pgvector's words

@@ -1,6 +1,7 @@
 """Queries on API keys and grants. Only a key's hash is ever stored."""
 
 import hashlib
+import re
 import secrets
 from collections.abc import Sequence
 from datetime import datetime, timedelta
@@ -12,6 +13,12 @@ from keepwell.domain.access import ApiKey, Grant, NewKey, Right
 def new_key(tenant: int) -> str:
     """A fresh key. It names its tenant, so that looking it up needs no scan across tenants."""
     return f"kw_{tenant}_{secrets.token_hex(24)}"
+
+
+def tenant_of(key: str) -> int:
+    """The tenant that a key names, which proves nothing. 0 is no tenant's number."""
+    named = re.match(r"[^_]*_([0-9]{1,18})_", key)
+    return int(named[1]) if named else 0
 
 
 def key_hash(key: str) -> bytes:

@@ -7,6 +7,7 @@ import psycopg
 from psycopg import sql
 
 from keepwell.db import prerequisites
+from keepwell.db.citus import setup as citus
 from keepwell.db.queue_schema import install_queue
 from keepwell.db.transaction import Connection
 from keepwell.domain.errors import AccessDenied, Unavailable
@@ -45,6 +46,7 @@ def migrate(owner: Connection) -> list[str]:
         owner.execute("SET LOCAL statement_timeout = 0")
         owner.execute("SELECT pg_advisory_xact_lock(hashtext('keepwell'), hashtext('migrate'))")
         [me] = owner.execute("SELECT current_user AS role")
+        is_distributed = citus.is_wanted(owner)
         stores_owner = prerequisites.stores_owner(owner)
         _ensure_runtime_role(owner)
         # A table that a superuser added would be closed to the owner's definer functions.
@@ -53,14 +55,24 @@ def migrate(owner: Connection) -> list[str]:
         vector_schema = sql.Identifier(prerequisites.vector_schema(owner))
         owner.execute(sql.SQL("SET LOCAL search_path = keepwell, {}").format(vector_schema))
         pending = _pending({row["version"] for row in owner.execute("TABLE migrations")})
+        scripts = [file.read_text("utf-8") for file in pending.values()]
+        if is_distributed:
+            applied = [file for n, file in shipped_migrations().items() if n not in pending]
+            citus.migrate(owner, [file.read_text("utf-8") for file in applied], scripts)
+        else:
+            _apply(owner, scripts)
         for version, file in pending.items():
-            owner.execute(file.read_bytes())
             owner.execute("INSERT INTO migrations VALUES (%s, %s)", [version, file.name])
-        install_queue(owner)
-        # PostgreSQL lets everyone run a new function; ours are granted one by one.
-        owner.execute("REVOKE ALL ON ALL ROUTINES IN SCHEMA keepwell FROM PUBLIC")
         _become(owner, me["role"])
     return [file.name for file in pending.values()]
+
+
+def _apply(owner: Connection, scripts: list[str]) -> None:
+    for script in scripts:
+        owner.execute(script)
+    install_queue(owner)
+    # PostgreSQL lets everyone run a new function; ours are granted one by one.
+    owner.execute("REVOKE ALL ON ALL ROUTINES IN SCHEMA keepwell FROM PUBLIC")
 
 
 def check_up_to_date(runtime: Connection) -> None:

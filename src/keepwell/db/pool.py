@@ -7,9 +7,12 @@ from contextlib import contextmanager
 from functools import partial
 from typing import Any, Protocol
 
+import psycopg
 from psycopg_pool import ConnectionPool, PoolTimeout
 
+from keepwell.db.citus.shard_schema import is_cluster
 from keepwell.db.errors import translated
+from keepwell.db.keys import tenant_of
 from keepwell.db.login import check_runtime_login, connection_options, open_connection
 from keepwell.db.transaction import Connection
 from keepwell.domain.errors import Unavailable
@@ -26,7 +29,7 @@ class Node(Protocol):
 
     def borrow(self) -> Connection: ...
     def give_back(self, connection: Connection) -> None: ...
-    def renew(self) -> None: ...
+    def recover(self, error: psycopg.Error) -> bool: ...
     def spare(self) -> Connection: ...
 
 
@@ -48,18 +51,19 @@ class Connections:
         self._locate = locate_and_note
         with open_connection(urls[0]) as connection, translated():
             check_runtime_login(connection)
+            self.is_cluster = is_cluster(connection)
         self._options = connection_options(urls[0])
         self._options["prepare_threshold"] = 1 if prepare else None
         self._pools = PerProcess(partial(_ProcessPool, self._locate, self._options))
         self.close = weakref.finalize(self, _close, self._pools)
 
     @contextmanager
-    def share_of(self, user: str | None) -> Iterator[None]:
+    def share_of(self, api_key: str, user: str | None) -> Iterator[None]:
         """Wait until `user` may have one more connection. Their slow work must not take all."""
         if user is None:
             yield
             return
-        share = self._open_pool().share_of(user)
+        share = self._open_pool().share_of((tenant_of(api_key), user))
         if not share.acquire(timeout=_WAITS * _WAIT_SECONDS):
             raise Unavailable("This user's earlier calls are still in progress. Try again later.")
         try:
@@ -84,9 +88,11 @@ class Connections:
     def give_back(self, connection: Connection) -> None:
         self._pools.get().putconn(connection)
 
-    def renew(self) -> None:
-        """Replace every pooled connection, since one has turned out to be dead."""
-        self._pools.get().drain()
+    def recover(self, error: psycopg.Error) -> bool:
+        """Deal with a transaction's failure to begin. Says whether another try may succeed."""
+        if is_dead := isinstance(error, psycopg.OperationalError):
+            self._pools.get().drain()  # The other connections are probably dead too.
+        return is_dead
 
     def spare(self) -> Connection:
         """For one thread at a time. It never starts a server that has been stopped."""
@@ -105,7 +111,7 @@ class _ProcessPool(ConnectionPool[Connection]):
     def __init__(self, locate: Callable[[], str], options: dict[str, Any]) -> None:
         self._process = this_process()
         self.spare: Connection | None = None
-        self._shares = weakref.WeakValueDictionary[str, threading.Semaphore]()
+        self._shares = weakref.WeakValueDictionary[tuple[int, str], threading.Semaphore]()
         self._sharing = threading.Lock()
         super().__init__(
             locate,
@@ -117,7 +123,7 @@ class _ProcessPool(ConnectionPool[Connection]):
             open=True,
         )
 
-    def share_of(self, user: str) -> threading.Semaphore:
+    def share_of(self, user: tuple[int, str]) -> threading.Semaphore:
         with self._sharing:
             return self._shares.setdefault(user, threading.Semaphore(_MOST_FOR_ONE_USER))
 

@@ -10,6 +10,8 @@ from psycopg.errors import InsufficientPrivilege
 from psycopg.types.json import Jsonb
 
 from keepwell.db import keys
+from keepwell.db.citus.setup import url_of_all_nodes
+from keepwell.db.citus.shard_schema import is_cluster
 from keepwell.db.errors import translated
 from keepwell.db.login import open_connection
 from keepwell.db.migrate import RUNTIME_ROLE, migrate
@@ -48,7 +50,8 @@ def provision(
             key = add_admin_key(owner, known["tenant_id"], "from db init") if new_key else None
         else:
             key = create_tenant(owner, tenant)
-        url = url_for(owner_url, login, password) if is_new_login else None
+        server = url_of_all_nodes(owner, owner_url) if is_cluster(owner) else owner_url
+        url = url_for(server, login, password) if is_new_login else None
         return Provisioned(migrations, url=url, api_key=key)
 
 

@@ -9,8 +9,6 @@ from importlib.resources import files
 from importlib.util import find_spec
 from pathlib import Path
 
-from psycopg import sql
-
 from keepwell.db.transaction import Connection
 from keepwell.domain.errors import Unavailable
 
@@ -23,9 +21,13 @@ def install_queue(owner: Connection) -> None:
     """Build the queue unless it is this library's. For the migration's transaction."""
     if not _is_current(owner):
         owner.execute("CALL drop_queue()")
-        schema = _schema()
-        owner.execute(schema)
-        owner.execute(sql.SQL("COMMENT ON TABLE procrastinate_jobs IS {}").format(_digest(schema)))
+        owner.execute(queue_script())
+
+
+def queue_script() -> str:
+    """Makes the queue in the first schema of the search path."""
+    schema = _schema()
+    return f"{schema.decode()};\nCOMMENT ON TABLE procrastinate_jobs IS '{_digest(schema)}'"
 
 
 def check_queue(runtime: Connection) -> None:

@@ -103,6 +103,6 @@ class StagedImport:
 
 def _composed(statement: str, table: Table | None, parts: dict[str, object]) -> sql.Composed:
     if table:
-        parts["table"] = sql.Identifier("keepwell", table.name)
+        parts["table"] = sql.Identifier(table.name)
         parts["new"] = sql.Identifier("pg_temp", f"new_{table.name}")
     return sql.SQL(statement).format(**parts)

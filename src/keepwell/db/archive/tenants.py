@@ -6,7 +6,7 @@ from keepwell.db.provision import create_tenant
 from keepwell.domain.errors import InvalidInput
 
 # A key has its tenant's number in it, so a new tenant gets its old number if that is still to come.
-_OFFER_NUMBER = """
+OFFER_NUMBER = """
 SELECT setval(counter, {number} - 1)
 FROM CAST(pg_get_serial_sequence('tenants', 'tenant_id') AS regclass) AS counter
 WHERE {number} - 1 > coalesce(pg_sequence_last_value(counter), 0)
@@ -57,32 +57,38 @@ WHERE t.tenant_id = n.tenant_id AND t.policy_version < n.version
 """
 
 
+def names_in_store(given: list[str], named: str | None, usual: str | None) -> list[str]:
+    """A single tenant goes to `named`, or else to `usual`. Several keep their own names."""
+    if len(given) == 1:
+        return [named or usual or given[0]]
+    if named and given:
+        raise InvalidInput(
+            f"The export has {len(given)} tenants, which keep their names. Name none."
+        )
+    if len(set(given)) < len(given):
+        raise InvalidInput("Two tenants in the export have one name. Rename one and export again.")
+    return given
+
+
 def place(
     stage: StagedImport, named: str | None, usual: str | None
 ) -> tuple[list[str], dict[str, str]]:
-    """Move the staged rows to their tenants. Returns those, and the keys of the ones made.
-
-    A single tenant goes to `named`, or else to `usual`. Several go to those of their own names.
-    """
+    """Move the staged rows to their tenants. Returns those, and the keys of the ones made."""
     if "tenants" not in stage.given:  # One user's export does not name theirs.
         stage.run(
             "INSERT INTO new_tenants (tenant_id, name) SELECT DISTINCT tenant_id, 'default'"
             " FROM new_scopes"
         )
-    count = stage.run("SELECT FROM new_tenants")
-    if named and count > 1:
-        raise InvalidInput(f"The export has {count} tenants, which keep their names. Name none.")
-    if count == 1 and (name := named or usual):
-        stage.run("UPDATE new_tenants SET name = {name}", name=name)
-    if stage.run("SELECT FROM new_tenants GROUP BY name HAVING count(*) > 1"):
-        raise InvalidInput("Two tenants in the export have one name. Rename one and export again.")
+    given = [row["name"] for row in stage.rows("SELECT name FROM new_tenants")]
+    if (names := names_in_store(given, named, usual)) != given:
+        stage.run("UPDATE new_tenants SET name = {name}", name=names[0])
 
     stage.run("ALTER TABLE new_tenants ADD target bigint, ADD adopts boolean")
     stage.run(_FIND_TARGETS)
     new_keys = {}
     for row in stage.rows("SELECT * FROM new_tenants WHERE target IS NULL ORDER BY tenant_id"):
         if "api_keys" in stage.given:
-            stage.run(_OFFER_NUMBER, number=row["tenant_id"])
+            stage.run(OFFER_NUMBER, number=row["tenant_id"])
         new_keys[row["name"]] = create_tenant(stage.owner, row["name"])
     stage.run(_FIND_TARGETS)
     stage.run(f"UPDATE new_tenants SET adopts = {_IS_UNUSED}")
