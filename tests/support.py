@@ -32,7 +32,7 @@ def texts(found):
 
 
 def connected(url, api_key, **options):
-    """A plain connection. On a cluster it goes to the key's node, and its SQL to the key's shard."""
+    """A plain connection. On a cluster its SQL goes to the key's shard."""
     with open_connection(url) as first:
         if not shard_schema.is_cluster(first):
             return psycopg.connect(url, **options)

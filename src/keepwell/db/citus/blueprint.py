@@ -48,7 +48,8 @@ UNION ALL
 SELECT replace(pg_get_triggerdef(g.oid), ' ON keepwell.' || relname, ' ON ' || shard)
 FROM t JOIN pg_trigger g ON tgrelid = t.oid AND NOT tgisinternal
 UNION ALL
-SELECT format('ALTER TABLE %%s ALTER %%I SET DEFAULT %%s', shard, attname, pg_get_expr(adbin, t.oid))
+SELECT format('ALTER TABLE %%s ALTER %%I SET DEFAULT %%s', shard, attname,
+              pg_get_expr(adbin, t.oid))
 FROM t JOIN pg_attrdef d ON adrelid = t.oid
 JOIN pg_attribute ON (attrelid, attnum) = (adrelid, adnum) AND attgenerated = ''
 WHERE d.oid IN (SELECT objid FROM pg_depend
@@ -140,9 +141,8 @@ class Blueprint:
     def _views(self) -> Iterator[str]:
         for table in self.tables:
             name = table["name"]
-            columns = (
-                "*, tableoid" if name == "tenants" else "*"
-            )  # `identify` makes the epoch of it.
+            # `identify` makes the epoch from `tableoid`.
+            columns = "*, tableoid" if name == "tenants" else "*"
             if table["by_tenant"]:
                 yield f"CALL keepwell_cluster.strip('@{name}@')"
             yield f"CREATE VIEW {name} WITH (security_invoker) AS SELECT {columns} FROM @{name}@"
