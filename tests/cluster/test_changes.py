@@ -22,9 +22,8 @@ def add_a_node_and_drain_another(nodes, tenant):
 
 
 def isolate(nodes, tenant):
-    nodes[0].sql(
-        "SELECT isolate_tenant_to_new_shard('keepwell.tenants', %s::bigint, 'CASCADE')", tenant
-    )
+    call = "isolate_tenant_to_new_shard('keepwell.tenants', %s::bigint, 'CASCADE', 'block_writes')"
+    nodes[0].sql(f"SELECT {call}", tenant)
 
 
 def move_with_writes_blocked(nodes, tenant):

@@ -21,7 +21,8 @@ def test_what_init_prints_is_all_that_the_main_job_needs(nodes, tmp_path):
         assert result.returncode == 0, result.stdout + result.stderr
         return result.stdout
 
-    assert "Postgres" in command("ingest", ROOT / "examples", "--ask", "which database?")
+    command("ingest", ROOT / "examples", "--project", "kite")
+    assert "PostgreSQL" in command("recall", "which database do we use?", "--project", "kite")
     command("worker", "--once")
     assert "one probe user sees nothing of another" in command("doctor")
 

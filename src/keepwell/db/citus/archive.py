@@ -4,7 +4,7 @@ import json
 import tempfile
 from collections import Counter, defaultdict
 from collections.abc import Collection, Iterable, Iterator
-from contextlib import ExitStack
+from contextlib import AbstractContextManager, ExitStack
 from typing import IO, Any
 
 from psycopg.conninfo import make_conninfo
@@ -34,7 +34,8 @@ def about_key(owner: Connection, api_key: str) -> Row | None:
 
 def store_rows(owner: Connection) -> reading.Rows:
     """Every row. Each tenant's come from one moment, though not all tenants' from the same."""
-    tenants = [row["tenant_id"] for row in owner.execute("SELECT tenant_id FROM tenants")]
+    with _holding_no_shard(owner):
+        tenants = [row["tenant_id"] for row in owner.execute("SELECT tenant_id FROM tenants")]
     for row in owner.execute(_ONE_TENANT_OF_EACH_SHARD, [tenants]).fetchall():
         with _Nodes(owner) as nodes:
             yield from reading.store_rows(nodes.shard_of(row["tenant"]))
@@ -53,10 +54,11 @@ def merge(
         offsets, given = _spooled(lines, spool)
         names = names_in_store([given.get(n, "default") for n in offsets], tenant, usual_tenant)
         owner.execute(_ONE_AT_A_TIME)
-        targets = [
-            _number_for(owner, name, old if old in given else 0)
-            for old, name in zip(offsets, names, strict=True)
-        ]
+        with _holding_no_shard(owner):
+            targets = [
+                _number_for(owner, name, old if old in given else 0)
+                for old, name in zip(offsets, names, strict=True)
+            ]
         for target in targets:  # Building a shard schema locks it, so that is committed first.
             with _Nodes(owner) as briefly:
                 briefly.shard_of(target)
@@ -73,6 +75,11 @@ def merge(
         notes=[note for part in parts for note in part.notes],
         new_keys={name: key for part in parts for name, key in part.new_keys.items()},
     )
+
+
+def _holding_no_shard(coordinator: Connection) -> AbstractContextManager[object]:
+    """A read's locks end with the block. Building a shard schema would wait for them for ever."""
+    return coordinator.transaction(force_rollback=True)
 
 
 def _spooled(

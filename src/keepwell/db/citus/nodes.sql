@@ -68,7 +68,7 @@ END $$;
 -- Builds a shard schema unless it is there, and gives the names in it.
 CREATE FUNCTION keepwell_cluster.open_shard(shard bigint) RETURNS text[]
 LANGUAGE plpgsql SECURITY DEFINER SET search_path = pg_catalog, pg_temp
-SET check_function_bodies = off SET client_min_messages = warning AS $$
+SET check_function_bodies = off SET client_min_messages = warning SET lock_timeout = '60s' AS $$
 DECLARE
     schema text := 'keepwell_' || shard;
     -- First, since an upgrade keeps everyone out by locking this table.
