@@ -1,7 +1,9 @@
 import html
 import re
+from collections import defaultdict
 
 import pytest
+from bs4 import BeautifulSoup
 from fastapi.testclient import TestClient
 
 from keepwell.http import create_app
@@ -23,6 +25,26 @@ class Visitor(TestClient):
 
     def open(self, path, user="ana", **query):
         return self._read(self.get(f"/console{path}", params={"user": user, **query}))
+
+    def press(self, page, button, **typed):
+        """Send the form on `page` that has this button, as a browser would."""
+        document = BeautifulSoup(page.text, "html.parser")
+        pressed = next(one for one in document("button") if one.get_text(strip=True) == button)
+        form, fields = pressed.find_parent("form"), defaultdict(list)
+        for field in [
+            *form.select("input:not([type=checkbox]), input[checked], textarea"),
+            pressed,
+        ]:
+            value = field.get_text().removeprefix("\n") if field.name == "textarea" else None
+            if field.get("name"):
+                fields[field["name"]].append(value or field.get("value", ""))
+        for option in form.select("option[selected]"):
+            fields[option.parent["name"]] = option["value"]
+        return self._read(self.post(pressed.get("formaction", form["action"]), data=fields | typed))
+
+    def follow(self, page, link):
+        links = BeautifulSoup(page.text, "html.parser").main("a")
+        return self._read(self.get(next(a["href"] for a in links if link in a.get_text())))
 
     def _read(self, response):
         """Adds `words`: what a person reads in the main part of the page."""

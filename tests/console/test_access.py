@@ -4,13 +4,14 @@ import pytest
 from fastapi.testclient import TestClient
 
 import keepwell
+from keepwell.admin.archive import import_file
 from keepwell.console import one_time_link, sessions
 from keepwell.http import create_app
 
 from support import tables_holding, texts, user_says
 
 PAGES = ["/", "/review", "/review/conflicts", "/rename", "/context", "/runs", "/audit"]
-PAGES += ["/activity", "/data", "/users", "/records/new"]
+PAGES += ["/activity", "/data", "/users", "/records/new", "/memory", "/journal", "/policy"]
 
 
 def test_a_stranger_is_sent_to_sign_in_from_every_page(stranger, mem):
@@ -180,7 +181,7 @@ def test_an_end_user_can_export_pause_and_erase(signed_in, store, mem, server):
     mem.remember("My cat is called Zambezia")
     store.scope(user="bo").remember("I keep bees")
     ana = signed_in("app", user="ana")
-    assert ana.open("/data/export").json()["records"][0]["text"] == "My cat is called Zambezia"
+    assert "My cat is called Zambezia" in ana.open("/data/export").text
 
     ana.submit("/data/capture", paused="True")
     assert "Capture is paused" in ana.open("/").words
@@ -193,3 +194,46 @@ def test_an_end_user_can_export_pause_and_erase(signed_in, store, mem, server):
     assert "1 record, 0 blocks and 1 turn" in ana.submit("/data/erase", name="ana").words
     assert tables_holding(server.owner_url(), "Zambezia") == []
     assert texts(store.scope(user="bo").records()) == ["I keep bees"]
+
+
+def test_a_key_that_cannot_see_everything_says_so(signed_in, mem):
+    mem.remember("We release on Tuesdays")
+    assert "only what applies to all projects" in signed_in("agent", user="ana").open("/").words
+    assert "only what applies" not in signed_in("app", user="ana").open("/").words
+
+
+def test_a_reviewer_gets_neither_a_download_nor_the_audit_of_everyone(signed_in, mem):
+    mem.remember("We release on Tuesdays")
+    reviewer = signed_in("reviewer")
+    assert "Download" not in reviewer.open("/data").words
+    assert reviewer.open("/data/export").status_code == 403
+    assert reviewer.open("/audit", everyone=1).status_code == 403
+
+
+@pytest.mark.parametrize("name", ["Bob", "bob "])
+def test_a_name_that_is_nearly_a_users_is_neither_paused_nor_erased(admin, store, name):
+    store.scope(user="bob").remember("I keep bees")
+    assert "Nothing is stored under the name" in admin.open("/data", user=name).words
+    for path, fields in [("/data/capture", {"paused": True}), ("/data/erase", {"name": name})]:
+        assert "nothing was done" in admin.submit(path, user=name, **fields).words
+    assert not store.scope(user=name).capture_paused()
+
+
+@pytest.mark.parametrize("role", ["admin", "app"])
+def test_a_download_holds_what_erasure_deletes_and_imports_elsewhere(
+    signed_in, store, mem, homes, tmp_path, role
+):
+    mem.remember("We release on Tuesdays")
+    mem.remember("The office is in Leeds", within=["project"])
+    mem.blocks.create("notes", "first draft")
+    mem.blocks.rewrite("notes", "second draft")
+    store.scope(user="bo", project="kite").remember("Bo keeps bees", within=["project"])
+    download = signed_in(role, user="ana").open("/data/export").text
+    assert "bees" not in download
+
+    (file := tmp_path / "ana.jsonl").write_text(download)
+    import_file(file, home=homes / "other")
+    with keepwell.connect(home=homes / "other") as other:
+        moved = other.scope(user="ana", project="kite")
+        assert texts(moved.records()) == ["We release on Tuesdays", "The office is in Leeds"]
+        assert moved.blocks.history("notes")[0].after == "first draft"

@@ -1,6 +1,5 @@
 """The main paths in a real browser, against a real server."""
 
-import json
 import os
 import runpy
 import shutil
@@ -10,13 +9,17 @@ from urllib.parse import urlencode
 
 import pytest
 from playwright.sync_api import expect, sync_playwright
+from starlette.applications import Starlette
+from starlette.routing import Mount
 
+import keepwell
 from keepwell.console import one_time_link
-from keepwell.http import in_background
+from keepwell.http import create_app, in_background
 
 from support import ROOT, texts, user_says
 
 PATIENCE_MS = 60_000
+ONE_SITE = pytest.mark.parametrize("served", ["admin"], indirect=True)
 MARKUP = """</textarea></pre>"'><img src=x onerror=alert(1)><script>alert(1)</script>{{7*7}}"""
 
 
@@ -44,16 +47,28 @@ def tab(browser):
     assert problems == []
 
 
-@pytest.fixture
-def site(app):
-    with in_background(app) as url:
-        yield url
+@pytest.fixture(params=["an admin on the embedded store", "a user behind a team's prefix"])
+def served(request, store, server, api_key):
+    """The application to serve, its path, and the key to sign in with."""
+    if "admin" in request.param:
+        yield create_app(store), "", api_key
+        return
+    with keepwell.connect(server.url(), api_key=api_key) as team:
+        yield create_app(team), "/memory", store.keys.create("app", user="ana").api_key
 
 
 @pytest.fixture
-def go(tab, site, app, api_key):
+def site(served):
+    app, prefix, _ = served
+    with in_background(Starlette(routes=[Mount(prefix, app)])) as url:
+        yield url + prefix
+
+
+@pytest.fixture
+def go(tab, site, served):
     """Opens a page of the console, signed in as `keepwell ui` would."""
-    tab.request.get(site + one_time_link(app, api_key, "ana"))
+    app, _, key = served
+    tab.request.get(site + one_time_link(app, key, "ana"))
     return lambda path: tab.goto(f"{site}/console{path}")
 
 
@@ -97,7 +112,7 @@ def test_a_rename_across_five_agents_is_searched_previewed_applied_and_undone(ta
     expect(tab.locator("ins")).to_have_text(["Kite"] * 6)
     assert "Kite" not in agents[0].context().text
 
-    press(tab, "Apply 6 changes")
+    tab.get_by_role("button", name="Apply").dblclick()
     expect(tab.get_by_role("status")).to_contain_text("Renamed in 6 places")
     assert all("Heron" not in (text := a.context().text) and "Kite" in text for a in agents)
     press(tab, "Undo this run")
@@ -138,6 +153,7 @@ def test_the_queue_is_approved_in_bulk_by_keyboard_and_that_can_be_undone(tab, g
     assert texts(mem.records(stage="proposed")) == rules
 
 
+@ONE_SITE
 def test_a_conflict_stands_side_by_side_and_one_click_settles_it(tab, go, store, disputed):
     older, newer = disputed("We release on Tuesdays", "We release on Fridays")
     go("/review/conflicts")
@@ -149,6 +165,47 @@ def test_a_conflict_stands_side_by_side_and_one_click_settles_it(tab, go, store,
     assert texts(store.scope(user="ana").inspect().records()) == [newer.text]
 
 
+def test_suggestions_are_decided_from_the_home_page_by_keyboard(tab, go, mem):
+    rules = ["Always lint first", "Never deploy on Fridays", "Always answer in Welsh"]
+    for rule in rules:
+        mem.propose(rule, kind="instruction")
+    go("/")
+    tab.keyboard.press("j")
+    for key, said in [("a", "Approved 1"), ("r", "Rejected 1"), ("a", "Approved 1")]:
+        with tab.expect_navigation():
+            tab.keyboard.press(key)
+        expect(tab.get_by_role("status")).to_contain_text(said)
+    assert texts(mem.records()) == [rules[0], rules[2]]
+
+
+def test_a_sentence_selected_in_a_conversation_is_remembered_with_its_source(tab, go, mem):
+    session = mem.session("s")
+    session.append(user_says("🙂 Thanks.\r\nThe staging host is\r\nosprey. Bye."))
+    go(f"/turns/{session.turns()[0].id}")
+    tab.evaluate("""() => {
+        const text = document.querySelector("[data-turn]").firstChild;
+        const [start, end] = [text.data.indexOf("The"), text.data.indexOf(" Bye")];
+        getSelection().setBaseAndExtent(text, start, text, end);
+    }""")
+    press(tab, "Remember")
+    expect(tab.locator("mark")).to_have_text("The staging host is osprey.")
+    [record] = mem.records()
+    assert (record.scope, record.sources[0].session_id) == (mem.scope, "s")
+
+
+def test_junk_is_ticked_and_revoked_and_the_place_is_kept(tab, go, mem):
+    mem.remember_many([f"Ticket {number} is junk" for number in range(25)])
+    go("/memory?q=junk")
+    tab.locator("[name=selected]").last.check()
+    press(tab, "Revoke")
+    expect(tab.get_by_role("status")).to_be_in_viewport()
+    assert tab.evaluate("scrollY") > 500
+    tab.get_by_label("Select all").check()
+    press(tab, "Revoke")
+    expect(tab.get_by_role("status")).to_contain_text("Revoked 24 records")
+    assert list(mem.records()) == []
+
+
 def test_an_end_user_signs_in_exports_and_erases_on_a_phone(tab, site, store, mem):
     mem.remember("We release on Tuesdays")
     tab.set_viewport_size({"width": 360, "height": 740})
@@ -158,14 +215,14 @@ def test_an_end_user_signs_in_exports_and_erases_on_a_phone(tab, site, store, me
     tab.get_by_role("link", name="Your data").click()
     with tab.expect_download() as download:
         tab.get_by_role("link", name="Download").click()
-    exported = json.loads(download.value.path().read_text())
-    assert exported["records"][0]["text"] == "We release on Tuesdays"
+    assert "We release on Tuesdays" in download.value.path().read_text()
     tab.get_by_label("To confirm").fill("ana")
     press(tab, "Erase for good")
     expect(tab.get_by_role("heading", name="Erased")).to_be_visible()
     assert list(mem.records()) == []
 
 
+@ONE_SITE
 def test_stored_text_stays_text_and_fits_a_phone_on_every_page(tab, go, store):
     text = f"{MARKUP} {'wide' * 40}"
     mem = store.scope(user=MARKUP, project=text)
@@ -183,6 +240,7 @@ def test_stored_text_stays_text_and_fits_a_phone_on_every_page(tab, go, store):
     query = {"user": MARKUP, "q": MARKUP, "old": "img", "new": "<b>", "project": text, "edit": 1}
     paths = ["/", "/users", "/review", "/rename", "/context", "/runs", "/audit", "/data"]
     paths += [
+        "/journal",
         f"/records/{record.id}",
         f"/blocks/{block.id}",
         f"/turns/{turn.id}",
@@ -195,6 +253,7 @@ def test_stored_text_stays_text_and_fits_a_phone_on_every_page(tab, go, store):
         assert tab.evaluate("document.documentElement.scrollWidth") <= 360, path
 
 
+@ONE_SITE
 def test_the_console_follows_the_systems_light_or_dark(tab, go):
     def brightness(scheme):
         tab.emulate_media(color_scheme=scheme)

@@ -1,5 +1,6 @@
 import html
 import re
+from collections import Counter
 from datetime import UTC, datetime, timedelta
 
 import pytest
@@ -53,7 +54,10 @@ def test_one_search_covers_every_layer_and_agent_and_each_filter_narrows_it(admi
 def test_a_question_that_matches_no_words_gets_the_closest_in_meaning(admin, mem):
     mem.remember("We release on Tuesdays")
     mem.session("s").append(user_says("my cat is asleep"))
-    assert "in meaning. We release on Tuesdays" in admin.open("/", q="which day do we ship?").words
+    assert (
+        "Close in meaning We release on Tuesdays"
+        in admin.open("/", q="which day do we ship?").words
+    )
     assert mem.traces() == []
 
 
@@ -96,7 +100,7 @@ def test_a_refused_or_outdated_edit_changes_nothing_and_keeps_what_was_typed(adm
     assert (refused.status_code, SECRET in refused.words) == (422, True)
     mem.edit(record.id, text="We release on Mondays")
     late = admin.submit(path, revision=record.revision, text="We release on Fridays")
-    assert re.search("changed while you were editing.*Mondays.*Fridays", late.words)
+    assert re.search("nothing was done.*TuesdaysMondays.*Fridays", late.words)
     assert texts(mem.records()) == ["We release on Mondays"]
 
 
@@ -111,7 +115,7 @@ def test_a_block_is_edited_without_losing_an_agents_later_edit(admin, mem):
     saved = admin.submit(f"/blocks/{block.id}", revision=block.revision, value="one\r\ntwo")
     assert "one<ins>\ntwo</ins>" in saved.text
     late = admin.submit(f"/blocks/{block.id}", revision=block.revision, value="three")
-    assert re.search("has changed since.*three", late.words)
+    assert re.search("has changed since.*two.*three", late.words)
     assert mem.blocks.get("notes").value == "one\ntwo"
 
 
@@ -182,7 +186,7 @@ def test_the_agent_view_is_the_exact_context_and_leaves_no_trace(admin, store, m
     page = admin.open("/context", budget=300, **asked)
     assert html.unescape(re.search("<pre[^>]*>(.*)</pre>", page.text, re.S)[1]) == context.text
     assert f"{context.tokens} of 300 tokens" in page.words
-    assert "Tuesdays Record · score" in page.words
+    assert re.search("Kite> & co.*It is pinned.*Tuesdays.*bears on the prompt. Score", page.words)
     tight = admin.open("/context", budget=context.tokens - 1, **asked)
     assert re.search("Left out We release on Tuesdays.*budget", tight.words)
     assert "Raise the budget" in admin.open("/context", budget=1, **asked).words
@@ -215,8 +219,8 @@ def test_the_charts_count_this_users_writes_refusals_and_recalls(admin, signed_i
 
 
 def test_a_chart_puts_each_value_in_its_day_or_bucket():
-    now = datetime.now(UTC)
-    chart = charts.per_day({"a": [now - timedelta(days=days) for days in (2, 2, 2, 3, 45)]})
+    today = datetime.now(UTC).date()
+    chart = charts.per_day({"a": Counter(today - timedelta(days) for days in (2, 2, 2, 3, 45))})
     assert ([total for total in chart.totals if total], chart.top) == ([1, 3], 4)
     assert charts.bucketed([0.1, 0.11, 0.2], [0.1, 1]) == [(0.1, 1), (1, 2)]
 
@@ -251,3 +255,67 @@ def test_a_match_deep_in_a_long_turn_is_what_gets_shown():
     pieces = highlighting.marked("x" * 5000 + " (Heron) " + "y" * 5000, "(heron)", limit=90)
     assert [text for text, tag in pieces if tag] == ["(Heron)"]
     assert sum(len(text) for text, _ in pieces) == 92
+
+
+def test_the_home_page_shows_what_was_kept_suggested_and_done(admin, store, mem):
+    mem.remember("We release on Tuesdays")
+    mem.propose("Always lint first", kind="instruction")
+    mem.session("a").append(user_says("Fix the rounding", agent="codex"))
+    store.scope(user="ana", project="maps").session("b").append(user_says("Draw the coast"))
+    words = admin.open("/").words
+    assert re.search("Suggestions.*lint.*Newly kept.*Tuesdays.*Journal.*coast.*rounding", words)
+    for scope, shown in [("agent=codex", ["rounding"]), ("project=maps", ["coast"])]:
+        assert re.findall("rounding|coast", admin.open("/journal", scope=scope).words) == shown
+
+
+def test_a_conversation_is_read_whole_with_what_was_kept_and_injected(admin, mem):
+    mem.remember("The staging database is called osprey")
+    prompt, long = "What is the staging database called?", "word " * 400 + "end"
+    mem.context(prompt, session="s")
+    session = mem.session("s")
+    session.append(user_says(prompt, "Fine. From now on, always use pnpm.", long))
+    mem.consolidate()
+    session.append(user_says(*(f"line {number}." for number in range(120))), encode=False)
+
+    page = admin.follow(admin.open("/journal"), prompt)
+    assert re.search("called. Injected with this prompt .*osprey.*pnpm. Kept", page.words)
+    assert re.search("Fine. .*<mark>[^<]*always use pnpm", page.text)
+    assert long in page.words
+    assert re.search("Turns 101 to 123 of 123.*line 119", admin.follow(page, "Next").words)
+
+
+def test_the_agent_view_names_an_ended_record_and_takes_a_long_prompt(admin, mem):
+    mem.remember("We release on Mondays", key="day")
+    mem.remember("We release on Tuesdays", key="day")
+    form = admin.open("/context", project="kite")
+    page = admin.press(form, "Show", prompt="When do we release?")
+    assert re.search("Left out We release on Mondays.*Superseded", page.words)
+    assert admin.press(form, "Show", prompt="When do we release? " * 5000).status_code == 200
+
+
+@pytest.mark.parametrize("role", ["admin", "app"])
+def test_activity_counts_all_of_a_users_writes_and_refusals_and_no_others(
+    signed_in, store, mem, role
+):
+    record = mem.remember("We release on Tuesdays").record
+    mem.remember("The office is in Leeds", within=["project"])
+    store.scope(user="bo").remember("The canteen shuts at three", within=[])
+    for refused in (
+        lambda: mem.edit(record.id, text=SECRET),
+        lambda: mem.blocks.create("notes", SECRET),
+        lambda: mem.correct("Tuesdays", SECRET, apply=True),
+    ):
+        with pytest.raises(keepwell.PolicyError):
+            refused()
+    visitor = signed_in(role, user="ana")
+    page = visitor.open("/activity")
+    assert re.search("2 new records.*3 writes refused.*project kite", page.words)
+    assert "[forbidden]" in visitor.follow(page, "policy 1").words
+
+
+def test_confirming_a_record_settles_its_lack_of_a_source(admin, mem):
+    mem.propose("The build takes ten minutes")
+    audit = admin.open("/audit")
+    assert re.search("No source.*changed files are not among these", audit.words)
+    admin.press(admin.follow(audit, "ten minutes"), "Confirm")
+    assert "No findings" in admin.open("/audit").words

@@ -2,11 +2,13 @@
 
 import os
 from collections.abc import Iterator
-from contextlib import closing, contextmanager
+from contextlib import AbstractContextManager, closing, contextmanager
+from dataclasses import replace
 from pathlib import Path
-from typing import TypeAlias
+from typing import Any, TypeAlias
 
 from keepwell.admin import export_file
+from keepwell.admin.user_data import export_rows
 from keepwell.db.archive import merging, reading
 from keepwell.db.citus import archive as on_cluster
 from keepwell.db.citus.shard_schema import is_cluster
@@ -14,7 +16,7 @@ from keepwell.db.database import Database
 from keepwell.db.embedded import backups
 from keepwell.db.embedded.home import Home
 from keepwell.db.embedded.server import EmbeddedServer
-from keepwell.db.transaction import Access, Caller, Connection
+from keepwell.db.transaction import Access, Caller, Connection, Transaction
 from keepwell.domain.archive import Exported, Imported, Restored
 from keepwell.domain.arguments import text_argument
 from keepwell.domain.errors import AccessDenied, InvalidInput, NotFound
@@ -62,13 +64,15 @@ def export_user(
         api_key: The key to act with. Default: as in `connect`.
     """
     scope = handle_scope({"user": user})
-    with (
-        _as_runtime(url, home, api_key) as (database, caller),
-        database.transaction(Access(caller, scope, look_down=True)) as tx,
-    ):
-        if not any("user" in visible.labels for visible in tx.visible) and not reading.wrote(tx):
-            raise NotFound(f"The user {user!r} has no memory here. Check the name.")
-        return _written(path, user, reading.user_rows(tx))
+    with _as_runtime(url, home, api_key) as (database, caller):
+
+        def begin(**changes: Any) -> AbstractContextManager[Transaction]:
+            return database.transaction(replace(Access(caller, scope), **changes))
+
+        with begin(look_down=True) as tx:
+            if not reading.has_memory(tx):
+                raise NotFound(f"The user {user!r} has no memory here. Check the name.")
+        return _written(path, user, export_rows(begin))
 
 
 def import_file(

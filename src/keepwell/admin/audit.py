@@ -1,18 +1,21 @@
 """Finding the records that deserve a person's attention."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 
-from keepwell.db import browsing, governance, keys
+from keepwell.db import audit, governance, keys
 from keepwell.db.transaction import KeyTransaction, Transaction
+from keepwell.domain.browsing import AuditPage, Window, window_start
 from keepwell.domain.governance import AuditReport, Finding, Severity
-from keepwell.domain.lifecycle import HOLDING, Stage, Status
-from keepwell.domain.record import Origin, Record
+from keepwell.domain.record import Record
 from keepwell.writing.source_files import change_behind
 
 _ADVICE = {
     "no-owner": (Severity.HIGH, "Nobody answers for it. Give it an owner."),
     "conflicted": (Severity.HIGH, "It may contradict another. Confirm or revoke it."),
-    "no-source": (Severity.MEDIUM, "No person stated it and it cites nothing. Check it."),
+    "no-source": (
+        Severity.MEDIUM,
+        "No person stated it and it cites nothing. Confirm or revoke it.",
+    ),
     "no-expiry": (Severity.MEDIUM, "It never expires. Set expiry.ttl_days and confirm it."),
     "stale": (Severity.MEDIUM, "It is overdue, or its source has changed. Confirm or revoke it."),
     "global": (Severity.MEDIUM, "Everyone in the tenant sees it. Check that they should."),
@@ -23,14 +26,12 @@ _ADVICE = {
 
 def examine(tx: Transaction, *, check_files: bool) -> dict[str, list[Finding]]:
     """The findings on each record that is in force or waiting, by its id."""
-    return {
-        record.id: [
-            Finding(code=code, severity=_ADVICE[code][0], advice=_ADVICE[code][1], record=record)
-            for code in _faults(record, tx.user, check_files)
-        ]
-        for record in browsing.all_records(tx)
-        if record.holds or (record.stage is Stage.PROPOSED and record.status in HOLDING)
-    }
+    changed = _changed_files(tx) if check_files else []
+    found: dict[str, list[Finding]] = {id: [] for id in audit.examined_ids(tx)}
+    for code in _ADVICE:
+        for record in audit.with_fault(tx, code, changed):
+            found.setdefault(record.id, []).append(_finding(code, record))
+    return found
 
 
 def report(tx: KeyTransaction, examined: Iterable[dict[str, list[Finding]]]) -> AuditReport:
@@ -43,27 +44,32 @@ def report(tx: KeyTransaction, examined: Iterable[dict[str, list[Finding]]]) -> 
     codes = list(_ADVICE)
     return AuditReport(
         records=len(ids),
-        findings=sorted(findings.values(), key=lambda finding: codes.index(finding.code)),
+        findings=sorted(
+            findings.values(), key=lambda f: (codes.index(f.code), f.record.created_at, f.record.id)
+        ),
         grants=keys.every_grant(tx) if governance.is_admin(tx) else None,
         policy_version=tx.policy_version,
     )
 
 
-def _faults(record: Record, user: str, check_files: bool) -> Iterator[str]:
-    if record.stage is Stage.PROPOSED:
-        yield "waiting"
-        return
-    if not record.owner:
-        yield "no-owner"
-    if record.status is Status.CONFLICTED:
-        yield "conflicted"
-    # Only its author sees the sources of a shared record.
-    is_cited = any(source.session_id or source.path or source.url for source in record.sources)
-    if record.origin is not Origin.USER_STATED and record.created_by == user and not is_cited:
-        yield "no-source"
-    if record.expires_at is None:
-        yield "no-expiry"
-    if record.status is Status.STALE or (check_files and change_behind(record)):
-        yield "stale"
-    if "user" not in record.scope:
-        yield "shared" if record.scope else "global"
+def page_of(tx: Transaction, code: str, page: int, size: int, *, check_files: bool) -> AuditPage:
+    """Every count, and some findings with `code`. If there are none, with the gravest code."""
+    changed = _changed_files(tx) if check_files else []
+    counted = audit.count_faults(tx, changed)
+    counts = {one: counted[one] for one in _ADVICE if counted[one]}
+    code = code if code in counts else next(iter(counts), "")
+    start = window_start(counts.get(code, 0), page, size)
+    found = audit.with_fault(tx, code, changed, start, size) if code else []
+    return AuditPage(
+        records=counted["examined"],
+        counts=counts,
+        findings=Window([_finding(code, one) for one in found], start, counts.get(code, 0)),
+    )
+
+
+def _changed_files(tx: Transaction) -> list[str]:
+    return [record.id for record in audit.citing_files(tx) if change_behind(record)]
+
+
+def _finding(code: str, record: Record) -> Finding:
+    return Finding(code=code, severity=_ADVICE[code][0], advice=_ADVICE[code][1], record=record)

@@ -1,5 +1,6 @@
 """Putting one wording in place of another in every pin, block and record, as one run."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 from functools import partial
 from uuid import uuid4
@@ -10,6 +11,7 @@ from keepwell.db.transaction import Begin, Transaction
 from keepwell.domain.errors import AccessDenied, InvalidInput, NotFound, PolicyError
 from keepwell.domain.governance import Change, Correction
 from keepwell.domain.run import Skipped
+from keepwell.domain.scope import Scope
 from keepwell.inference.encoder import Encoder
 from keepwell.writing import blocks, recheck, review
 from keepwell.writing.screen import refuse_forbidden
@@ -28,8 +30,17 @@ def correct(begin: Begin, encoder: Encoder, old: str, new: str, *, apply: bool) 
     in_run = partial(begin, run_id=run_id)
     with in_run() as tx:
         runs.start(tx, "correction")
-    made, skipped = [], list(plan.skipped)
-    for change in plan.changes:
+    skipped = rewrite_all(in_run, encoder, scope, plan.changes, old, new)
+    made = [change for change in plan.changes if change.id not in {one.id for one in skipped}]
+    return replace(plan, changes=made, skipped=[*plan.skipped, *skipped], run_id=run_id)
+
+
+def rewrite_all(
+    in_run: Begin, encoder: Encoder, scope: Scope, changes: Sequence[Change], old: str, new: str
+) -> list[Skipped]:
+    """Make `changes` for a handle of `scope`. Gives those that could not be made."""
+    made, skipped = [], []
+    for change in changes:
         # A record must not be weighed against those of other agents or projects.
         place = (
             {}
@@ -47,7 +58,7 @@ def correct(begin: Begin, encoder: Encoder, old: str, new: str, *, apply: bool) 
         if change.kind != "block":
             with in_run(scope={**scope, **change.scope}, look_down=False) as tx:
                 recheck.reconcile(tx, change.id, "corrected")
-    return replace(plan, changes=made, skipped=skipped, run_id=run_id)
+    return skipped
 
 
 def _rewrite(tx: Transaction, encoder: Encoder, change: Change, old: str, new: str) -> None:

@@ -47,6 +47,11 @@ def private_file(path: Path) -> Iterator[IO[bytes]]:
 
 
 def write(path: Path, user: str | None, rows: Iterable[tuple[str, str]]) -> dict[str, int]:
+    with private_file(path) as file:
+        return write_to(file, user, rows)
+
+
+def write_to(file: IO[bytes], user: str | None, rows: Iterable[tuple[str, str]]) -> dict[str, int]:
     """Write each table's name and row's JSON. Returns the number of rows by table."""
     header = {
         "format": FORMAT,
@@ -57,18 +62,17 @@ def write(path: Path, user: str | None, rows: Iterable[tuple[str, str]]) -> dict
     }
     counts: Counter[str] = Counter()
     digest = hashlib.sha256()
-    with private_file(path) as file:
 
-        def put(line: str) -> None:
-            data = f"{line}\n".encode()
-            digest.update(data)
-            file.write(data)
+    def put(line: str) -> None:
+        data = f"{line}\n".encode()
+        digest.update(data)
+        file.write(data)
 
-        put(json.dumps(header))
-        for table, fields in rows:
-            put(f'{{"table":"{table}","row":{_on_one_line(fields)}}}')
-            counts[table] += 1
-        put(json.dumps({"end": {"rows": counts.total(), "sha256": digest.hexdigest()}}))
+    put(json.dumps(header))
+    for table, fields in rows:
+        put(f'{{"table":"{table}","row":{_on_one_line(fields)}}}')
+        counts[table] += 1
+    put(json.dumps({"end": {"rows": counts.total(), "sha256": digest.hexdigest()}}))
     return dict(counts)
 
 

@@ -1,9 +1,11 @@
 """Finding every mention of some words, and working out how a correction would change each."""
 
 import re
+from collections.abc import Collection
 
-from keepwell.db import blocks, browsing
+from keepwell.db import blocks, browsing, records
 from keepwell.db.transaction import Transaction
+from keepwell.domain.block import Block
 from keepwell.domain.errors import InvalidInput
 from keepwell.domain.governance import Change, Correction, Mention
 from keepwell.domain.hit import Layer
@@ -23,20 +25,30 @@ def find(tx: Transaction, words: str, *, ended: bool, turns: int | None) -> list
         for record in browsing.records_containing(tx, words)
         if ended or record.holds or (record.stage in WAITING and record.status in HOLDING)
     ]
-    found += [
-        Mention(id=b.id, kind="block", layer=Layer.WORKING, text=b.value, scope=b.scope, block=b)
-        for b in blocks.visible(tx)
-        if words.lower() in b.value.lower()
-    ]
+    found += [_of_block(b) for b in blocks.visible(tx) if words.lower() in b.value.lower()]
     found.sort(key=lambda mention: mention.layer is not Layer.WORKING)
     return found + [_of_turn(turn) for turn in browsing.turns_containing(tx, words, turns)]
 
 
-def plan_correction(tx: Transaction, old: str, new: str) -> Correction:
+def by_id(tx: Transaction, ids: Collection[str]) -> dict[str, Mention]:
+    """The records, turns and blocks with these ids, as far as they can be seen."""
+    found = {record.id: _of_record(record) for record in records.by_id(tx, ids)} if ids else {}
+    if rest := set(ids) - found.keys():
+        found |= {turn.id: _of_turn(turn) for turn in browsing.turns_by_id(tx, rest)}
+    if rest := rest - found.keys():
+        found |= {block.id: _of_block(block) for block in blocks.visible(tx) if block.id in rest}
+    return found
+
+
+def plan_correction(
+    tx: Transaction, old: str, new: str, *, project: str | None = None, count_turns: bool = True
+) -> Correction:
     if old == new:
         raise InvalidInput("The old and the new name are the same. Give the new one second.")
     changes, skipped, turns = [], [], 0
-    for found in find(tx, old, ended=False, turns=None):
+    for found in find(tx, old, ended=False, turns=None if count_turns else 0):
+        if project not in (None, found.scope.get("project")):
+            continue
         after = rewritten(found.text, old, new)
         if found.turn:
             turns += 1
@@ -86,6 +98,13 @@ def _of_record(record: Record) -> Mention:
     kind, layer = ("pin", Layer.WORKING) if record.pinned else ("record", Layer.SEMANTIC)
     return Mention(
         id=record.id, kind=kind, layer=layer, text=record.text, scope=record.scope, record=record
+    )
+
+
+def _of_block(block: Block) -> Mention:
+    layer, text = Layer.WORKING, block.value
+    return Mention(
+        id=block.id, kind="block", layer=layer, text=text, scope=block.scope, block=block
     )
 
 

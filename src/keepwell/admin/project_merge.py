@@ -15,10 +15,15 @@ from keepwell.domain.scope import handle_scope
 from keepwell.writing import recheck
 
 
-def merge_projects(begin: Begin, user: str, merged: str, kept: str, *, apply: bool) -> Merge:
-    """What `user` has in `merged`. With `apply` it is merged, and their records are rechecked."""
+def merge_projects(
+    begin: Begin, user: str, merged: str, kept: str, *, apply: bool, in_open_run: str | None = None
+) -> Merge:
+    """What `user` has in `merged`. With `apply` it is merged, and their records are rechecked.
+
+    That is a run of its own, unless `in_open_run` names one that the caller will note.
+    """
     old, new = (handle_scope({"user": user, "project": name}) for name in (merged, kept))
-    run_id = str(uuid4())
+    run_id = in_open_run or str(uuid4())
     in_run = partial(begin, look_down=True, run_id=run_id)
     with in_run(scope=old) as tx:
         moved = [r for r in browsing.all_records(tx) if "project" in r.scope and r.holds]
@@ -32,7 +37,8 @@ def merge_projects(begin: Begin, user: str, merged: str, kept: str, *, apply: bo
     def merge() -> None:
         with in_run(scope={"user": user}) as tx:
             projects.lock(tx, merged)
-            runs.start(tx, "project merge")
+            if not in_open_run:
+                runs.start(tx, "project merge")
             projects.merge(tx, merged, kept)
 
     def reconcile(record: Record) -> None:

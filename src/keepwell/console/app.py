@@ -12,12 +12,17 @@ from fastapi.staticfiles import StaticFiles
 from starlette.exceptions import HTTPException
 
 from keepwell.console.csrf import refuse_forged_forms
+from keepwell.console.differences import differences
 from keepwell.console.pages import (
     account,
     activity,
     audit,
     blocks,
+    bulk,
     context,
+    conversations,
+    home,
+    new_record,
     records,
     rename,
     review,
@@ -27,13 +32,18 @@ from keepwell.console.pages import (
 )
 from keepwell.console.rendering import PREFIX, address, render, status_of
 from keepwell.console.sessions import SessionManager
-from keepwell.console.visit import Redirect
+from keepwell.console.submission import Outdated
+from keepwell.console.visit import Redirect, Visit
 from keepwell.domain.errors import InvalidInput, KeepwellError
 from keepwell.store import Store
 
 _PAGES = (
     sign_in,
+    home,
     search,
+    bulk,
+    conversations,
+    new_record,
     records,
     blocks,
     review,
@@ -75,6 +85,7 @@ def mount(app: FastAPI, store: Store) -> None:
     console.middleware("http")(_add_headers)
     for failure in (Redirect, KeepwellError, HTTPException, RequestValidationError, Exception):
         console.add_exception_handler(failure, _explain)
+    console.exception_handler(Outdated)(_show_differences)
 
     def to_console(request: Request) -> Response:
         return RedirectResponse(f"{request.scope.get('root_path', '')}{PREFIX}/")
@@ -109,6 +120,11 @@ async def _add_headers(
     response.headers.update(_HEADERS)
     response.headers["Cache-Control"] = "no-cache" if is_static else "no-store"
     return response
+
+
+def _show_differences(request: Request, outdated: Outdated) -> Response:
+    visit: Visit = request.state.visit
+    return visit.page("outdated.html", **differences(visit, outdated))
 
 
 def _explain(request: Request, failure: Exception) -> Response:

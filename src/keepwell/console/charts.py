@@ -4,7 +4,7 @@ from bisect import bisect_left
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
-from datetime import UTC, datetime, timedelta
+from datetime import UTC, date, datetime, timedelta
 from itertools import count
 from math import inf
 
@@ -29,16 +29,16 @@ class Chart:
         return next(step for step in steps if step >= max(self.totals))
 
 
-def per_day(series: Mapping[str, Iterable[datetime]]) -> Chart:
-    """How many of each series' moments fell on each of the last days, in UTC."""
-    today = datetime.now(UTC).date()
-    days = [today - timedelta(days=back) for back in reversed(range(DAYS))]
-    counts = {
-        name: Counter(moment.astimezone(UTC).date() for moment in moments)
-        for name, moments in series.items()
-    }
-    labels = [f"{day.day} {day:%b}" for day in days]
-    return Chart(labels, {name: [counts[name][day] for day in days] for name in series})
+def first_day() -> datetime:
+    """When the charted days begin. They are those of UTC."""
+    today = datetime.now(UTC).replace(hour=0, minute=0, second=0, microsecond=0)
+    return today - timedelta(days=DAYS - 1)
+
+
+def per_day(series: Mapping[str, Mapping[date, int]]) -> Chart:
+    days = [first_day().date() + timedelta(days=number) for number in range(DAYS)]
+    counts = {name: [by_day.get(day, 0) for day in days] for name, by_day in series.items()}
+    return Chart([f"{day.day} {day:%b}" for day in days], counts)
 
 
 def bucketed(seconds: Iterable[float], bounds: Sequence[float]) -> list[tuple[float, int]]:

@@ -1,11 +1,12 @@
-"""Narrowing and ordering what a search finds."""
+"""A search as its address gives it, and the menus that narrow it."""
 
-from datetime import UTC, datetime
+from collections.abc import Mapping, Sequence
 
 from pydantic import BaseModel
 
-from keepwell.console.wording import state
-from keepwell.domain.governance import Mention
+from keepwell.domain.arguments import text_argument
+from keepwell.domain.browsing import Criteria
+from keepwell.domain.text import storable
 
 LAYERS = {
     "pin": "Pins",
@@ -27,12 +28,11 @@ STATES = {
     "revoked": "Revoked",
     "rejected": "Rejected",
 }
-_CURRENT = ("active", "stale", "conflicted", "waiting")
-_NEVER = datetime.min.replace(tzinfo=UTC)
+_MAX_CHARS = 1000
 
 
 class Filters(BaseModel):
-    """A search as its address gives it. `scope` is one label, such as `agent=scout`."""
+    """`scope` is one label, such as `agent=scout`."""
 
     q: str = ""
     layer: str = ""
@@ -47,37 +47,19 @@ class Filters(BaseModel):
         values = {**self.model_dump(exclude={"page"}), **changes}
         return {name: value for name, value in values.items() if value}
 
-    def admits(self, found: Mention) -> bool:
-        if self.layer not in ("", found.kind) or not self._is_in_scope(found):
-            return False
-        record = found.record
-        if record is None:
-            return not self.kind and not self.origin and self.status in ("", "any")
-        return (
-            self.kind in ("", record.kind)
-            and self.origin in ("", record.origin)
-            and (self.status in ("any", state(record)) if self.status else is_current(found))
+    def criteria(self) -> Criteria:
+        words = " ".join(self.q.split())
+        name, _, value = storable(self.scope).partition("=")
+        return Criteria(
+            words=words and text_argument("The search", words, limit=_MAX_CHARS),
+            layer=self.layer,
+            label=(name, value) if name else None,
+            kind=storable(self.kind),
+            origin=storable(self.origin),
+            state=storable(self.status),
         )
 
-    def _is_in_scope(self, found: Mention) -> bool:
-        name, _, value = self.scope.partition("=")
-        spoke = name == "agent" and found.turn is not None and found.turn.agent == value
-        return not self.scope or spoke or found.scope.get(name) == value
 
-
-def is_current(found: Mention) -> bool:
-    return found.record is None or state(found.record) in _CURRENT
-
-
-def in_order(mentions: list[Mention]) -> list[Mention]:
-    """What has most hold on an agent comes first, and within a layer the newest."""
-    newest_first = sorted(mentions, key=_time, reverse=True)
-    return sorted(newest_first, key=lambda one: (not is_current(one), list(LAYERS).index(one.kind)))
-
-
-def _time(found: Mention) -> datetime:
-    if found.record:
-        return found.record.valid_from
-    if found.block:
-        return found.block.updated_at
-    return found.turn.said_at if found.turn else _NEVER
+def scope_menu(known: Mapping[str, Sequence[str]], chosen: str) -> dict[str, str]:
+    labels = [f"{name}={value}" for name, values in known.items() for value in values]
+    return {"": "Any"} | {one: one.replace("=", " ", 1) for one in (*labels, chosen) if one}

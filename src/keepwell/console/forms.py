@@ -1,35 +1,26 @@
 """What pages share in reading a request: fields, scopes and page numbers."""
 
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass
-from math import ceil
-from typing import Annotated, Generic, TypeVar
+from typing import Annotated, TypeVar
 
 from fastapi import Form
 from pydantic import AfterValidator
 
+from keepwell.domain.browsing import Window, window_start
 from keepwell.domain.scope import LABELS, Scope
 
 PAGE_SIZE = 30
 
 # Browsers send every line break as CRLF, which would show as a change to each line.
 Text = Annotated[str, Form(), AfterValidator(lambda text: text.replace("\r\n", "\n"))]
+Ticked = Annotated[Sequence[str], Form()]
+Flag = Annotated[bool, Form()]
 Item = TypeVar("Item")
 
 
-@dataclass(frozen=True, slots=True)
-class Listing(Generic[Item]):
-    items: Sequence[Item]
-    number: int
-    last: int
-    total: int
-
-
-def page_of(items: Sequence[Item], number: int) -> Listing[Item]:
-    """A page past the end is the last one: a queue shrinks as it is worked through."""
-    last = max(1, ceil(len(items) / PAGE_SIZE))
-    number = min(max(number, 1), last)
-    return Listing(items[(number - 1) * PAGE_SIZE : number * PAGE_SIZE], number, last, len(items))
+def page_of(items: Sequence[Item], page: int) -> Window[Item]:
+    start = window_start(len(items), page, PAGE_SIZE)
+    return Window(items[start : start + PAGE_SIZE], start, len(items))
 
 
 def labels_in_use(scopes: Iterable[Scope]) -> dict[str, list[str]]:
@@ -42,6 +33,13 @@ def labels_in_use(scopes: Iterable[Scope]) -> dict[str, list[str]]:
     }
 
 
-def filled_in(labels: Mapping[str, str]) -> dict[str, str]:
-    """The labels that a form gives. A field left empty is a label left out."""
-    return {name: labels[name] for name in LABELS if name != "user" and labels.get(name)}
+def filled_in(fields: Mapping[str, object], known: Mapping[str, Sequence[str]]) -> dict[str, str]:
+    """The labels that a form gives, spelled as those in use are. An empty field gives none."""
+    typed = {name: str(fields.get(name, "")) for name in known}
+    return {name: as_known(value, known[name]) for name, value in typed.items() if value.strip()}
+
+
+def as_known(typed: str, known: Sequence[str]) -> str:
+    """ "Kite" means the project "kite", unless there is one of each."""
+    alike = (one for one in known if one.strip().casefold() == typed.strip().casefold())
+    return typed if typed in known else next(alike, typed.strip())

@@ -1,6 +1,7 @@
 """Text cut into pieces for a template to mark up: matches, quotes and differences."""
 
 import re
+from collections.abc import Iterable
 from difflib import SequenceMatcher
 from typing import Literal, NamedTuple
 
@@ -41,22 +42,39 @@ def split_at_ids(reason: str) -> list[str]:
 
 
 def marked(text: str, wanted: str | Span | None = None, limit: int = 360) -> list[Fragment]:
-    """About `limit` characters around the first match of a phrase, or around a span."""
-    if isinstance(wanted, str):
-        pattern = r"\s+".join(map(re.escape, wanted.split()))
-        spans = [found.span() for found in re.finditer(pattern, text, re.I)] if pattern else []
-    else:
-        spans = [wanted] if wanted else []
+    """About `limit` characters around a span, or around a phrase or else any of its words."""
+    spans = _matches(text, wanted) if isinstance(wanted, str) else [wanted] if wanted else []
     first_start, first_end = spans[0] if spans else (0, 0)
     start = max(0, min(first_start - limit // 3, len(text) - limit))
     end = max(start + limit, first_end)
-    pieces, reached = [Fragment("…" * (start > 0))], start
-    for span_start, span_end in spans:
-        if span_end <= end:
-            pieces += [
-                Fragment(text[reached:span_start]),
-                Fragment(text[span_start:span_end], "mark"),
-            ]
-            reached = span_end
-    pieces.append(Fragment(text[reached:end] + "…" * (end < len(text))))
-    return [piece for piece in pieces if piece.text]
+    inside = [(a - start, z - start) for a, z in spans if z <= end]
+    before, after = Fragment("…" * (start > 0)), Fragment("…" * (end < len(text)))
+    return [piece for piece in (before, *quoted(text[start:end], inside), after) if piece.text]
+
+
+def quoted(text: str, spans: Iterable[Span]) -> list[Fragment]:
+    """All of `text`, with `spans` marked. They may overlap."""
+    pieces, reached = [], 0
+    for start, end in sorted(spans):
+        start, end = max(start, reached), max(end, reached)
+        pieces += [Fragment(text[reached:start]), Fragment(text[start:end], "mark")]
+        reached = end
+    return [piece for piece in (*pieces, Fragment(text[reached:])) if piece.text]
+
+
+def span_of(phrase: str, text: str) -> Span | None:
+    """Where a phrase first is, however its words are spaced."""
+    found = re.search(_spaced(phrase), text)
+    return found.span() if found and found[0] else None
+
+
+def _matches(text: str, phrase: str) -> list[Span]:
+    words = "|".join(rf"\b{re.escape(word)}" for word in phrase.split() if len(word) > 2)
+    for pattern in filter(None, (_spaced(phrase), words)):
+        if spans := [found.span() for found in re.finditer(pattern, text, re.I)]:
+            return spans
+    return []
+
+
+def _spaced(phrase: str) -> str:
+    return r"\s+".join(map(re.escape, phrase.split()))

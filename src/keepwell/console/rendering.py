@@ -21,16 +21,19 @@ _templates = Environment(
     trim_blocks=True,
     lstrip_blocks=True,
 )
-_templates.globals.update(LABELS=LABELS, diff=highlighting.diff, marked=highlighting.marked)
+_templates.globals.update(
+    LABELS=LABELS, diff=highlighting.diff, marked=highlighting.marked, quoted=highlighting.quoted
+)
 _templates.filters.update(
     ago=wording.ago,
     changed_fields=wording.changed_fields,
     counted=wording.counted,
+    day=wording.day,
     origin=wording.origin,
-    run_name=wording.run_name,
     sentence=wording.sentence,
     split_at_ids=highlighting.split_at_ids,
     state=wording.state,
+    statement=wording.statement,
     utc=wording.utc,
 )
 
@@ -44,6 +47,11 @@ def address(request: Request, path: str, **query: object) -> str:
     """Where a console page is, under any prefix. Empty values stay out of the query."""
     given = urlencode({name: value for name, value in query.items() if value not in (None, "")})
     return f"{request.scope['root_path']}{path}{'?' if given else ''}{given}"
+
+
+def own_address(request: Request, given: str) -> str | None:
+    """`given`, if it is a page of this console."""
+    return given if given.startswith(address(request, "/")) else None
 
 
 def status_of(error: KeepwellError) -> int:

@@ -5,6 +5,7 @@ import hashlib
 import json
 import secrets
 import time
+from collections.abc import Sequence
 from dataclasses import asdict, dataclass, field
 from typing import Any
 
@@ -17,7 +18,7 @@ from keepwell.store import Store
 SESSION_SECONDS = 12 * 3600
 TICKET_SECONDS = 15 * 60
 _NOTICE_SECONDS = 60
-_NOTICE_CHARS = 220  # A cookie holds 4 kB, and a character can take 12 bytes of JSON.
+_NOTICE_CHARS = 190  # A cookie holds 4 kB, and a character can take 12 bytes of JSON.
 
 
 @dataclass(frozen=True, slots=True)
@@ -31,11 +32,18 @@ class BrowserSession:
 
 @dataclass(frozen=True, slots=True)
 class Notice:
-    """What a form did, for the page that follows it. `run_id` is the run that it made."""
+    """What a form did, for the page that follows it.
+
+    Attributes:
+        run_id: The run that it made.
+        ended: The ids of the first of the `ended_count` other records that it ended.
+    """
 
     text: str
     is_problem: bool = False
     run_id: str | None = None
+    ended: Sequence[str] = ()
+    ended_count: int = 0
 
 
 class SessionManager:
@@ -76,17 +84,23 @@ class SessionManager:
     def clear_notice(self, request: Request, response: Response) -> None:
         response.delete_cookie(_cookie(request, "notice"), path=address(request, ""))
 
-    def _read(self, request: Request, name: str, seconds: int) -> dict[str, Any] | None:
-        sealed = request.cookies.get(_cookie(request, name), "")
+    def seal(self, fields: object) -> bytes:
+        return self._seal.encrypt(json.dumps(fields).encode())
+
+    def unseal(self, sealed: bytes, seconds: int | None = None) -> dict[str, Any] | None:
+        """None if it is older than `seconds`, or was sealed under another secret."""
         try:
-            return dict(json.loads(self._seal.decrypt(sealed.encode(), ttl=seconds)))
+            return dict(json.loads(self._seal.decrypt(sealed, ttl=seconds)))
         except InvalidToken:
             return None
+
+    def _read(self, request: Request, name: str, seconds: int) -> dict[str, Any] | None:
+        return self.unseal(request.cookies.get(_cookie(request, name), "").encode(), seconds)
 
     def _write(self, request: Request, response: Response, name: str, fields: object) -> None:
         response.set_cookie(
             _cookie(request, name),
-            self._seal.encrypt(json.dumps(fields).encode()).decode(),
+            self.seal(fields).decode(),
             path=address(request, ""),
             httponly=True,
             samesite="lax",

@@ -1,5 +1,6 @@
 """One request by someone who has signed in: their key's store, and whose memory they look at."""
 
+import secrets
 from dataclasses import dataclass
 from functools import cached_property
 from http import HTTPStatus
@@ -8,14 +9,15 @@ from typing import Annotated, Any
 from fastapi import Depends, Request, Response
 from fastapi.responses import RedirectResponse
 
-from keepwell.console.rendering import address, render
+from keepwell.console import forms
+from keepwell.console.rendering import address, own_address, render, status_of
+from keepwell.console.screen import Screen, read_screen, stamps
 from keepwell.console.sessions import Notice, sessions_of
 from keepwell.console.wording import sentence
 from keepwell.domain.access import Right
-from keepwell.domain.errors import AccessDenied
-from keepwell.domain.lifecycle import WAITING, Status
-from keepwell.domain.record import Record
+from keepwell.domain.errors import AccessDenied, KeepwellError
 from keepwell.domain.scope import handle_scope
+from keepwell.handles.browsing import Browser
 from keepwell.memory import Memory
 from keepwell.store import Store
 
@@ -36,12 +38,16 @@ class Visit:
     rights: frozenset[str]
     is_own_view: bool  # The key is bound to `user`.
     user: str | None
+    is_name_typed: bool  # Neither the key nor the sign-in vouches for `user`.
+    screen: Screen
 
     @cached_property
     def memory(self) -> Memory:
-        """The user's memory, across all projects and agents if the key may inspect them."""
-        memory = self.store.scope(user=self.chosen_user)
-        return memory.inspect() if self.may(Right.INSPECT) else memory
+        return self.memory_in(self.store)
+
+    @cached_property
+    def browser(self) -> Browser:
+        return Browser.of(self.memory)
 
     @property
     def chosen_user(self) -> str:
@@ -50,17 +56,30 @@ class Visit:
         return self.user
 
     @cached_property
-    def waiting(self) -> list[Record]:
-        return list(self.memory.records(stage=WAITING))
+    def labels(self) -> dict[str, list[str]]:
+        return forms.labels_in_use(self.browser.labels())
 
     @cached_property
-    def conflicted(self) -> list[Record]:
-        return list(self.memory.records(status=Status.CONFLICTED))
+    def here(self) -> str:
+        """The page that a form on this one returns to."""
+        if self.request.method != "GET":
+            return self.screen.address or self.url("/")
+        return f"{self.request.url.path}?{self.request.url.query}".removesuffix("?")
+
+    @cached_property
+    def back(self) -> str | None:
+        """The list that led here, at its row."""
+        return own_address(self.request, self.request.query_params.get("back", ""))
 
     @cached_property
     def kinds(self) -> dict[str, str]:
         """The kinds that the policy allows, as a menu."""
         return {kind: sentence(kind) for kind in self.store.policy.show().settings.kinds.allowed}
+
+    def memory_in(self, store: Store) -> Memory:
+        """The user's memory, across all projects and agents if the key may inspect them."""
+        memory = store.scope(user=self.chosen_user)
+        return memory.inspect() if self.may(Right.INSPECT) else memory
 
     def may(self, *rights: str) -> bool:
         """Whether to offer what takes one of `rights`. The database still decides each call."""
@@ -71,28 +90,44 @@ class Visit:
         user = None if self.is_own_view else self.user
         return address(self.request, path, **{"user": user, **query})
 
+    def link(self, path: str, row: str = "", **query: object) -> str:
+        """The address of a page that leads back to `row` of this one."""
+        return self.url(path, **query, back=self.back or f"{self.here}#{row}".removesuffix("#"))
+
     def page(self, template: str, *, status: int = 200, **values: Any) -> Response:
         sessions = sessions_of(self.request)
         notice = values.pop("notice", None) or sessions.notice_of(self.request)
         if self.user is not None and self.may(Right.READ):
-            values["to_review"] = len(self.waiting) + len(self.conflicted)
-            values["is_paused"] = self.memory.capture_paused()
+            values["standing"] = self.browser.standing()
+            if notice and notice.ended:
+                values["also_ended"] = self.browser.mentions(notice.ended).values()
+        values |= {"page_id": secrets.token_urlsafe(), "page_size": forms.PAGE_SIZE}
         response = render(
-            self.request, template, status=status, visit=self, notice=notice, **values
+            self.request,
+            template,
+            status=status,
+            visit=self,
+            notice=notice,
+            stamps=stamps,
+            **values,
         )
         if notice:
             sessions.clear_notice(self.request, response)
         return response
 
-    def done(self, notice: Notice | str, path: str, **query: object) -> Response:
+    def go(self, notice: Notice, address: str) -> Response:
         """Answer a form by sending the browser to a page, which will say what happened."""
-        response = RedirectResponse(self.url(path, **query), HTTPStatus.SEE_OTHER)
-        notice = Notice(notice) if isinstance(notice, str) else notice
+        response = RedirectResponse(address, HTTPStatus.SEE_OTHER)
         sessions_of(self.request).leave_notice(self.request, response, notice)
         return response
 
 
-def _visit(request: Request) -> Visit:
+def refusal(error: KeepwellError) -> dict[str, Any]:
+    """The values with which a page shows why its form was refused."""
+    return {"status": status_of(error), "notice": Notice(str(error), is_problem=True)}
+
+
+def _visit(request: Request, screen: Annotated[Screen, Depends(read_screen)]) -> Visit:
     sessions = sessions_of(request)
     held = sessions.session_of(request)
     here = f"{request.url.path}?{request.url.query}".removesuffix("?")
@@ -116,6 +151,8 @@ def _visit(request: Request) -> Visit:
         rights=frozenset(who.rights),
         is_own_view=who.user is not None,
         user=user and handle_scope({"user": user})["user"],
+        is_name_typed=user not in (who.user, held.user),
+        screen=screen,
     )
     return visit
 

@@ -1,9 +1,12 @@
 """How the console words times, counts and a record's state."""
 
+from collections.abc import Mapping
 from datetime import UTC, datetime
 
 from keepwell.domain.lifecycle import WAITING, Stage
 from keepwell.domain.record import Origin, Record, Revision
+from keepwell.domain.run import UNDO_OF, RunInfo
+from keepwell.writing.claim import RETRACTS
 
 ORIGINS = {
     Origin.USER_STATED: "Stated by a person",
@@ -25,9 +28,25 @@ def state(record: Record) -> str:
     return record.status.value if record.stage is Stage.DURABLE else record.stage.value
 
 
-def run_name(name: str) -> str:
-    """An undo is named after the id of its run, which tells a reader nothing."""
-    return "Undo of an earlier run" if name.startswith("undo of ") else sentence(name)
+def statement(record: Record) -> str:
+    """A record's text. That of a retraction starts with an id, which tells a reader nothing."""
+    if target := record.metadata.get(RETRACTS):
+        return f"Asked to revoke a record: {record.text.removeprefix(f'Retract {target}: ')}"
+    return record.text
+
+
+def run_name(run: RunInfo, others: Mapping[str, RunInfo]) -> str:
+    """`others` has the run that an undo reversed, if that can be seen."""
+    if not (undone := undone_id(run)):
+        return sentence(run.name)
+    if undone not in others:
+        return "Undo of an earlier run"
+    other = others[undone]
+    return "Redo of an earlier run" if undone_id(other) else f"Undo of “{sentence(other.name)}”"
+
+
+def undone_id(run: RunInfo) -> str | None:
+    return run.name.removeprefix(UNDO_OF) if run.name.startswith(UNDO_OF) else None
 
 
 def counted(number: int, noun: str, plural: str | None = None) -> str:
@@ -42,12 +61,16 @@ def utc(moment: datetime) -> str:
     return f"{moment.astimezone(UTC):%Y-%m-%d %H:%M} UTC"
 
 
+def day(moment: datetime) -> str:
+    moment = moment.astimezone(UTC)
+    return f"{moment.day} {moment:%b %Y}"
+
+
 def ago(moment: datetime) -> str:
     """The last week in words; other times as a date."""
     seconds = (datetime.now(UTC) - moment).total_seconds()
     if not -60 < seconds < 7 * 86400:
-        moment = moment.astimezone(UTC)
-        return f"{moment.day} {moment:%b %Y}"
+        return day(moment)
     for unit, length in (("day", 86400), ("hour", 3600), ("minute", 60)):
         if seconds >= length:
             return f"{counted(int(seconds // length), unit)} ago"

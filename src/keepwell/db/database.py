@@ -144,6 +144,12 @@ class Database:
             yield joined
         self._policies.update(policies.maps[0])
 
+    def savepoint(self) -> AbstractContextManager[object]:
+        """Within `joined`: a block whose transactions are all rolled back if it raises."""
+        if self._joint is None:
+            raise RuntimeError("Only joined transactions can be rolled back together.")
+        return savepoint(self._joint)
+
     @contextmanager
     def _counting_denials(self, caller: Caller) -> Iterator[None]:
         try:

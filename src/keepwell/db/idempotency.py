@@ -15,8 +15,13 @@ class EarlierResponse:
 
 def reserve(tx: KeyTransaction, slot: bytes) -> bool:
     """Hold the slot until the transaction ends, however it does. False if another holds it."""
-    number = int.from_bytes(slot[:8], signed=True)
+    number = _lock_number(slot)
     return bool(tx.value("SELECT pg_try_advisory_xact_lock(%(number)s::bigint)", number=number))
+
+
+def wait_for(tx: KeyTransaction, slot: bytes) -> None:
+    """Like `reserve`, but it waits for the holder."""
+    tx.rows("SELECT pg_advisory_xact_lock(%(number)s::bigint)", number=_lock_number(slot))
 
 
 def kept(tx: KeyTransaction, slot: bytes) -> EarlierResponse | None:
@@ -27,3 +32,7 @@ def kept(tx: KeyTransaction, slot: bytes) -> EarlierResponse | None:
 def keep(tx: KeyTransaction, slot: bytes, request: bytes, sealed: bytes) -> None:
     query = "SELECT keepwell.keep_reply(%(slot)s, %(request)s, %(sealed)s)"
     tx.rows(query, slot=slot, request=request, sealed=sealed)
+
+
+def _lock_number(slot: bytes) -> int:
+    return int.from_bytes(slot[:8], signed=True)

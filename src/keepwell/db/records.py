@@ -71,7 +71,12 @@ def get(tx: Transaction, record_id: str) -> Record:
 
 
 def by_id(tx: Transaction, ids: Collection[str]) -> list[Record]:
-    return where(tx, "r.id = ANY (%(ids)s::uuid[])", ids=[uuid for i in ids if (uuid := _uuid(i))])
+    return where(tx, "r.id = ANY (%(ids)s::uuid[])", ids=uuids(ids))
+
+
+def uuids(ids: Collection[str]) -> list[str]:
+    """Those of `ids` that can be one."""
+    return [uuid for id in ids if (uuid := _uuid(id))]
 
 
 def twins(tx: Transaction, fingerprint: bytes) -> list[Record]:

@@ -1,17 +1,20 @@
 """Queries on runs and refusals."""
 
-from dataclasses import fields
+from collections.abc import Sequence
+from dataclasses import asdict, fields
+
+from psycopg.types.json import Jsonb
 
 from keepwell.db import blocks, records
 from keepwell.db.transaction import Row, Transaction
 from keepwell.domain.errors import AccessDenied, NotFound
 from keepwell.domain.record import Refusal
-from keepwell.domain.run import RunInfo, RunReceipt
+from keepwell.domain.run import RunInfo, RunReceipt, Skipped
 from keepwell.domain.usage import TokenUsage
 
 _RUNS = """
 SELECT * FROM (
-    SELECT id::text, name, scope_id, started_at, policy_version, undone_by::text,
+    SELECT id::text, name, scope_id, started_at, policy_version, undone_by::text, left_alone,
         requests, input_tokens, output_tokens,
         (SELECT count(*) FROM keepwell.revisions WHERE tenant_id = u.tenant_id AND run_id = u.id)
         + (SELECT count(*) FROM keepwell.block_revisions
@@ -42,6 +45,7 @@ def latest(tx: Transaction, limit: int, run_id: str | None = None) -> list[RunIn
 def _to_run(tx: Transaction, row: Row) -> RunInfo:
     usage = TokenUsage(**{field.name: row.pop(field.name) for field in fields(TokenUsage)})
     scope = tx.labels_of(row.pop("scope_id"))
+    row["left_alone"] = tuple(Skipped(**one) for one in row["left_alone"])
     return RunInfo(scope=scope, usage=usage if usage.requests else None, **row)
 
 
@@ -55,6 +59,12 @@ def get(tx: Transaction, run_id: str) -> RunInfo:
 def exists(tx: Transaction, run_id: str) -> bool:
     query = "SELECT 1 FROM keepwell.runs WHERE tenant_id = %(tenant)s AND id = %(id)s"
     return bool(tx.rows(query, id=run_id))
+
+
+def has_changes(tx: Transaction, run_id: str) -> bool:
+    made = "EXISTS (SELECT FROM keepwell.{} WHERE tenant_id = %(tenant)s AND run_id = %(id)s)"
+    tables = ("revisions", "block_revisions")
+    return bool(tx.value("SELECT " + " OR ".join(map(made.format, tables)), id=run_id))
 
 
 def receipt(tx: Transaction, run_id: str) -> RunReceipt:
@@ -75,6 +85,15 @@ def mark_undone(tx: Transaction, run_id: str) -> None:
         raise AccessDenied(f"The role {tx.role!r} may not undo a run. Use a key that may approve.")
 
 
+def note_left_alone(tx: Transaction, run_id: str, skipped: Sequence[Skipped]) -> None:
+    tx.rows(
+        "UPDATE keepwell.runs SET left_alone = %(left)s"
+        " WHERE tenant_id = %(tenant)s AND id = %(id)s",
+        left=Jsonb([asdict(one) for one in skipped]),
+        id=run_id,
+    )
+
+
 def add_refusal(tx: Transaction, reason: str) -> None:
     tx.rows(
         "INSERT INTO keepwell.refusals (tenant_id, scope_id, role, reason, policy_version)"
@@ -88,8 +107,8 @@ def add_refusal(tx: Transaction, reason: str) -> None:
 
 def refusals(tx: Transaction, limit: int) -> list[Refusal]:
     rows = tx.rows(
-        "SELECT at, role, reason, policy_version FROM keepwell.refusals"
-        " WHERE tenant_id = %(tenant)s ORDER BY id DESC LIMIT %(limit)s",
+        "SELECT at, role, reason, policy_version, scope_id FROM keepwell.refusals"
+        " WHERE tenant_id = %(tenant)s ORDER BY at DESC, id DESC LIMIT %(limit)s",
         limit=limit,
     )
-    return [Refusal(**row) for row in rows]
+    return [Refusal(scope=tx.labels_of(row.pop("scope_id")), **row) for row in rows]

@@ -72,6 +72,15 @@ def latest(tx: Transaction, record_id: str | None, limit: int) -> list[Trace]:
     return [_to_trace(row.pop("details"), row) for row in rows]
 
 
+def of_session(tx: Transaction, session: str) -> list[Trace]:
+    rows = tx.rows(
+        "SELECT id::text, at, query, labels AS scope, session_id, details FROM keepwell.traces"
+        " WHERE tenant_id = %(tenant)s AND session_id = %(session)s ORDER BY at",
+        session=session,
+    )
+    return [_to_trace(row.pop("details"), row) for row in rows]
+
+
 def _to_trace(details: dict[str, Any], row: dict[str, Any]) -> Trace:
     details["hits"] = [TracedHit(**hit | {"layer": Layer(hit["layer"])}) for hit in details["hits"]]
     details["left_out"] = [LeftOut(**item) for item in details["left_out"]]

@@ -1,6 +1,6 @@
 """Records, where they came from, and what a write reports about them."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from datetime import datetime
 from enum import StrEnum
 from typing import Any
@@ -190,9 +190,11 @@ class Refusal:
 
     Attributes:
         reason: Which rule of the policy refused it.
+        scope: The labels of the handle that tried it.
     """
 
     at: datetime
     role: str
     reason: str
     policy_version: int
+    scope: Scope = field(default_factory=dict)

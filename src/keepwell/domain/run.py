@@ -8,6 +8,20 @@ from keepwell.domain.record import Revision
 from keepwell.domain.scope import Scope
 from keepwell.domain.usage import TokenUsage
 
+UNDO_OF = "undo of "  # An undo is named this, and then the id of the run that it reversed.
+
+
+@dataclass(frozen=True, slots=True)
+class Skipped:
+    """A record or block that was left as it is, and why.
+
+    Attributes:
+        reason: Why it was left.
+    """
+
+    id: str
+    reason: str
+
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class RunInfo:
@@ -19,6 +33,7 @@ class RunInfo:
         undone_by: The id of the run that reversed it.
         changes: How many changes it made.
         usage: What a judge was sent and wrote in it, if one took part.
+        left_alone: What its undo did not reverse. With any, it is only partly undone.
     """
 
     id: str
@@ -29,6 +44,7 @@ class RunInfo:
     undone_by: str | None
     changes: int
     usage: TokenUsage | None = None
+    left_alone: tuple[Skipped, ...] = ()
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -44,18 +60,6 @@ class RunReceipt:
     run: RunInfo
     writes: list[Revision]
     block_writes: list[BlockRevision]
-
-
-@dataclass(frozen=True, slots=True)
-class Skipped:
-    """A record or block that was left as it is, and why.
-
-    Attributes:
-        reason: Why it was left.
-    """
-
-    id: str
-    reason: str
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)

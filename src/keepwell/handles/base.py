@@ -1,16 +1,17 @@
 """What every handle is made of."""
 
-from collections.abc import Mapping
-from contextlib import AbstractContextManager
+from collections.abc import Iterator, Mapping
+from contextlib import AbstractContextManager, contextmanager
 from contextvars import ContextVar
 from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any, Protocol, Self
 
 from keepwell.admin.home_files import HomeFiles
+from keepwell.db import runs
 from keepwell.db.database import Database
 from keepwell.db.transaction import Access, Caller, KeyTransaction, Transaction
-from keepwell.domain.errors import InvalidInput
+from keepwell.domain.errors import InvalidInput, PolicyError
 from keepwell.domain.forking import PerProcess
 from keepwell.domain.scope import covers, handle_scope
 from keepwell.domain.tokens import TokenCounter
@@ -117,6 +118,17 @@ class ScopedHandle(Handle):
 
     def _begin(self, **changes: Any) -> AbstractContextManager[Transaction]:
         return self._resources.database.transaction(self._present_access(**changes))
+
+    @contextmanager
+    def _noting_refusal(self) -> Iterator[None]:
+        """Keep the receipt of a refused write. It goes around the transaction that is refused."""
+        try:
+            yield
+        except PolicyError as refusal:
+            with self._begin() as tx:
+                if tx.policy.receipts.refusal_days:
+                    runs.add_refusal(tx, str(refusal))
+            raise
 
     def _envelope(self) -> dict[str, Any]:
         access = self._present_access()

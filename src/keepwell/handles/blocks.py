@@ -42,7 +42,7 @@ class Blocks(ScopedHandle):
         scope = narrowed_to(self._access.scope, within)
         label, limit = text_argument("label", label), positive_argument("limit", limit)
         value, description = _text("value", value), _text("description", description)
-        with self._begin() as tx:
+        with self._noting_refusal(), self._begin() as tx:
             return blocks.create(tx, scope, label, value, description, limit, bool(read_only))
 
     @operation("blocks/get")
@@ -101,7 +101,7 @@ class Blocks(ScopedHandle):
             new: What to put in its place.
         """
         old, new = _text("old", old), _text("new", new)
-        with self._begin() as tx:
+        with self._noting_refusal(), self._begin() as tx:
             return blocks.edit(tx, label, lambda block: replaced(block, old, new))
 
     @operation("blocks/insert", writes=True)
@@ -114,7 +114,7 @@ class Blocks(ScopedHandle):
             line: The line that it follows: 0 is the top, and -1 the end.
         """
         text = _text("text", text)
-        with self._begin() as tx:
+        with self._noting_refusal(), self._begin() as tx:
             return blocks.edit(tx, label, lambda block: inserted(block, text, line))
 
     @operation("blocks/rewrite", writes=True)
@@ -133,7 +133,7 @@ class Blocks(ScopedHandle):
                 raise InvalidInput(f"The block {block.label!r} has changed since. Read it again.")
             return value
 
-        with self._begin() as tx:
+        with self._noting_refusal(), self._begin() as tx:
             return blocks.edit(tx, label, change)
 
     @operation("blocks/configure", writes=True)
@@ -163,7 +163,7 @@ class Blocks(ScopedHandle):
                 read_only=block.read_only if read_only is None else bool(read_only),
             )
 
-        with self._begin() as tx:
+        with self._noting_refusal(), self._begin() as tx:
             return blocks.update(tx, label, change)
 
     @operation("blocks/delete", writes=True)

@@ -1,5 +1,6 @@
 """The calls that look after a whole memory. Each looks into narrower scopes if the key may."""
 
+from contextlib import nullcontext
 from datetime import datetime
 from typing import Any, Self
 from uuid import uuid4
@@ -42,7 +43,8 @@ class GoverningCalls(ReviewingCalls):
             apply: Whether to make the change. By default, it is only previewed.
         """
         old, new = text_argument("old", old), text_argument("new", new)
-        return correct(self._widest()._begin, self._resources.encoder, old, new, apply=apply)
+        with self._noting_refusal() if apply else nullcontext():
+            return correct(self._widest()._begin, self._resources.encoder, old, new, apply=apply)
 
     @operation("merge_projects", writes=True, in_steps=True)
     def merge_projects(self, merged: str, kept: str, *, apply: bool = False) -> Merge:

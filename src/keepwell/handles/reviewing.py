@@ -32,7 +32,8 @@ class ReviewingCalls(ScopedHandle):
             reason: Why, for the record's history.
         """
         edit = review.Edit.checked(self._resources.encoder, text, kind)
-        with self._at_record(id)._begin() as tx:
+        handle = self._at_record(id)
+        with handle._noting_refusal(), handle._begin() as tx:
             return review.approve(tx, id, edit, _reason(reason))
 
     @operation("reject", writes=True)
@@ -119,7 +120,8 @@ class ReviewingCalls(ScopedHandle):
         )
         if edit == review.Edit():
             raise InvalidInput("There is nothing to change. Give a text, kind, pin or owner.")
-        with self._at_record(id)._begin() as tx:
+        handle = self._at_record(id)
+        with handle._noting_refusal(), handle._begin() as tx:
             return review.amend(tx, id, edit, _reason(reason))
 
     @operation("would_replace")

@@ -89,6 +89,10 @@ def without_files(store: _Keyed) -> _Keyed:
     return _with_resources(store, reads_source_files=False)
 
 
+def reads_files(store: KeyHandle) -> bool:
+    return store._resources.reads_source_files
+
+
 def load_encoder(store: KeyHandle) -> None:
     """Raise unless text can be encoded. The first call loads the model."""
     store._resources.encoder.encode_query("ready")
@@ -122,6 +126,11 @@ class StoredResponse:
         """Hold the place until `all_or_nothing` ends. False if another request holds it."""
         with self._begin() as tx:
             return idempotency.reserve(tx, self._slot)
+
+    def wait(self) -> None:
+        """The same, but wait for the other request to end."""
+        with self._begin() as tx:
+            idempotency.wait_for(tx, self._slot)
 
     def kept(self) -> EarlierResponse | None:
         with self._begin() as tx:

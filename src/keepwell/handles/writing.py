@@ -8,9 +8,8 @@ from datetime import datetime, timedelta
 from itertools import islice
 from typing import Any
 
-from keepwell.db import runs
 from keepwell.domain.arguments import numbered
-from keepwell.domain.errors import InvalidInput, PolicyError
+from keepwell.domain.errors import InvalidInput
 from keepwell.domain.record import CreatedFrom, Origin, Receipt, Source
 from keepwell.domain.scope import Within, narrowed_to
 from keepwell.handles.base import ScopedHandle
@@ -193,18 +192,10 @@ class WritingCalls(ScopedHandle):
             ]
         embeddings = embed_statements(self._resources.encoder, [mask(one.text) for one in claims])
         receipts = []
-        try:
-            with self._begin(look_down=False) as tx:
-                for number, (claim, embedding) in enumerate(
-                    zip(claims, embeddings, strict=True), 1
-                ):
-                    with naming(number):
-                        receipts.append(write(tx, claim, embedding))
-        except PolicyError as refusal:
-            with self._begin() as tx:
-                if tx.policy.receipts.refusal_days:
-                    runs.add_refusal(tx, str(refusal))
-            raise
+        with self._noting_refusal(), self._begin(look_down=False) as tx:
+            for number, (claim, embedding) in enumerate(zip(claims, embeddings, strict=True), 1):
+                with naming(number):
+                    receipts.append(write(tx, claim, embedding))
         return receipts
 
 

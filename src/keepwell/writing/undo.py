@@ -11,7 +11,7 @@ from keepwell.domain.block import BlockRevision
 from keepwell.domain.errors import AccessDenied, InvalidInput, PolicyError
 from keepwell.domain.lifecycle import HOLDING, Stage
 from keepwell.domain.record import Record, Revision
-from keepwell.domain.run import Skipped, UndoReport
+from keepwell.domain.run import UNDO_OF, Skipped, UndoReport
 from keepwell.inference.encoder import Encoder
 from keepwell.inference.passages import embed_statement
 from keepwell.writing import blocks as block_writes
@@ -31,7 +31,7 @@ def undo(tx: Transaction, run_id: str, encoder: Encoder) -> UndoReport:
     run = runs.receipt(tx, run_id)
     if run.run.undone_by:
         raise InvalidInput(f"Run {run_id} is already undone. To redo it, undo {run.run.undone_by}.")
-    runs.start(tx, f"undo of {run_id}")
+    runs.start(tx, UNDO_OF + run_id)
     runs.mark_undone(tx, run_id)
     projects.reverse_merges(tx, run_id)
 
@@ -51,10 +51,12 @@ def undo(tx: Transaction, run_id: str, encoder: Encoder) -> UndoReport:
             recheck.relink(tx, record_id)
     for block_id, revisions in by_block.items():
         faults[block_id] = _undo_block(tx, revisions)
+    if skipped := [Skipped(one, fault) for one, fault in faults.items() if fault]:
+        runs.note_left_alone(tx, run_id, skipped)
     return UndoReport(
         run_id=str(tx.run_id),
         reversed=[one for one, fault in faults.items() if fault is None],
-        skipped=[Skipped(one, fault) for one, fault in faults.items() if fault],
+        skipped=skipped,
         policy_version=tx.policy_version,
     )
 

@@ -136,11 +136,13 @@ def runs(
     if not listed:
         say("There are no runs yet.")
     for run in listed:
-        state = count(run.changes, "change") + (", undone" if run.undone_by else "")
+        undone = ", partly undone" if run.left_alone else ", undone"
+        state = count(run.changes, "change") + (undone if run.undone_by else "")
         say(f"{run.id} {run.started_at:%Y-%m-%d %H:%M} {run.name}: {state}", "bold")
         if run.usage:
             say(f"  judge: {run.usage}", "dim")
     if receipt:
+        print_skipped(receipt.run.left_alone)
         for write in receipt.writes:
             say(f"  {write.action}: {write.after['text']}")
         for block_write in receipt.block_writes:

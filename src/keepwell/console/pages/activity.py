@@ -11,28 +11,29 @@ from keepwell.domain.access import Right
 from keepwell.monitoring.metrics import recall_latency
 
 router = APIRouter()
-_LATEST = 10_000
+_RECALLS = 1000
+_REFUSALS = 30
 
 
 @router.get("/activity")
 def show(visit: Visitor) -> Response:
-    records = list(visit.memory.records(stage=None, status=None))
-    refusals = visit.memory.refusals(limit=_LATEST)
+    since = charts.first_day()
+    counts = visit.browser.written(since)
     written = {
-        words: [record.created_at for record in records if record.origin is origin]
+        words: {day: count for (of, day), count in counts.items() if of == origin}
         for origin, words in ORIGINS.items()
     }
     # The server's own figures span every user, so they are for an admin alone.
     is_admin = visit.may(Right.ADMIN) and not visit.is_own_view
     served = recall_latency()
-    seconds = sorted(trace.seconds for trace in visit.memory.traces(limit=_LATEST))
+    seconds = sorted(trace.seconds for trace in visit.memory.traces(limit=_RECALLS))
     bounds = [bound for bound, _ in served.buckets]
     return visit.page(
         "activity.html",
         days=charts.DAYS,
         writes=charts.per_day(written),
-        refused=charts.per_day({"Refusals": [refusal.at for refusal in refusals]}),
-        refusals=refusals[:10],
+        refused=charts.per_day({"Refusals": visit.browser.refused(since)}),
+        refusals=visit.memory.refusals(limit=_REFUSALS),
         latency=charts.histogram(charts.bucketed(seconds, bounds)),
         within={
             percent: charts.duration(seconds[ceil(len(seconds) * percent / 100) - 1])

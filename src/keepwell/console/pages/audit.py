@@ -1,32 +1,47 @@
-"""The audit report, for one user or for everyone."""
+"""The audit report, for one user or for everyone, and the policy that it cites."""
 
 from collections import Counter, defaultdict
+from typing import Any
 
 from fastapi import APIRouter, Response
 
-from keepwell.console.forms import page_of
-from keepwell.console.visit import Visitor
+from keepwell.console import forms
+from keepwell.console.visit import Visit, Visitor
 from keepwell.domain.access import Grant, Right
+from keepwell.domain.browsing import AuditPage
+from keepwell.domain.errors import AccessDenied
 from keepwell.domain.scope import LABELS
+from keepwell.handles.server_support import reads_files
 
 router = APIRouter()
 
 
 @router.get("/audit")
-def report(visit: Visitor, everyone: bool = False, page: int = 1) -> Response:
-    found = visit.store.audit() if everyone else visit.memory.audit()
+def report(visit: Visitor, everyone: bool = False, code: str = "", page: int = 1) -> Response:
+    if everyone:
+        found = _of_everyone(visit, code, page)
+    else:
+        found = visit.browser.audit(code, page, forms.PAGE_SIZE)
     grants: defaultdict[str, defaultdict[str, list[Right]]] = defaultdict(lambda: defaultdict(list))
-    for grant in found.grants or ():
+    for grant in visit.browser.grants() if visit.user else ():
         grants[grant.role][_reach(grant)].append(grant.right)
-    return visit.page(
-        "audit.html",
-        report=found,
-        everyone=everyone,
-        findings=page_of(found.findings, page),
-        by_severity=Counter(finding.severity for finding in found.findings),
-        by_code=Counter(finding.code for finding in found.findings),
-        grants=grants,
-    )
+    values: dict[str, Any] = {"grants": grants, "reads_files": reads_files(visit.store)}
+    return visit.page("audit.html", report=found, everyone=everyone, **values)
+
+
+@router.get("/policy")
+def policy(visit: Visitor, version: int | None = None) -> Response:
+    return visit.page("policy.html", policy=visit.store.policy.show(version))
+
+
+def _of_everyone(visit: Visit, code: str, page: int) -> AuditPage:
+    if not visit.may(Right.ADMIN):
+        raise AccessDenied("The audit of all users requires an admin key.")
+    found = visit.store.audit()
+    counts = Counter(finding.code for finding in found.findings)
+    code = code if code in counts else next(iter(counts), "")
+    findings = forms.page_of([one for one in found.findings if one.code == code], page)
+    return AuditPage(records=found.records, counts=counts, findings=findings)
 
 
 def _reach(grant: Grant) -> str:

@@ -1,20 +1,20 @@
-"""A record's page, what a person can do to it, and adding one."""
+"""A record's page, and what a person can do to it."""
 
 from contextlib import suppress
 from typing import Annotated, Any, Literal
 
 from fastapi import APIRouter, Form, Response
 
-from keepwell.console.forms import Text, filled_in, labels_in_use
-from keepwell.console.rendering import status_of
-from keepwell.console.sessions import Notice
-from keepwell.console.visit import Visit, Visitor
+from keepwell.console.differences import differences
+from keepwell.console.forms import Text, as_known
+from keepwell.console.submission import Done, Outdated, Submission, submit
+from keepwell.console.visit import Visit, Visitor, refusal
 from keepwell.domain.errors import InvalidInput, NotFound, PolicyError, ScopeError
-from keepwell.domain.lifecycle import WAITING
-from keepwell.domain.record import Outcome, Record, Source
+from keepwell.domain.lifecycle import WAITING, Stage
+from keepwell.domain.record import Record, Source
 from keepwell.domain.turn import Turn
 
-router = APIRouter(prefix="/records")
+router = APIRouter(prefix="/records/{id}")
 
 Action = Literal["approve", "reject", "revoke", "restore", "confirm", "pin", "unpin"]
 _DONE = {
@@ -26,12 +26,6 @@ _DONE = {
     "pin": "Pinned. It is now in every context of its scope.",
     "unpin": "Unpinned.",
 }
-_ADDED = {
-    Outcome.DUPLICATE: "That was already remembered.",
-    Outcome.REPLACED: "Remembered, in place of an earlier record.",
-    Outcome.CONFLICTED: "Remembered, but it may contradict another record.",
-    Outcome.PENDING: "It is waiting for review.",
-}
 _LINKS = {
     "related": ("Related", "Related"),
     "supports": ("Supports", "Supported by"),
@@ -42,39 +36,15 @@ _LINKS = {
 _CONVERSATIONS = 3
 
 
-@router.get("/new")
-def ask_for_record(visit: Visitor) -> Response:
-    return _new_page(visit, {"text": "", "kind": "fact", "pinned": False})
-
-
-@router.post("/new")
-def add(
-    visit: Visitor,
-    text: Text = "",
-    kind: Text = "fact",
-    project: Text = "",
-    agent: Text = "",
-    pinned: Annotated[bool, Form()] = False,
-) -> Response:
-    labels = filled_in({"project": project, "agent": agent})
-    try:
-        memory = visit.store.scope(user=visit.chosen_user, **labels)
-        receipt = memory.remember(text, kind=kind, pinned=pinned)
-    except (InvalidInput, PolicyError, ScopeError) as error:
-        draft = {"text": text, "kind": kind, "pinned": pinned, **labels}
-        problem = Notice(str(error), is_problem=True)
-        return _new_page(visit, draft, notice=problem, status=status_of(error))
-    return visit.done(_ADDED.get(receipt.outcome, "Remembered."), f"/records/{receipt.record.id}")
-
-
-@router.get("/{id}")
+@router.get("")
 def show(visit: Visitor, id: str, edit: bool = False) -> Response:
     record = visit.memory.get(id)
     draft = {"text": record.text, "kind": record.kind, "owner": record.owner, "reason": ""}
+    draft["project"] = record.scope.get("project", "")
     return _page(visit, record, draft if edit else None)
 
 
-@router.post("/{id}/edit")
+@router.post("/edit")
 def edit(
     visit: Visitor,
     id: str,
@@ -82,48 +52,64 @@ def edit(
     text: Text = "",
     kind: Text = "",
     owner: Text = "",
+    project: Text = "",
+    shown_project: Text = "",
     reason: Text = "",
 ) -> Response:
     record = visit.memory.get(id)
+    target = project.strip() and as_known(project, visit.labels["project"])
+
+    def work(form: Submission) -> Done:
+        form.expect([record.id], **{record.id: revision})
+        saved = form.memory.edit(
+            record.id, text=text, kind=kind or None, owner=owner or None, reason=reason.strip()
+        ).record
+        if target == shown_project:
+            return Done("Saved.", visit.url(f"/records/{saved.id}", back=visit.back))
+        try:
+            moved = form.editor.move(saved, target or None, reason.strip())
+        except PolicyError as error:
+            return Done(f"Saved, but not moved. {error}", is_problem=True)
+        return Done("Saved and moved.", visit.url(f"/records/{moved}", back=visit.back))
+
     try:
-        if record.revision != revision:
-            raise InvalidInput(
-                "This record changed while you were editing. Compare, then save again."
-            )
-        visit.memory.edit(
-            id, text=text, kind=kind or None, owner=owner or None, reason=reason.strip()
-        )
-    except (InvalidInput, PolicyError) as error:
-        draft = {"text": text, "kind": kind, "owner": owner, "reason": reason}
-        problem = Notice(str(error), is_problem=True)
-        return _page(visit, record, draft, notice=problem, status=status_of(error))
-    return visit.done("Saved.", f"/records/{record.id}")
+        return submit(visit, "edit", work, f"/records/{record.id}")
+    except Outdated as outdated:
+        problem = differences(visit, outdated)
+    except (InvalidInput, PolicyError, ScopeError) as error:
+        problem = refusal(error)
+    draft = {"text": text, "kind": kind, "owner": owner, "project": project, "reason": reason}
+    return _page(visit, visit.memory.get(id), draft, **problem)
 
 
-@router.post("/{id}/{action}")
+@router.post("/{action}")
 def act(visit: Visitor, id: str, action: Action, reason: Text = "") -> Response:
     record = visit.memory.get(id)
-    try:
+
+    def work(form: Submission) -> Done:
+        form.expect([record.id])
+        form.meant_to_end.add(record.id)
         if action in ("pin", "unpin"):
-            visit.memory.edit(id, pinned=action == "pin", reason=f"{action}ned by a person")
+            why = reason.strip() or f"{action}ned by a person"
+            form.memory.edit(record.id, pinned=action == "pin", reason=why)
         else:
-            getattr(visit.memory, action)(id, reason=reason.strip())
+            getattr(form.memory, action)(record.id, reason=reason.strip())
+        return Done(_DONE[action])
+
+    try:
+        return submit(visit, action, work, f"/records/{record.id}")
     except (InvalidInput, PolicyError) as error:
-        return visit.done(Notice(str(error), is_problem=True), f"/records/{record.id}")
-    return visit.done(_DONE[action], f"/records/{record.id}")
-
-
-def _new_page(visit: Visit, draft: dict[str, Any], **values: Any) -> Response:
-    known = labels_in_use(visit.memory.scopes())
-    return visit.page("new_record.html", draft=draft, known=known, **values)
+        return _page(visit, record, None, **refusal(error))
 
 
 def _page(visit: Visit, record: Record, draft: dict[str, str] | None, **values: Any) -> Response:
     memory = visit.memory
     is_waiting = record.stage in WAITING
+    may_come_into_force = not record.holds and record.stage is not Stage.APPROVED
+    would_end = memory.would_replace(record.id) if may_come_into_force else []
     related = {
         "Replaced by": _visible(visit, record.superseded_by),
-        "Would replace": memory.would_replace(record.id) if is_waiting else [],
+        "Approving it would end" if is_waiting else "Restoring it would end": would_end,
         "Replaced": [] if is_waiting else _visible(visit, *record.supersedes),
     }
     for link in memory.links(record.id):
@@ -135,6 +121,7 @@ def _page(visit: Visit, record: Record, draft: dict[str, str] | None, **values: 
         "record.html",
         record=record,
         draft=draft,
+        would_end=would_end,
         sources=[
             (source, _around(visit, source) if number < _CONVERSATIONS else [])
             for number, source in enumerate(record.sources)

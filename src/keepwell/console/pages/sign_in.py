@@ -6,7 +6,7 @@ from fastapi import APIRouter, Request, Response
 from fastapi.responses import RedirectResponse
 
 from keepwell.console.forms import Text, page_of
-from keepwell.console.rendering import address, render
+from keepwell.console.rendering import address, own_address, render
 from keepwell.console.sessions import BrowserSession, sessions_of
 from keepwell.console.visit import Redirect, Visitor
 from keepwell.domain.access import Right
@@ -17,8 +17,8 @@ router = APIRouter()
 
 @router.get("/sign-in")
 def ask_for_key(request: Request, next: str = "", ended: bool = False) -> Response:
-    problem = "Your key has expired or been revoked. Sign in with another." if ended else None
-    return _form(request, next, problem)
+    problem = "Your key has expired or been revoked, or was erased with your data."
+    return _form(request, next, problem if ended else None)
 
 
 @router.post("/sign-in")
@@ -30,8 +30,8 @@ def sign_in(request: Request, api_key: Text = "", next: Text = "") -> Response:
     if Right.READ not in who.rights:
         problem = f"The role {who.role!r} may not read memory. Sign in with another key."
         return _form(request, next, problem, HTTPStatus.FORBIDDEN)
-    home = address(request, "/")
-    return _go(request, next if next.startswith(home) else home, BrowserSession(api_key.strip()))
+    where = own_address(request, next) or address(request, "/")
+    return _go(request, where, BrowserSession(api_key.strip()))
 
 
 @router.get("/enter")

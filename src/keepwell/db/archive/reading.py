@@ -56,8 +56,10 @@ def store_rows(owner: Connection) -> Rows:
     return _stream(owner, [_select(table, sql.SQL("true")) for table in carried(owner).values()])
 
 
-def wrote(tx: Transaction) -> bool:
-    """Whether the transaction's user has made a record or a block, be it in a shared scope."""
+def has_memory(tx: Transaction) -> bool:
+    """Whether the transaction's user has a scope, or has made something in a shared one."""
+    if any("user" in scope.labels for scope in tx.visible):
+        return True
     query = """
     SELECT EXISTS (SELECT FROM keepwell.records WHERE created_by = %(user)s)
         OR EXISTS (SELECT FROM keepwell.blocks WHERE created_by = %(user)s)
