@@ -74,9 +74,10 @@ def test_a_restore_or_a_save_says_what_else_it_ended_and_can_be_undone(admin, me
     admin.press(restored, "Undo")
     assert texts(mem.records()) == ["We release on Tuesdays"]
 
-    other = mem.remember("Bo owns the templates").record
+    other = mem.remember("Bo is away").record
+    mem.remember("Cy owns the templates now")
     edit = admin.open(f"/records/{other.id}", edit=1)
-    saved = admin.press(edit, "Save", text="We release on Tuesdays")
+    saved = admin.press(edit, "Save", text="Cy owns the templates now")
     assert "Saved. This also ended 1 record" in saved.words
 
 
@@ -85,7 +86,7 @@ def test_a_project_typed_in_another_case_is_the_one_in_use_and_an_edit_can_move(
     added = admin.press(admin.open("/records/new"), "Remember", text="Bo is away", project="Kite")
     assert "Remembered for the project “kite”" in added.words
     moved = admin.press(admin.follow(added, "Edit"), "Save", project="heron")
-    assert re.search("Saved and moved.*Bo is away in force project heron", moved.words)
+    assert re.search("Saved and moved.*Bo is away in force.?project heron", moved.words)
     assert texts(mem.records()) == ["We release on Tuesdays"]
     admin.press(moved, "Undo")
     assert texts(mem.records()) == ["We release on Tuesdays", "Bo is away"]

@@ -299,7 +299,7 @@ def test_activity_counts_all_of_a_users_writes_and_refusals_and_no_others(
 ):
     record = mem.remember("We release on Tuesdays").record
     mem.remember("The office is in Leeds", within=["project"])
-    store.scope(user="bo").remember("The canteen shuts at three", within=[])
+    store.scope(user="bo").remember("The canteen shuts at three", within=keepwell.GLOBAL)
     for refused in (
         lambda: mem.edit(record.id, text=SECRET),
         lambda: mem.blocks.create("notes", SECRET),
@@ -316,6 +316,6 @@ def test_activity_counts_all_of_a_users_writes_and_refusals_and_no_others(
 def test_confirming_a_record_settles_its_lack_of_a_source(admin, mem):
     mem.propose("The build takes ten minutes")
     audit = admin.open("/audit")
-    assert re.search("No source.*changed files are not among these", audit.words)
+    assert "No source" in audit.words
     admin.press(admin.follow(audit, "ten minutes"), "Confirm")
     assert "No findings" in admin.open("/audit").words

@@ -52,9 +52,10 @@ def test_ticked_rows_are_pinned_confirmed_moved_and_erased(admin, store, server,
     assert (mem.get(junk[0]).pinned, mem.history(junk[1])[-1].action) == (True, "confirmed")
     admin.press(press("Move…", junk[2]), "Move 1 record", project="heron")
     assert texts(store.scope(user="ana", project="heron").records()) == [JUNK[2]]
+    mem.edit(junk[3], text="Ticket 3 is from Quaxley")
     erased = admin.press(press("Erase…", junk[3]), "Erase 1 record for good")
     assert erased.words.startswith("Erased for good: 1 record")
-    assert tables_holding(server.owner_url(), JUNK[3]) == []
+    assert tables_holding(server.owner_url(), "Quaxley") == []
     assert texts(mem.records())[1:] == [JUNK[0], JUNK[1], JUNK[4]]
 
 
@@ -68,5 +69,5 @@ def test_one_changed_row_stops_a_whole_bulk_action(admin, mem, junk):
 def test_going_back_from_a_record_keeps_the_search_and_the_place(admin, junk):
     record = admin.follow(admin.open("/memory", q="junk", page=2), "is junk")
     saved = admin.press(admin.follow(record, "Edit"), "Save", owner="bo")
-    back = admin.follow(saved, "Memory").url
-    assert (back.params["q"], back.params["page"], back.fragment in junk) == ("junk", "2", True)
+    id = record.url.path.rpartition("/")[2]
+    assert re.search(f'q=junk&amp;page=2#{id}">Memory</a>', saved.text)
