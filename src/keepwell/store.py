@@ -109,23 +109,23 @@ class Store(KeyHandle):
         """Delete for good all of a user's memory, or that of one project, or one record.
 
         Only hashes stay, so that reading their transcripts again brings nothing back. What they
-        wrote into shared scopes goes too. Other users' memory stays, and so does a pause.
+        wrote into shared scopes goes too. Other users' memory stays, and so do pauses.
 
         Args:
             user: Whose memory.
             project: Only this project, and what was kept more widely from its conversations alone.
-            record: Only the record with this id, its history, and its words in the turns it quotes.
+            record: Only the record with this id, its history, and the sentences that repeat it.
         """
         if project is not None and record is not None:
             raise InvalidInput("Give a project or a record to erase, not both.")
         scope = handle_scope({"user": user} | ({} if project is None else {"project": project}))
         access = Access(self._caller, scope, look_down=record is not None)
         with self._resources.database.transaction(access) as tx:
-            receipt = erasure.erase(tx, record)
+            erased, receipt = erasure.erase(tx, record)
         self._resources.traces.forget(user)
         self._resources.indexes.drop([s.id for s in tx.visible if "user" in s.labels])
         files = self._resources.home_files
-        return erasure.erase_files(files, None if record else scope, receipt) if files else receipt
+        return erasure.erase_files(files, erased, receipt) if files else receipt
 
     def close(self) -> None:
         """Close the connections. An embedded server stays up for other processes."""

@@ -167,3 +167,47 @@ def test_the_command_and_the_server_erase_a_record_and_a_project(store, mem, cli
     assert "Nothing had that name" in cli("erase", "--project", "Kite", "--yes").out
     assert cli("erase", "--project", "kite", "--yes", "--json").json["records"] == 1
     assert list(mem.records(stage=None, status=None)) == []
+
+
+def test_erasing_a_record_takes_the_sentences_that_repeat_it(store, mem, server):
+    said = "My landlord is Zebulon Quax."
+    answer = "Zebulon Quax it is! The parser is next.\nNoted: your landlord is Zebulon Quax."
+    mem.session("s").append([*user_says(said, id="m"), {"role": "assistant", "content": answer}])
+    commit = keepwell.Action(id="1", tool="Bash", command="git commit -m 'Landlord: Zebulon Quax'")
+    mem.session("s").add_actions([commit])
+    mem.session("t").append(user_says("Ça va. Zebulon Quax, my landlord, rang. Landlords vary."))
+    record = quoting(mem, "s", "m", said)
+    mem.propose_retraction(record.id, "Zebulon has sold the house")
+    assert mem.recall("Is my landlord still Zebulon Quax?")
+    assert mem.traces()
+
+    assert store.erase(user="ana", record=record.id).turns == 3
+
+    assert not tables_holding(server.owner_url(), "Zebulon")
+    assert "Zebulon" not in mem.context("who is my landlord", handoff=True).text
+    left = [" ".join(turn.text.split()) for id in "st" for turn in mem.session(id).turns()]
+    assert left == [
+        "[erased]",
+        "[erased] The parser is next. [erased]",
+        "Ça va. [erased] Landlords vary.",
+    ]
+
+
+def test_a_record_with_no_source_is_erased_where_it_applied_and_nowhere_else(store, mem, server):
+    said, by_chance = "I smoke.", "Run the smoke test again tonight."
+    others = [store.scope(user="ana", project="moss"), store.scope(user="bo", project="kite")]
+    folder = hooks_folder(server.home.path)
+    for at, one in enumerate([mem, *others]):
+        one.session("s").append(user_says(f"{said} {by_chance}"))
+        request = {**one.scope, "url": "x", "api_key": None, "temporary": False}
+        leave(folder, request | {"at": at, "payload": {"prompt": said}})
+    leave(folder, request | {**mem.scope, "at": 3, "payload": {"prompt": "Hello."}})
+
+    store.erase(user="ana", record=mem.remember(said).record.id)
+
+    assert texts(mem.session("s").turns()) == [f"[erased] {by_chance}"]
+    assert [texts(one.session("s").turns()) for one in others] == [[f"{said} {by_chance}"]] * 2
+    spooled = (server.home.path / "hooks/spool").iterdir()
+    assert sorted(json.loads(path.read_text())["at"] for path in spooled) == [1, 2, 3]
+    for user in ("ana", "bo"):
+        store.erase(user=user)

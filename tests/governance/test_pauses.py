@@ -72,3 +72,16 @@ def test_erasure_keeps_a_pause_and_says_so(store, mem):
     mem.pause_capture(False)
     assert not store.erase(user="ana").paused
     assert store.users() == []
+
+
+def test_erasure_does_not_let_in_what_was_said_in_a_pause(store, mem):
+    mem.pause_capture()
+    during = user_says("My biopsy came back.", timestamp=datetime.now(UTC).isoformat())
+    mem.pause_capture(False)
+    after = user_says("Tea is free.", timestamp=datetime.now(UTC).isoformat())
+    for _ in range(2):
+        store.erase(user="ana")
+
+    assert store.users() == []
+    assert mem.session("s").append(during + after) == keepwell.Appended(added=1, paused=1)
+    assert store.scope(user="bo").session("s").append(during).added == 1

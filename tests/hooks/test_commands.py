@@ -27,6 +27,29 @@ def test_a_rule_is_remembered_explained_forgotten_and_restored(chat, mem):
     assert mem.inspect().search("keepwell:") == []
 
 
+@pytest.mark.parametrize(
+    ("text", "reach"),
+    [
+        ("my name is Ana", "all your projects"),
+        ("I prefer short answers", "all your projects"),
+        ("in all my projects, never use emoji", "all your projects"),
+        ("I prefer tabs in this repository", "this project"),
+        ("we use uv", "this project"),
+    ],
+)
+def test_what_is_remembered_reaches_as_far_as_the_answer_says(chat, mem, text, reach):
+    assert chat.order(f"remember {text}").startswith(f"Kept “{text}” for {reach}.")
+    [record] = mem.records()
+    assert record.scope == (mem.scope if reach == "this project" else {"user": "ana"})
+
+
+def test_a_command_in_an_excluded_project_is_answered(chat, cli, mem):
+    cli("capture", "exclude", "--project", mem.scope["project"])
+    assert "keepwell capture include" in chat.order("remember we use uv")
+    assert chat.hook("UserPromptSubmit", prompt="Hello.") == {}
+    assert list(mem.records(stage=None)) == []
+
+
 def test_words_that_fit_two_records_forget_neither_until_one_is_chosen(chat, mem):
     mem.remember("The staging server is called osprey.")
     mem.remember("The staging database is wiped on Sundays.")
@@ -103,6 +126,12 @@ def test_each_change_is_told_in_one_line_whose_way_back_works(chat, mem):
         ("python -m keepwell approve 3fa85f64", True),
         ("claude -p 'keepwell: accept 1'", True),
         ("keepwell capture resume", True),
+        ("keepwell block list; keepwell block set notes --read-only", True),
+        ("keepwell project merge list kite", True),
+        ("keepwell judge none", True),
+        ("echo none | xargs keepwell judge", True),
+        ("keepwell block list && keepwell project list --json && keepwell policy show", False),
+        ("keepwell judge; keepwell review --json; keepwell erase --help", False),
         ("keepwell recall database", False),
         ("grep -r keepwell review", False),
     ],

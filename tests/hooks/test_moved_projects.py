@@ -12,9 +12,9 @@ from support import texts
 RULE = "Never force-push to main."
 
 
-def add_remote(folder):
-    remote = "git@example.test:ana/kite.git"
-    subprocess.run(["git", "-C", folder, "remote", "add", "origin", remote], check=True)
+def add_remote(folder, name="origin", owner="ana", verb="add"):
+    remote = f"git@example.test:{owner}/kite.git"
+    subprocess.run(["git", "-C", folder, "remote", verb, name, remote], check=True)
     return folder
 
 
@@ -66,7 +66,32 @@ def test_an_excluded_project_stays_excluded(cli_in, project, change):
     assert cli_in(change(project), "status", "--json").json["capture"] == "off in this project"
 
 
-def test_a_managed_file_that_moved_is_kept_current_and_reached_by_erasure(cli_in, project, store):
+def test_a_second_remote_changes_nothing_and_a_changed_one_is_told(cli_in, project):
+    cli_in(add_remote(project, "upstream", "acme"), "recall", "force-push")
+    result = cli_in(add_remote(project), "recall", "force-push")
+    assert (RULE in result.out, result.err) == (True, "")
+
+    told = cli_in(add_remote(project, "upstream", "bo", "set-url"), "recall", "force-push").err
+    assert "merge example.test/acme/kite example.test/ana/kite" in " ".join(told.split())
+
+
+def test_a_renamed_folder_without_git_is_told_how_to_get_its_memory(cli_in, tmp_path):
+    (plain := tmp_path / "plain").mkdir()
+    cli_in(plain, "remember", RULE, "--kind", "instruction")
+    moved = move(plain)
+
+    told = cli_in(moved, "recall", "force-push").err
+    assert f"`keepwell project merge {plain} {moved}`" in " ".join(told.split())
+    cli_in(moved, "project", "merge", plain, moved, "--yes")
+    assert RULE in cli_in(moved, "recall", "force-push").out
+
+
+@pytest.mark.parametrize("has_remote", [False, True])
+def test_a_managed_file_that_moved_is_kept_current_and_reached_by_erasure(
+    cli_in, project, store, has_remote
+):
+    if has_remote:
+        add_remote(project)
     cli_in(project, "memory-md", "AGENTS.md")
     moved = move(project)
     managed_files().refresh(store)

@@ -6,8 +6,10 @@ from collections.abc import Collection
 from contextlib import suppress
 from pathlib import Path
 
+from keepwell.domain.record import Record
 from keepwell.domain.scope import Scope
 from keepwell.domain.text import digest
+from keepwell.language.words import content_words
 from keepwell.sessions.project import project_of
 
 _REF_CHARS = 8
@@ -29,15 +31,18 @@ class HomeFiles:
         with suppress(FileExistsError):
             link.symlink_to(path.resolve())
 
-    def forget(self, scope: Scope | None, record_ids: Collection[str]) -> list[str]:
-        """Delete the spooled events of `scope` and these records' lines. Gives any failures."""
+    def forget(self, erased: Scope | Record | None, record_ids: Collection[str]) -> list[str]:
+        """Delete these records' lines, and the spooled events of a scope or with a record's words.
+
+        Gives any failures.
+        """
         refs = {id[-_REF_CHARS:].encode() for id in record_ids}
         problems = []
         for path in [*self._spool.glob("*"), *map(Path.resolve, self._managed.glob("*"))]:
             try:
                 if path.parent != self._spool:
                     _drop_lines(path, refs)
-                elif scope and _is_of(path, scope):
+                elif erased and _is_of(path, erased):
                     path.unlink()
             except FileNotFoundError:
                 continue
@@ -46,9 +51,15 @@ class HomeFiles:
         return problems
 
 
-def _is_of(spooled: Path, scope: Scope) -> bool:
+def _is_of(spooled: Path, erased: Scope | Record) -> bool:
     try:
         event = json.loads(spooled.read_bytes())
+        if isinstance(erased, Record):
+            scope: Scope = {"user": erased.created_by, **erased.scope}
+            if not _repeats(str(event["payload"].get("prompt") or ""), erased.text):
+                return False
+        else:
+            scope = erased
         if (event["user"] or spooled.owner()) != scope["user"]:
             return False
         if "project" not in scope:
@@ -58,6 +69,11 @@ def _is_of(spooled: Path, scope: Scope) -> bool:
         return project_of(event["payload"]["cwd"]) == scope["project"]
     except (ValueError, KeyError, TypeError):  # The service drops a damaged file, unread.
         return False
+
+
+def _repeats(prompt: str, text: str) -> bool:
+    words = content_words(text)
+    return text in prompt or bool(words and words <= content_words(prompt))
 
 
 def _drop_lines(path: Path, refs: set[bytes]) -> None:

@@ -15,10 +15,16 @@ from keepwell.agents.product import Product
 from keepwell.agents.products import all_products
 from keepwell.domain.errors import InvalidInput
 from keepwell.domain.text import count
-from keepwell.formats.detect import find_files
+from keepwell.domain.timestamps import timestamp_argument
+from keepwell.domain.turn import Role
+from keepwell.formats.detect import find_files, read_file
+from keepwell.formats.items import Said
 from keepwell.store import Store
 
 _STUCK_SECONDS = 600
+# A prompt can be written down well after its hook, and an answer to a question fires none.
+_PROMPT_LAG_SECONDS = 600
+_TRANSCRIPTS_READ = 3
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -58,7 +64,7 @@ def _health(product: Product) -> AgentHealth | None:
     heard = Marks(_folder()).heard_at(product.name)
     try:
         hooks = product.installed_hooks()
-        fault = _hook_fault(product, hooks, has_fired=bool(heard)) if hooks else None
+        fault = _hook_fault(product, hooks, heard) if hooks else None
     except (InvalidInput, OSError, ValueError) as error:
         hooks, fault = {}, f"The settings of {product.title} cannot be read: {error}"
     if not (hooks or heard or fault or note_of(_folder(), product.name).exists()):
@@ -67,17 +73,32 @@ def _health(product: Product) -> AgentHealth | None:
     return AgentHealth(name=product.name, title=product.title, heard_at=heard_at, fault=fault)
 
 
-def _hook_fault(product: Product, hooks: dict[str, list[str]], *, has_fired: bool) -> str | None:
+def _hook_fault(product: Product, hooks: dict[str, list[str]], heard: float | None) -> str | None:
     again = f"Run `keepwell install {product.name}`."
     if missing := [event for event in product.events if event not in hooks]:
         return f"{product.title} has no hook for {', '.join(missing)}. {again}"
     if gone := [command[0] for command in hooks.values() if not shutil.which(command[0])]:
         return f"The hooks of {product.title} run {gone[0]}, which is gone. {again}"
     installed_at = product.hooks_file().stat().st_mtime
-    if not has_fired and _changed_between(product.histories(), installed_at, time.time()):
-        fix = product.approval or f"Restart {product.title}, and check that its hooks are on."
+    fix = product.approval or f"Restart {product.title}, and check that its hooks are on."
+    if not heard and _changed_between(product.histories(), installed_at, time.time()):
         return f"{product.title} has been used, but its hooks have never fired. {fix}"
+    if heard and _was_prompted_since(product, heard + _PROMPT_LAG_SECONDS):
+        return f"{product.title} has been used, but its hooks have stopped firing. {fix}"
     return None
+
+
+def _was_prompted_since(product: Product, start: float) -> bool:
+    """A transcript also grows during a long turn, but only a prompt is sure to fire a hook."""
+    changed = [path for path in product.histories() if changed_at(path) > start]
+    for path in sorted(changed, key=changed_at)[-_TRANSCRIPTS_READ:]:
+        with suppress(OSError, InvalidInput), path.open("rb") as file:
+            for event in read_file(file, path):
+                is_prompt = isinstance(event, Said) and event.message["role"] == Role.USER
+                at = event.message.get("timestamp") if isinstance(event, Said) else None
+                if is_prompt and at and timestamp_argument("Its time", at).timestamp() > start:
+                    return True
+    return False
 
 
 def _following_fault(product: Product, store: Store) -> str | None:

@@ -48,6 +48,8 @@ class Product:
     events: ClassVar[Mapping[str, Moment]]
     # Tools that only look or plan. The names of the rest are known to `formats/actions.py`.
     harmless_tools: tuple[str, ...] = ()
+    # The options or subcommands with which its program answers one prompt and exits.
+    unattended: tuple[str, ...] = ("-p", "--print", "--prompt")
     # What the user has to approve before the hooks run.
     approval = ""
 

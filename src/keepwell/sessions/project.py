@@ -25,12 +25,12 @@ def project_of(folder: str | os.PathLike[str]) -> str:
     path = Path(os.path.realpath(name))
     if (directory := git_directory(path)) is None:
         return storable(str(path))
-    remotes = (_git(path, "remote") or "").split()
-    remote = "origin" if "origin" in remotes else next(iter(remotes), None)
-    if url := remote and _git(path, "config", "--get", f"remote.{remote}.url"):
-        return storable(_remote_name(url, directory.parent))
-    # A repository in the place of one that has moved away has a suffix, to keep them apart.
     noted = noted_name(directory)
+    remotes = sorted((_git(path, "remote") or "").split(), key=lambda remote: remote != "origin")
+    urls = (_git(path, "config", "--get", f"remote.{remote}.url") for remote in remotes)
+    if names := [storable(_remote_name(url, directory.parent)) for url in urls if url]:
+        return noted if noted in names else names[0]  # Gaining a second remote changes nothing.
+    # A repository in the place of one that has moved away has a suffix, to keep them apart.
     return noted if noted.startswith(f"{directory}#") else storable(str(directory))
 
 
@@ -39,9 +39,9 @@ def git_directory(folder: Path) -> Path | None:
     return None if common is None else (folder / common).resolve()
 
 
-def noted_name(directory: Path) -> str:
+def noted_name(directory: Path, file: str = NAME_FILE) -> str:
     try:
-        return (directory / NAME_FILE).read_text(errors="replace").strip()
+        return (directory / file).read_text(errors="replace").strip()
     except OSError:
         return ""
 

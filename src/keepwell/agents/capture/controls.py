@@ -5,6 +5,7 @@ import re
 import time
 from pathlib import Path
 
+from keepwell.agents.capture.delegation import Delegations
 from keepwell.agents.hook.spool import write_private
 from keepwell.domain.text import digest
 from keepwell.memory import Memory
@@ -20,6 +21,7 @@ class Controls:
     """Excluded projects and temporary conversations: a file for each, so writers never collide."""
 
     def __init__(self, folder: Path) -> None:
+        self.delegations = Delegations(folder)
         self._excluded = folder / "excluded"
         self._temporary = folder / "temporary"
         self._gaps = folder / "gaps"

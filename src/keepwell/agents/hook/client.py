@@ -76,7 +76,8 @@ def _handle(arguments: list[str]) -> "dict[str, Any]":
     if reply.get("captured"):
         return output
     if is_command:  # It is neither for the model, nor to be carried out at some later time.
-        return {"decision": "block", "reason": _UNANSWERED}
+        cause = "" if reply.get("is_late") else output.get("systemMessage", "")
+        return {"decision": "block", "reason": f"{_UNANSWERED} {cause}".strip()}
     from keepwell.agents.hook.spool import leave
 
     leave(folder, request)
@@ -159,7 +160,7 @@ def _ask(home: str, request: "dict[str, Any]", deadline: float) -> "dict[str, An
                 "memory did not answer in time, so this step has none. If this goes on, run"
                 f" `keepwell stop` and see {folder}/{LOG}"
             )
-        return {"output": warning(f"{cause}. Capture will catch up.")}
+        return {"output": warning(f"{cause}. Capture will catch up."), "is_late": True}
 
 
 def _connect() -> socket.socket | None:

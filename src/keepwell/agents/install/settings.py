@@ -12,7 +12,7 @@ from typing import Any
 from keepwell.agents.hook.paths import home_path
 from keepwell.agents.install.json_text import JsonText
 from keepwell.agents.user_files import read_text, write_text
-from keepwell.domain.errors import InvalidInput
+from keepwell.domain.errors import InvalidInput, KeepwellError
 
 # Not the `keepwell` script, which may be on no PATH. -P keeps the project's own files unimported.
 PROGRAM = (sys.executable, "-P", "-m", "keepwell")
@@ -24,10 +24,21 @@ _MCP_SETTINGS = ("HF_HOME", "XDG_CACHE_HOME", "KEEPWELL_CACHE", "KEEPWELL_PG_BIN
 
 @dataclass(slots=True)
 class Installed:
-    """The files that changed, and what the user should know."""
+    """The files that changed, what the user should know, and what could not be done."""
 
     changed: list[Path] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
+    failures: dict[str, str] = field(default_factory=dict)
+
+    @contextmanager
+    def attempt(self, product: str) -> Iterator[None]:
+        """Note an agent's first failure, so that one broken file does not hold up the rest."""
+        try:
+            yield
+        except KeepwellError as error:
+            self.failures.setdefault(product, str(error))
+        except OSError as error:
+            self.failures.setdefault(product, f"{error.filename}: {error.strerror}.")
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)

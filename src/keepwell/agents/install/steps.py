@@ -41,7 +41,10 @@ class Installer:
 
     def add(self, product: Product, *, with_mcp: bool, personal: bool) -> None:
         """Change its settings. What the user must approve is told, and never approved for them."""
+        before = product.installed_hooks()
         product.add_hooks(self._setup, self.done)
+        if product.installed_hooks() != before:  # An agent may want new hooks trusted anew.
+            Marks(self._folder).forget_heard(product.name)
         if with_mcp or product.has_mcp_by_default:
             product.set_mcp_server(self._setup, self.done)
         for path in product.memory_files()[:1]:
@@ -96,9 +99,12 @@ def uninstall(
     """The store is opened only if a managed file holds edits that would be lost."""
     done, folder = Installed(), Path(home_path(), "hooks")
     for product in products:
-        done.changed += [path for path in product.memory_files() if remove(path, open_memory)]
-        product.set_mcp_server(None, done)
-        product.remove_hooks(done)
+        with done.attempt(product.name):
+            done.changed += [path for path in product.memory_files() if remove(path, open_memory)]
+        with done.attempt(product.name):
+            product.set_mcp_server(None, done)
+        with done.attempt(product.name):
+            product.remove_hooks(done)
         unfollow(folder, product.name)
         Marks(folder).forget_heard(product.name)
     return done

@@ -29,6 +29,7 @@ class Codex(Product):
         "Stop": Moment.STOP,
     }
     harmless_tools = ("update_plan", "spawn_agent", "request_user_input", "view_image")
+    unattended = ("exec", "e")
     approval = "Codex runs hooks only once you trust them: start `codex`, and open /hooks."
     has_mcp_by_default = True
 

@@ -33,6 +33,7 @@ class OpenClaw(Product):
         "Stop": Moment.STOP,
     }
     harmless_tools = ("web_search", "web_fetch", "memory_search", "memory_get", "sessions_spawn")
+    unattended = ("agent",)
     approval = "OpenClaw loads the plugin when its gateway restarts: `openclaw gateway restart`."
     can_ask = True
     adds_context_to_calls = False

@@ -20,6 +20,7 @@ class OpenCode(Product):
         "Stop": Moment.STOP,
     }
     harmless_tools = ("glob", "grep", "list", "webfetch", "websearch", "todowrite", "task")
+    unattended = ("run",)
     adds_context_to_calls = False
 
     def folder(self) -> Path:

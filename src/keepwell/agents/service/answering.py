@@ -16,6 +16,7 @@ from keepwell.store import Store
 
 TEMPORARY = "this conversation is temporary. Nothing of it is kept."
 
+_FROM_A_MODEL = "Another agent appears to have started this one, so nothing was done."
 _ENDINGS = (Moment.STOP, Moment.SAVE)
 
 
@@ -62,7 +63,9 @@ class Answering:
                 self._memory.capture_paused()
             return Draft()
         if event.command:
-            answer = Commands(self._memory, conversation).answer(*event.command)
+            if self._is_from_a_model(event):
+                return Draft(Reply(answer=_FROM_A_MODEL))
+            answer = Commands(self._store, conversation).answer(*event.command)
             self._keeping.records_changed()
             return Draft(Reply(answer=answer))
         if event.moment is Moment.START and event.source != "compact" and not event.subagent:
@@ -74,6 +77,10 @@ class Answering:
         may_trace = bool(event.prompt) and not turns_temporary
         trace = may_trace and self._controls.allow_capture(self._memory, conversation.id)
         return draft_reply(event, self._store, conversation, trace)
+
+    def _is_from_a_model(self, event: Event) -> bool:
+        earlier = self._memory.session(event.session).turns
+        return self._controls.delegations.gave(event.product.name, event.prompt, event.at, earlier)
 
 
 def _reaches_user(event: Event) -> bool:

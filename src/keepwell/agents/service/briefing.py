@@ -18,12 +18,15 @@ from keepwell.store import Store
 
 _BUDGET = 3000
 _HITS_PER_PROMPT = 6
+_DEEP_HITS = 200
+_RESCUED = 3
 _QUERY_CHARS = 2000
 _QUOTES = 8
 _QUOTE_CHARS = 400
 
 _RECALLED = (SectionName.WORK, SectionName.RECORDS, SectionName.TURNS)
 _OF_RECORDS = (SectionName.PINS, SectionName.INSTRUCTIONS, SectionName.RELEVANT_INSTRUCTIONS)
+_REMEMBERED = "Remembered:"
 _SETTLED = "Settled earlier in this conversation:"
 _QUOTED = "The user's own words earlier in this conversation, oldest first:"
 
@@ -35,7 +38,8 @@ def brief(
     memory, progress = store.scope(**conversation.progress.scope), conversation.progress
     # A subagent has its own task, so it gets the rules and decisions but no hand-off.
     handoff = progress.opening_due and not event.subagent
-    context = _context(memory, event.prompt[:_QUERY_CHARS], conversation.id, handoff, trace)
+    query = _both_ends(event.prompt)
+    context = _context(memory, query, conversation.id, handoff, trace)
     for notice in context.notices:
         conversation.tell_once(notice)
     for section in context.sections:
@@ -45,11 +49,39 @@ def brief(
         _add_opening(page, store, conversation, is_subagent=bool(event.subagent))
     # An outdated turn may come only with the present value, which the cut might leave out.
     new = [hit for hit in context.hits if not (hit.outdated_by or _is_in_view(hit, conversation))]
-    wanted = {hit.id: hit for hit in new[:_HITS_PER_PROMPT]}
+    # A model's records take no place from the rest, and come after them on a page that may fill.
+    best = [hit for hit in new if not _is_a_models(hit)][:_HITS_PER_PROMPT]
+    _add_hits(page, context, best)
+    if sum(map(_is_a_models, context.hits)) >= _HITS_PER_PROMPT:
+        for record in _crowded_out(memory, query, context):
+            page.add(_REMEMBERED, record_line(record), record.id)
+    _add_hits(page, context, list(filter(_is_a_models, new[:_HITS_PER_PROMPT])))
+
+
+def _both_ends(prompt: str) -> str:
+    """A traceback ends with its cause, and a paste is often followed by the question."""
+    half = _QUERY_CHARS // 2
+    return prompt if len(prompt) <= _QUERY_CHARS else f"{prompt[: half - 1]}\n{prompt[-half:]}"
+
+
+def _is_a_models(hit: Hit) -> bool:
+    return bool(hit.record and not hit.record.is_vouched_for)
+
+
+def _add_hits(page: Injection, context: Context, hits: list[Hit]) -> None:
+    wanted = {hit.id: hit for hit in hits}
     for section in context.sections:
         for item in section.items if section.name in _RECALLED else ():
             if hit := wanted.get(item.id):
                 page.add(section.heading, item.text, hit.id if hit.record else None)
+
+
+def _crowded_out(memory: Memory, query: str, context: Context) -> list[Record]:
+    """A person's best records for the query, which a model's may have kept out of `context`."""
+    hits = memory.recall(query, limit=_DEEP_HITS, layers=[Layer.SEMANTIC], trace=False)
+    own = [hit.record for hit in hits if hit.record and hit.record.is_vouched_for]
+    present = {hit.id for hit in context.hits}
+    return [record for record in own[:_RESCUED] if record.id not in present]
 
 
 def _context(memory: Memory, query: str, session: str, handoff: bool, trace: bool) -> Context:

@@ -1,9 +1,12 @@
 """What the user does to memory from inside an agent. The model sees neither command nor answer."""
 
+import re
 from collections.abc import Callable
 
 from keepwell.agents.capture.conversation import Conversation
 from keepwell.agents.service.news import how_to, kept_line, quoted
+from keepwell.consolidation.plain_statements import kind_of
+from keepwell.consolidation.statements import statements
 from keepwell.domain.errors import InvalidInput, NotFound, PolicyError
 from keepwell.domain.hit import Layer
 from keepwell.domain.lifecycle import Stage
@@ -11,18 +14,25 @@ from keepwell.domain.record import Outcome, Receipt, Record, Source
 from keepwell.domain.scope import describe
 from keepwell.domain.text import count
 from keepwell.language.analysis import analyze
+from keepwell.language.lexicon import cue
 from keepwell.language.rules import read_rule
 from keepwell.language.words import content_words
-from keepwell.memory import Memory
+from keepwell.store import Store
 
 _LISTED = 5
+_EVERY_PROJECT = re.compile(
+    r"\b(?:in|for|across) (?:all|every|any)(?: of)?(?: my| our| the)?"
+    r" (?:projects?|repos?|repositor(?:y|ies))\b",
+    re.IGNORECASE,
+)
 
 
 class Commands:
     """A method for each of the verbs in `hook/prompts.py`. It takes the rest of the prompt."""
 
-    def __init__(self, memory: Memory, conversation: Conversation) -> None:
-        self._memory = memory
+    def __init__(self, store: Store, conversation: Conversation) -> None:
+        self._store = store
+        self._memory = store.scope(**conversation.progress.scope)
         self._product = conversation.product
         self._progress = conversation.progress
 
@@ -35,8 +45,8 @@ class Commands:
     def remember(self, text: str) -> str:
         if not text:
             raise InvalidInput("Say what to remember, as in `keepwell: remember we use uv`.")
-        within = [label for label in ("user", "project") if label in self._memory.scope]
-        receipt = self._memory.remember(text, kind=_kind_of(text), within=within)
+        kind = _kind_of(text)
+        receipt = self._memory.remember(text, kind=kind, within=self._labels_for(text, kind))
         if receipt.outcome is Outcome.PENDING:
             return f"{quoted(receipt.record)} waits for review: {'; '.join(receipt.reasons)}."
         return self._kept(receipt)
@@ -95,6 +105,12 @@ class Commands:
     @property
     def _reason(self) -> str:
         return f"the user said so in {self._product.title}"
+
+    def _labels_for(self, text: str, kind: str) -> list[str]:
+        is_tied = bool(cue("keeping.tied_to_project").search(text))
+        scopes = self._store.policy.show().settings.scopes
+        labels = scopes.promoted(self._memory.scope, kind, tied_to_project=is_tied)
+        return [name for name in labels if name != "project" or not _EVERY_PROJECT.search(text)]
 
     def _forget(self, record: Record) -> str:
         end = self._memory.revoke if record.stage is Stage.DURABLE else self._memory.reject
@@ -158,7 +174,11 @@ class Commands:
 def _kind_of(text: str) -> str:
     if any(clause.is_order for clause in analyze(text)):
         return "instruction"
-    return "decision" if read_rule(text).choices else "fact"
+    statement = next(statements(text, [(0, len(text))]), None)
+    kind = kind_of(statement) if statement else "fact"
+    return (
+        "decision" if kind not in ("identity", "preference") and read_rule(text).choices else kind
+    )
 
 
 def _explained(record: Record) -> str:

@@ -18,7 +18,7 @@ from keepwell.agents.event import Event
 from keepwell.agents.hook import spool
 from keepwell.agents.hook.paths import CONVERSATIONS
 from keepwell.agents.marks import Marks
-from keepwell.agents.product import Moment
+from keepwell.agents.product import Moment, Reply
 from keepwell.agents.projects import follow_project
 from keepwell.agents.service.answering import TEMPORARY, Answering
 from keepwell.agents.service.keeping import Keeping
@@ -29,6 +29,10 @@ from keepwell.store import Store
 
 # Of the time that the hook has left, the share that goes to waiting for capture.
 _CAPTURE_SHARE = 0.55
+_EXCLUDED = (
+    "This project is excluded from memory, so nothing was done."
+    " To change that, run `keepwell capture include` in its folder."
+)
 
 log = logging.getLogger(__name__)
 
@@ -61,7 +65,8 @@ class HookHandler:
         conversation = self._note(event)
         try:
             if self._controls.excludes(conversation.progress.scope.get("project")):
-                send({"output": {}, "captured": True})
+                reply = Reply(answer=_EXCLUDED if event.command else "")
+                send({"output": event.product.output(event.name, reply), "captured": True})
             elif time.time() < event.deadline:
                 is_current = self._await_capture(event, conversation)
                 answering = Answering(self.store, self.keeping, self._controls, conversation)
@@ -94,6 +99,7 @@ class HookHandler:
             self._queue.ask(conversation)
 
     def _note(self, event: Event) -> Conversation:
+        self._controls.delegations.note(event)
         key = mark(f"{self._name} {describe(event.labels)} {event.session} {event.transcript}")
         with self._lock:
             if key not in self._conversations:

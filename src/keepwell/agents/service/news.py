@@ -71,11 +71,12 @@ def waiting_line(memory: Memory, product: Product) -> str | None:
 
 def kept_line(memory: Memory, record: Record, product: Product) -> str:
     """Forgetting a successor would not bring back what it replaced, so that is restored."""
+    new = f"{quoted(record)} {_reach(record)}"
     if not record.supersedes:
-        return f"Kept {quoted(record)}. To undo, {how_to(product, 'forget', record)}."
+        return f"Kept {new}. To undo, {how_to(product, 'forget', record)}."
     old = [memory.get(id) for id in record.supersedes]
     undo = how_to(product, "restore", old[0])
-    return f"Replaced {', '.join(map(quoted, old))} with {quoted(record)}. To undo, {undo}."
+    return f"Replaced {', '.join(map(quoted, old))} with {new}. To undo, {undo}."
 
 
 def how_to(product: Product, verb: str, record: Record | None = None) -> str:
@@ -89,6 +90,12 @@ def how_to(product: Product, verb: str, record: Record | None = None) -> str:
 def quoted(record: Record) -> str:
     text = " ".join(record.text.split())
     return f"“{text if len(text) <= _QUOTE_CHARS else text[:_QUOTE_CHARS] + '…'}”"
+
+
+def _reach(record: Record) -> str:
+    if "project" in record.scope:
+        return "for this project"
+    return "for all your projects" if "user" in record.scope else "for everyone"
 
 
 def _line(memory: Memory, record: Record, product: Product) -> str | None:

@@ -2,7 +2,6 @@
 
 import re
 import shlex
-from itertools import pairwise
 from typing import Any
 
 from keepwell.agents.event import Event
@@ -19,6 +18,18 @@ _USERS_ACTS = {
     *("remember", "approve", "reject", "revoke", "restore", "confirm", "edit", "review"),
     *("correct", "undo", "erase", "ingest", "import", "policy", "judge", "hook", "uninstall"),
     *("remember-many", "restore-backup", "recheck", "block", "capture", "project", "keys", "roles"),
+}
+# The forms of those that only read. A subcommand may have any arguments.
+_READING_SUBCOMMANDS = {
+    *(("block", "list"), ("project", "list"), ("keys", "list"), ("capture", "status")),
+    *(("policy", "show"), ("policy", "check"), ("roles", "list"), ("roles", "check")),
+}
+_READING_LINES = {
+    ("judge",),
+    ("judge", "--json"),
+    ("roles",),
+    ("roles", "--json"),
+    ("review", "--json"),
 }
 
 
@@ -55,12 +66,21 @@ def poses_as_user(event: Event) -> bool:
     script = called("", event.tool, event.arguments).command or ""
     for command in shell_commands(script) if "keepwell" in script.lower() else ():
         words = [word.rpartition("/")[2] for word in command.words]
-        verbs = {verb for before, verb in pairwise(words) if before == "keepwell"}
-        if verbs & _USERS_ACTS and command.program not in ("echo", "grep", "rg"):
+        is_whole = "xargs" not in command.prefix
+        lines = [(*words[at + 1 : at + 5],) for at, word in enumerate(words) if word == "keepwell"]
+        acts = any(_is_users_act(line, is_whole=is_whole) for line in lines)
+        if acts and command.program not in ("echo", "grep", "rg"):
             return True
         if any(map(COMMAND.match, [*command.words, command.stdin])):
             return True
     return False
+
+
+def _is_users_act(line: tuple[str, ...], *, is_whole: bool) -> bool:
+    if not line or line[0] not in _USERS_ACTS or line[:2] in _READING_SUBCOMMANDS:
+        return False
+    asks_for_help = line[1:2] == ("--help",) or (line[2:] == ("--help",) and line[1].isalpha())
+    return not (asks_for_help or (is_whole and line in _READING_LINES))
 
 
 def _patch_calls(patch: str) -> list[dict[str, Any]]:

@@ -61,14 +61,19 @@ def install(
         detects_project = where.project is None and not where.no_project
         installer = steps.Installer(store, scope, setup, detects_project=detects_project)
         for one in products:
-            installer.add(one, with_mcp=mcp or allow_tools, personal=personal)
-        with_history = [one for one in products if one.histories()]
+            with installer.done.attempt(one.name):
+                installer.add(one, with_mcp=mcp or allow_tools, personal=personal)
+        ready = [one for one in products if one.name not in installer.done.failures]
+        with_history = [one for one in ready if one.histories()]
         if _wants_history(with_history, read_history, may_ask, installer.done):
             for one in with_history:
-                installer.read_history(one)
+                with installer.done.attempt(one.name):
+                    installer.read_history(one)
         installer.start_service()
-    if products:
-        summary = f"Keepwell is set up for {_titles(products)}, from the next conversation."
+    if ready:
+        summary = f"Keepwell is set up for {_titles(ready)}, from the next conversation."
+    elif products:
+        summary = f"The store is ready, but {_titles(products)} could not be set up."
     else:
         summary = f"The store is ready, but no agent was found. To connect one, name it: {_NAMES}."
     _report(installer.done, summary, as_json)
@@ -87,11 +92,12 @@ def uninstall(
 ) -> None:
     """Take Keepwell out of an agent's settings. What is remembered stays."""
     names = [product] if product else [agent.name for agent in connected_agents()]
-    products = [product_named(name) for name in names]
-    done = steps.uninstall(products, _everywhere(where).memory)
+    done = steps.uninstall(list(map(product_named, names)), _everywhere(where).memory)
+    products = [product_named(name) for name in names if name not in done.failures]
     outcome = "no longer" if done.changed else "not"
     titles = _titles(products) if products else "any agent"
-    _report(done, f"Keepwell is {outcome} set up for {titles}.", as_json)
+    summary = f"Keepwell is {outcome} set up for {titles}."
+    _report(done, summary if products or not names else "Keepwell was not fully removed.", as_json)
 
 
 @app.command("memory-md")
@@ -157,7 +163,11 @@ def _scope_options(where: ScopeOptions) -> list[str]:
 def _report(done: Installed, summary: str, as_json: bool) -> None:
     if as_json:
         print_json(done)
-        return
-    say(summary, "bold")
-    for line in [*(f"Changed {path}." for path in done.changed), *done.notes]:
-        say(f"  {line}")
+    else:
+        say(summary, "bold")
+        for line in [*(f"Changed {path}." for path in done.changed), *done.notes]:
+            say(f"  {line}")
+    for name, failure in done.failures.items():
+        complain(f"error: {product_named(name).title} is not finished. {failure}")
+    if done.failures:
+        raise typer.Exit(1)
