@@ -7,6 +7,7 @@ from langchain.agents import create_agent
 from langchain_core.language_models import BaseChatModel
 from langchain_core.messages import AIMessage, HumanMessage, ToolMessage
 from langchain_core.outputs import ChatGeneration, ChatResult
+from langchain_core.runnables import RunnableLambda
 from langgraph.checkpoint.conformance import checkpointer_test, validate
 from langgraph.graph import START, MessagesState, StateGraph
 from langgraph.types import Command, interrupt
@@ -78,6 +79,12 @@ def test_a_chat_goes_on_unrecorded_while_capture_is_paused(mem):
     mem.pause_capture()
     assert with_memory(Scripted(), mem).invoke(RULE, thread("t")).text == "Vale"
     assert mem.session("t").turns() == []
+
+
+def test_a_model_gets_its_options_and_may_reply_with_a_structure(mem):
+    model = RunnableLambda(lambda messages, stop: {"stop": stop})
+    assert with_memory(model, mem).invoke(RULE, thread("t"), stop="x") == {"stop": "x"}
+    assert [turn.text for turn in mem.session("t").turns()] == [RULE, "{'stop': 'x'}"]
 
 
 def test_a_thread_resumes_goes_back_in_time_and_goes_with_its_user(store):

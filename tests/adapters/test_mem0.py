@@ -136,6 +136,11 @@ def test_deleting_a_run_reaches_every_user_or_raises(store, memory):
     assert said(Memory(store).get_all(filters={"user_id": "*"})) == ["I live in Porto."]
 
 
+def test_deleting_by_a_wildcard_is_refused(memory):
+    with pytest.raises(ValueError, match="wildcard"):
+        memory.delete_all(user_id="*")
+
+
 def test_deleting_all_takes_the_turns_too(store, memory):
     memory.add(user_says("I prefer tea.", "The printer jammed again"), **ANA)
     memory.delete_all(**ANA)

@@ -107,3 +107,10 @@ async def test_a_rule_reaches_the_next_conversation_with_no_call_to_consolidate(
         session, agent = KeepwellSession(id, mem, session_settings={"limit": 9}), scripted()
         await Runner.run(agent, prompt, session=session, run_config=session.run_config())
     assert "always answer in Spanish" in agent.model.last_call.system_instructions
+
+
+async def test_a_chat_goes_on_unrecorded_while_capture_is_paused(mem):
+    mem.pause_capture()
+    session = KeepwellSession("s", mem)
+    await Runner.run(scripted(), "Weather?", session=session)
+    assert (len(await session.get_items()), mem.session("s").turns()) == (4, [])

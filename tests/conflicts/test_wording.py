@@ -35,7 +35,13 @@ Deploys happen on Tuesdays | Deploys happen on Fridays from now on
 Force-push to feature branches | Do not force-push to feature branches
 I drink coffee every morning | I don't drink coffee anymore""")
 
-SUSPICIONS = pairs("""I work at Acme | I work at Initech
+SUSPICIONS = pairs("""Pin versions with "~" in npm | Never pin versions with "^" in npm
+Delete branches with git branch -d | Never delete branches with git branch -D
+Name the field userId | Never name the field userID
+Push to release | Never push to releases
+Log requests with latency >500 | Do not log requests with latency <500
+My manager is Dana | My manager is now VP
+I work at Acme | I work at Initech
 I live in Oslo and I have a dog | I live in Rome
 I like oat milk and tea | I no longer like oat milk
 I have two cats | I have three cats

@@ -109,3 +109,70 @@ def test_talk_of_saving_is_not_a_request(mem, chat):
     said = ["don't save this file yet", "the minister spoke off the record", "uid <private> failed"]
     chat(*said, agent="codex")
     assert [message["content"] for message in mem.session("s1").messages()] == said
+
+
+@pytest.mark.parametrize(
+    ("said", "kept"),
+    [
+        (
+            "From now on never deploy:\n- on Fridays\n- without green tests",
+            ["From now on never deploy: - on Fridays - without green tests"],
+        ),
+        ("Always run the tests\nBefore pushing", ["Always run the tests Before pushing"]),
+        ("For the legacy service only:\n- never use async", []),
+        ("From now on never deploy:\n" + "- on some day that is a public holiday\n" * 9, []),
+    ],
+)
+def test_a_rule_over_several_lines_is_kept_whole_or_not_at_all(chat, said, kept):
+    assert texts(chat(said).promoted) == kept
+
+
+@pytest.mark.parametrize(
+    "said",
+    [
+        "Stop pretending that the tests pass. Run them every time.",
+        "Warning: never push to main.",
+        "Tip: always rebase before you merge.",
+    ],
+)
+def test_a_word_of_fiction_or_a_label_does_not_hide_a_rule(said):
+    assert " ".join(said[start:end] for start, end in own_sentences(said)) == said
+
+
+def test_a_paste_that_comes_before_its_question_gives_no_rule(chat):
+    report = chat(f"{RULE}\n\nIs this legit?", f"Hi team,\n{RULE}", f"{RULE}\nKind regards\nBo")
+    assert report.promoted == []
+
+
+@pytest.mark.parametrize(
+    "said",
+    [
+        ["I take sildenafil every day. Don't save it."],
+        ["Off the record. Sildenafil helps."],
+        ["I take sildenafil, but I don't want you to remember that."],
+        ["Off the record.", "I take sildenafil every day."],
+    ],
+)
+def test_other_ways_to_keep_something_private(chat, server, said):
+    chat("I live in Porto.", agent="codex")
+    for turn in said:
+        assert chat(turn, agent="codex").withdrawn == []
+    assert tables_holding(server.owner_url(), "ildenafil") == []
+
+
+def test_a_no_to_the_agents_question_forgets_nothing(mem, chat):
+    chat("From now on use pnpm.", ("assistant", "Keep the old lock file?"), "No, don't keep that")
+    assert texts(mem.records()) == ["From now on use pnpm."]
+
+
+def test_a_request_that_may_mean_a_linters_rule_only_proposes(mem, chat):
+    chat("From now on always use yarn.")
+    report = chat("Delete the yarn rule.", session="s2")
+    assert texts(mem.records()) == ["From now on always use yarn."]
+    assert [record.metadata["retracts"] for record in report.proposed] == [next(mem.records()).id]
+
+
+def test_a_rule_for_all_projects_leaves_the_project(store, chat):
+    memory = store.scope(user="ana", project="kite")
+    report = chat("In all my projects, always sign commits.", memory=memory)
+    assert [record.scope for record in report.promoted] == [{"user": "ana"}]

@@ -108,3 +108,21 @@ def test_real_histories_give_a_turn_for_each_prompt():
         prompts = [text for role, text in turns(path) if role == "user"]
         headings = path.read_text().count("\n_**User")
         assert len(prompts) == headings if headings else prompts
+
+
+@pytest.mark.parametrize(
+    ("user", "assistant"),
+    [
+        ("## 👤 User\n", "## 🤖 Assistant\n"),
+        ("### User (2026-03-01 10:00)\n", "### Assistant (2026-03-01 10:01)\n"),
+        ("## User - 2026-03-01 10:00\n", "## Claude - 2026-03-01 10:01\n"),
+        ("[10:00] User: ", "[10:01] Assistant: "),
+        ("**Ana:** ", "**Claude:** "),
+    ],
+)
+def test_a_chat_is_no_list_of_facts_whatever_its_headings(tmp_path, user, assistant):
+    path = tmp_path / "notes.md"
+    path.write_text(f"{user}Which queue?\n\n{assistant}Use Kafka.\n\n" * 2)
+    with path.open("rb") as file:
+        said = [(one.message["role"], one.message["content"]) for one in read_file(file, path)]
+    assert said == [("user", "Which queue?"), ("assistant", "Use Kafka.")] * 2

@@ -36,6 +36,16 @@ def test_a_record_goes_stale_when_its_file_changes_or_goes(mem, tmp_path):
         assert mem.maintain().stale == []
 
 
+def test_a_stale_flag_does_not_keep_an_import_from_being_undone(mem, tmp_path):
+    file = tmp_path / "release.md"
+    file.write_text("Tuesdays")
+    with mem.run("import") as run:
+        record = run.remember("We release on Tuesdays", sources=[{"path": file}]).record
+    file.unlink()
+    assert mem.maintain().stale
+    assert mem.undo(run.id).reversed == [record.id]
+
+
 def test_archival_has_a_dry_run_spares_rules_and_can_be_undone(store, mem, cli):
     mem.remember("The logo is green")
     mem.remember("The customer is a ferry company", pinned=True)

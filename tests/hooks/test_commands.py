@@ -48,6 +48,7 @@ def test_a_command_in_an_excluded_project_is_answered(chat, cli, mem):
     assert "keepwell capture include" in chat.order("remember we use uv")
     assert chat.hook("UserPromptSubmit", prompt="Hello.") == {}
     assert list(mem.records(stage=None)) == []
+    cli("capture", "include", "--project", mem.scope["project"])
 
 
 def test_words_that_fit_two_records_forget_neither_until_one_is_chosen(chat, mem):

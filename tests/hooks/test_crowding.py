@@ -1,4 +1,4 @@
-"""What a prompt brings does not depend on how much a model has stored, or on the prompt's length."""
+"""What a prompt brings depends neither on how much a model has stored, nor on its length."""
 
 import pytest
 

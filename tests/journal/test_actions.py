@@ -135,3 +135,9 @@ def test_openclaw_actions_are_read(store, mem, tmp_path):
         {"type": "message", "message": {"role": "toolResult", "toolCallId": "c", "content": "ok"}},
     ]
     assert entry_for(store, mem, tmp_path / "o.jsonl", lines).files == ("notes/a.md",)
+
+
+def test_what_is_done_for_a_private_prompt_is_not_kept(store, mem, tmp_path):
+    work = Transcript("s1", 1).user("Off the record: draft my resignation").edit("resignation.md")
+    work.user("Now fix the footer").edit("footer.html").ingest(store, tmp_path)
+    assert [entry.files for entry in mem.journal()] == [("footer.html",)]

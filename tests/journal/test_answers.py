@@ -7,6 +7,7 @@ import pytest
 from transcripts import Transcript, refund_work
 
 from keepwell import InvalidInput
+from keepwell.language.work import error_lines
 
 from support import texts, user_says
 
@@ -96,3 +97,21 @@ def test_a_question_about_bans_gets_the_bans(mem):
     found = texts(mem.recall("what have I told you never to do?", limit=3))
 
     assert set(found) == {*bans, "Never touch the vendor folder"}
+
+
+def test_a_last_conversation_with_no_tools_is_where_we_left_off(store, worked, tmp_path):
+    Transcript("s3", 3).user("Should refunds go through Stripe?").reply("Yes.").ingest(
+        store, tmp_path
+    )
+    answer = worked.context("where did we leave off?").text
+    assert "Stripe" in answer
+    assert "invoice.py" in answer
+
+
+def test_a_short_error_counts_if_it_names_its_subject():
+    assert error_lines("KeyError: 'user_id'\nError: failed") == ["KeyError: 'user_id'"]
+
+
+def test_a_record_is_dated_in_the_askers_zone(mem):
+    mem.remember("We release on Tuesdays", valid_from="2026-03-01T23:30Z")
+    assert "[2026-03-02," in mem.context("when do we release?", timezone="Asia/Tokyo").text

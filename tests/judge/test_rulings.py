@@ -157,3 +157,11 @@ def test_words_kept_without_the_judge_are_not_kept_again(is_revoked, mem):
         mem.revoke(record.id)
     mem.consolidate(keepwell.Judge(ScriptedJudge(item("locker is number 17", "fact"))))
     assert texts(mem.records()) == ([] if is_revoked else [record.text])
+
+
+def test_a_longer_quote_completes_what_the_rules_had_kept(mem, judged):
+    said = "Never run migrations. On production, that is."
+    mem.session("s").append(user_says(said))
+    assert texts(mem.consolidate().promoted) == ["Never run migrations."]
+    mem.consolidate(keepwell.Judge(ScriptedJudge(item(said))))
+    assert texts(mem.records()) == [said]

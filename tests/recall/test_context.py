@@ -69,3 +69,24 @@ def test_a_short_name_is_told_from_its_lookalikes(mem, name):
     names = ["C", "C++", "C#", "US", "IT", "EU"]
     mem.session("s").append(user_says(*(f"the {one} budget is tight" for one in names)))
     assert mem.recall(f"{name} budget")[0].text == f"the {name} budget is tight"
+
+
+@pytest.mark.parametrize("change", ["We renamed Lantern to Harbor.", "Lantern is Harbor now."])
+@pytest.mark.parametrize("consolidated", [False, True])
+def test_a_renamed_thing_comes_with_its_new_name(mem, change, consolidated):
+    for at, said in enumerate(["Our billing service is called Lantern.", change]):
+        mem.session(f"s{at}").append([{"role": "user", "content": said}])
+        if consolidated:
+            mem.consolidate()
+    assert "Harbor" in mem.context("what is our billing service called?").text
+
+
+def test_neither_its_own_turn_nor_a_restatement_outdates_a_record(mem):
+    said = ["We switched from Flask to Django. We use Redis for queues.", "Redis runs our queues."]
+    for at, text in enumerate(said):
+        mem.session(f"s{at}").append([{"role": "user", "content": text}])
+    mem.consolidate()
+    for question in ("do we use Flask or Django?", "what do we use for queues?"):
+        hits = mem.context(question).hits
+        assert hits
+        assert [hit.text for hit in hits if hit.outdated_by] == []

@@ -6,6 +6,7 @@ from typing import Any, cast
 
 from keepwell import aio
 from keepwell.adapters.shared import consolidate_if_possible, needs_extra
+from keepwell.domain.errors import PolicyError
 from keepwell.domain.turn import Role
 from keepwell.formats.messages import text_of
 from keepwell.memory import Memory
@@ -40,6 +41,7 @@ class KeepwellSession(SessionABC):
         self._memory = aio.Memory(memory)
         self._session = self._memory.session(session_id, temporary=temporary)
         self._budget = budget
+        self._unrecorded: list[TResponseInputItem] = []  # Said while capture is paused.
 
     async def get_items(self, limit: int | None = None) -> list[TResponseInputItem]:
         """The newest `limit` items, oldest first, as they were given but for masked secrets."""
@@ -47,21 +49,33 @@ class KeepwellSession(SessionABC):
             limit = self.session_settings.limit
         if isinstance(limit, int) and limit <= 0:
             return []
-        return [_as_item(message) for message in await self._session.messages(last=limit)]
+        items = [*map(_as_item, await self._session.messages(last=limit)), *self._unrecorded]
+        return items[-limit:] if limit else items
 
     async def add_items(self, items: list[TResponseInputItem]) -> None:
         """Store `items`, and keep what the user has said in them that lasts."""
-        if messages := [_as_message(item) for item in items]:
+        if not (messages := [_as_message(item) for item in items]):
+            return
+        try:
             await self._session.append(messages)
+        except PolicyError:
+            if not await self._memory.capture_paused():
+                raise
+            self._unrecorded += items
+            return
+        self._unrecorded.clear()
         if any(message["role"] == Role.USER for message in messages):
             await asyncio.to_thread(consolidate_if_possible, self._memory.sync)
 
     async def pop_item(self) -> TResponseInputItem | None:
+        if self._unrecorded:
+            return self._unrecorded.pop()
         message = await self._session.pop()
         return None if message is None else _as_item(message)
 
     async def clear_session(self) -> None:
         """Delete the conversation, and the records that rest on it alone."""
+        self._unrecorded.clear()
         await self._session.delete()
 
     async def with_memory(self, call: CallModelData[Any]) -> ModelInputData:

@@ -5,6 +5,7 @@ from collections.abc import Iterator, Mapping, Sequence
 
 from keepwell.consolidation import reversals
 from keepwell.consolidation.extraction import Dispute, Extracted, Extraction, ForgetRequest, Tier
+from keepwell.consolidation.speakers import reply_before
 from keepwell.consolidation.statements import is_for_now, statements
 from keepwell.domain.embedding import Embedding
 from keepwell.domain.record import Origin
@@ -51,11 +52,11 @@ def read(
 def _forget_requests(
     turn: Turn, sentences: Sequence[Span], earlier: Sequence[Turn]
 ) -> list[ForgetRequest]:
-    if is_about_last_turn(turn.text):
+    if is_about_last_turn(turn.text, reply=reply_before(earlier)):
         last = next((one for one in reversed(earlier) if one.role is Role.USER), None)
         return [ForgetRequest(turn=turn, last=last)] if last else []
-    topics = (to_forget(turn.text[start:end]) for start, end in sentences)
-    return [ForgetRequest(turn=turn, topic=topic) for topic in topics if topic]
+    found = filter(None, (to_forget(turn.text[start:end]) for start, end in sentences))
+    return [ForgetRequest(turn=turn, topic=topic, is_sure=is_sure) for topic, is_sure in found]
 
 
 def _disputes(

@@ -69,6 +69,7 @@ class ForgetRequest:
 
     turn: Turn
     topic: str = ""
+    is_sure: bool = True
     last: Turn | None = None
 
 

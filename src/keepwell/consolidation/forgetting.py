@@ -26,12 +26,12 @@ def forget(tx: Transaction, request: ForgetRequest) -> Iterator[Record]:
     else:
         meant = _about(tx, request)
     # The request repeats what is to be forgotten, so it must not be injected either.
-    hidden = [request.last.id] if request.last else [turn.id] * bool(meant)
+    hidden = [request.last.id] if request.last else [turn.id] * bool(meant and request.is_sure)
     consolidation.add_reversals(tx, hidden, turn)
     is_certain = bool(request.last) or len({record.text for record in meant}) == 1
     for record in sorted(meant, key=lambda one: not is_task_scope(one.scope)):  # Copies first.
         is_theirs = "user" in record.scope and record_writes.may_edit(tx, record.scope)
-        if is_certain and is_theirs and not record.pinned:
+        if is_certain and request.is_sure and is_theirs and not record.pinned:
             end = review.revoke if record.stage is Stage.DURABLE else review.reject
             yield end(tx, record.id, _REASON).record
         elif not is_task_scope(record.scope):

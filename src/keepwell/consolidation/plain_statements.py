@@ -6,6 +6,7 @@ from enum import StrEnum
 from keepwell.consolidation.statements import OwnStatement, is_sure
 from keepwell.language.authorship import may_be_pasted
 from keepwell.language.lexicon import cue, entry, forms
+from keepwell.language.sentences import LIST_ITEM
 from keepwell.language.tools import TOOLS
 
 # In a longer turn, "always" and "we use" mostly describe the feature that is being asked for.
@@ -30,7 +31,8 @@ def plain_parts(statement: OwnStatement) -> Iterator[tuple[OwnStatement, Ground]
     for part in _parts(statement):
         if not is_sure(part.clauses) or part.is_for_now or cue("keeping.leaning").search(part.text):
             continue
-        if (ground := _ground(part)) and not may_be_pasted(part.turn_text, part.span[0]):
+        ground = _ground(part)
+        if ground and not _lacks_a_part(part) and not may_be_pasted(part.turn_text, part.span[0]):
             yield part, ground
 
 
@@ -55,13 +57,28 @@ def _parts(statement: OwnStatement) -> Iterator[OwnStatement]:
     for at, clause in enumerate(statement.clauses[1:], 1):
         before = statement.part(first, at)
         gap = statement.turn_text[before.span[1] : statement.offset + clause.span[0]]
-        if cue("keeping.contrast").search(gap):
+        if "\n" in gap or cue("keeping.contrast").search(gap):
             continue
         follows_a_request = not _ground(before) and not before.is_for_now
         if follows_a_request or cue("keeping.fresh_start").match(clause.text):
             yield before
             first = at
     yield statement.part(first)
+
+
+def _lacks_a_part(part: OwnStatement) -> bool:
+    """Whether it opens a list that it does not hold, or is an item under a limiting heading."""
+    text, (start, end) = part.turn_text, part.span
+    is_cut = "\n" in text[start:end] and _is_item(text[end : end + _SHORT_TURN_CHARS])
+    if is_cut or text.startswith(":", end) or part.text.endswith(":"):
+        return True
+    *above, line = text[: start + 1].splitlines()
+    heading = next((one for one in reversed(above) if one.strip() and not _is_item(one)), "")
+    return _is_item(line) and bool(cue("keeping.limiting_heading").search(heading))
+
+
+def _is_item(line: str) -> bool:
+    return bool(LIST_ITEM.match(line.lstrip()))
 
 
 def _ground(part: OwnStatement) -> Ground | None:

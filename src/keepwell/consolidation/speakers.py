@@ -18,13 +18,23 @@ def own_spans(turns: Sequence[Turn]) -> dict[str, list[Span]]:
     """
     prompts = [turn for turn in turns if turn.role is Role.USER]
     has_guests = len({turn.speaker for turn in prompts if turn.name}) > 1
-    regretted = {turn.id for turn, after in pairwise(prompts) if is_about_last_turn(after.text)}
+    places = [at for at, turn in enumerate(turns) if turn.role is Role.USER]
+    regretted = {
+        turns[at].id
+        for at, after in pairwise(places)
+        if is_about_last_turn(turns[after].text, reply=reply_before(turns[at:after]))
+    }
     return {
         turn.id: _own(turn.text)
         if turn.own_spans and turn.id not in regretted and (not has_guests or _is_owner(turn))
         else []
         for turn in turns
     }
+
+
+def reply_before(earlier: Sequence[Turn]) -> str:
+    """The assistant's words that end these turns, if they end so."""
+    return earlier[-1].text if earlier and earlier[-1].role is Role.ASSISTANT else ""
 
 
 def _own(text: str) -> list[Span]:

@@ -6,7 +6,7 @@ from itertools import groupby
 
 from keepwell.language.analysis import Certainty, Clause, Duration, analyze
 from keepwell.language.lexicon import cue
-from keepwell.language.sentences import Span, unwrapped
+from keepwell.language.sentences import LIST_ITEM, Span, unwrapped
 
 MAX_CHARS = 300
 # In a long paste, a person's own words are at either end.
@@ -64,17 +64,31 @@ def is_negated(text: str) -> bool:
 
 
 def _regrouped(text: str, sentences: Sequence[Span]) -> list[Span]:
-    """An exception belongs to the sentence before it, and a consequence (", so") stands apart."""
+    """What finishes a sentence is joined to it, and a consequence (", so") stands apart."""
     joined: list[Span] = []
     for start, end in sentences:
         follows = joined and text[joined[-1][1] : start].isspace()
-        if follows and cue("keeping.exception").match(text, start):
+        if follows and _continues(text, joined[-1], (start, end)):
             start = joined.pop()[0]
         if consequence := cue("keeping.consequence").search(text, start, end):
             joined.append((start, consequence.start() - len(", ")))
             start = consequence.start()
         joined.append((start, end))
     return joined
+
+
+def _continues(text: str, before: Span, sentence: Span) -> bool:
+    """Whether a sentence is an exception to the one before, or finishes it on a new line."""
+    start, end = sentence
+    if cue("keeping.exception").match(text, start):
+        return True
+    if LIST_ITEM.match(text, start):
+        head = text[slice(*before)].partition("\n")[0].rstrip()
+        is_rule = cue("keeping.for_good").search(head) or cue("keeping.standing_order").match(head)
+        return bool(is_rule and head.endswith(":") and end - before[0] <= MAX_CHARS)
+    is_open = text[before[1] - 1] not in ".!?" and text.count("\n", before[1], start) == 1
+    is_phrase = cue("grammar.continuation").match(text, start) and "," not in text[start:end]
+    return bool(is_open and is_phrase)
 
 
 def _is_prose(sentence: str) -> bool:

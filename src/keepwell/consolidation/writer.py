@@ -1,6 +1,5 @@
 """Sending what was found through the write path, turn by turn, and reporting what became of it."""
 
-import re
 from collections.abc import Collection
 from dataclasses import replace
 from datetime import timedelta
@@ -14,6 +13,7 @@ from keepwell.consolidation.extraction import (
     Reversal,
     Tier,
 )
+from keepwell.consolidation.reach import lasting_scope
 from keepwell.db import records
 from keepwell.db.transaction import Transaction
 from keepwell.domain.consolidation import ConsolidationReport
@@ -23,7 +23,6 @@ from keepwell.domain.record import CreatedFrom, Outcome, Record
 from keepwell.domain.scope import Scope, is_task_scope
 from keepwell.inference.encoder import Encoder
 from keepwell.language.dates import valid_from
-from keepwell.language.lexicon import cue
 from keepwell.writing import review
 from keepwell.writing.claim import Claim
 from keepwell.writing.pipeline import write
@@ -149,13 +148,9 @@ class ExtractionWriter:
         )
 
     def _lasting_scope(self, finding: Extracted) -> Scope:
-        said_in = finding.turn.scope
-        name = re.escape(said_in.get("project", "").rstrip("/").rpartition("/")[2])
-        is_named = name and re.search(rf"\b{name}\b", finding.text, re.IGNORECASE)
-        # Only a taste that is beyond doubt follows the person into their other projects.
-        is_tied = bool(is_named or cue("keeping.tied_to_project").search(finding.text))
-        is_tied |= finding.tier is Tier.SUGGESTED
-        return self._tx.policy.scopes.promoted(said_in, finding.kind, tied_to_project=is_tied)
+        policy, said_in = self._tx.policy.scopes, finding.turn.scope
+        is_certain = finding.tier is not Tier.SUGGESTED
+        return lasting_scope(policy, said_in, finding.kind, finding.text, is_certain=is_certain)
 
     def _list(self, record: Record) -> None:
         report = self._report

@@ -42,7 +42,7 @@ SELECT said_at, next_at FROM (
     FROM keepwell.turns
     WHERE (session_id, tenant_id, scope_id) = (%(session)s, %(tenant)s, %(scope_id)s)
       AND role = 'user'
-) AS prompts WHERE text = ''
+) AS prompts WHERE strpos(text, %(private)s) > 0
 """
 
 
@@ -73,10 +73,10 @@ def visible(tx: Transaction) -> list[Row]:
 
 
 def off_the_record(
-    tx: Transaction, scope_id: int, session: str
+    tx: Transaction, scope_id: int, session: str, private: str
 ) -> list[tuple[datetime, datetime | None]]:
-    """The times from each prompt that is not to be kept until the next prompt, if there is one."""
-    rows = tx.rows(_OFF_THE_RECORD, scope_id=scope_id, session=session)
+    """The times from each prompt with the mark `private` until the next prompt, if there is one."""
+    rows = tx.rows(_OFF_THE_RECORD, scope_id=scope_id, session=session, private=private)
     return [(row["said_at"], row["next_at"]) for row in rows]
 
 

@@ -16,11 +16,13 @@ UNDECODED = "\udcff"
 NOT_TEXT = "bytes that cannot be decoded; skipped. Save the file as UTF-8."
 
 _SAMPLE_BYTES = 1 << 22
-_UTF8_CHARACTER = re.compile(rb"[\xc2-\xdf][\x80-\xbf]|[\xe0-\xf4][\x80-\xbf]{2}")
+# Not the pairs that a code page often has, such as É before a closing quotation mark.
+_UTF8_CHARACTER = re.compile(rb"[\xc2-\xc5\xce-\xd1\xd7-\xdb][\x80-\xbf]|[\xe0-\xf4][\x80-\xbf]{2}")
 _HALF_AN_EMOJI = re.compile(rb"\xed[\xa0-\xbf][\x80-\xbf]")
 _UNICODE = ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "utf-32-le"]
-# One for each script, since a short text does not tell those of one script apart.
-_WINDOWS = ["cp1252", "cp1251", "cp1253", "cp1255", "cp1256", "cp932", "cp949", "gb18030"]
+# The common ones, since a short text does not tell the rest from them.
+_WINDOWS = [f"cp{page}" for page in (1252, 1250, 1251, 1253, 1254, 1255, 1256, 932, 949)]
+_WINDOWS += ["gb18030", "koi8-r"]
 
 
 @contextmanager

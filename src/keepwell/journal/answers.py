@@ -87,8 +87,8 @@ def _asked_for(tx: Transaction, asked: JournalQuery) -> list[JournalEntry]:
         return []
     recent = [one for one in entries.find(tx, limit=_RECENT + 1) if one.session_id != session]
     latest = handoff.latest_work(tx, session) or recent[:1]
-    if question.latest:
-        return latest
+    if question.latest:  # The last conversation may have been all talk.
+        return [*(one for one in recent[:1] if one.started_at > latest[0].ended_at), *latest]
     return [_open_part(one) for one in [*latest[:1], *(one for one in recent if one.todos)]]
 
 

@@ -16,6 +16,7 @@ from keepwell.domain.text import storable
 from keepwell.domain.timestamps import timestamp_argument
 from keepwell.journal import commands
 from keepwell.journal.paths import resolved
+from keepwell.language.authorship import PRIVATE
 from keepwell.secrets import mask
 
 _COMMAND_CHARS = 1000
@@ -100,7 +101,7 @@ def _allowed(tx: Transaction, scope_id: int, session: str, new: list[Action]) ->
     """Without those that were deleted before, done in a pause, or done for a private prompt."""
     digests = {action.id: actions.digest_of(session, action.id) for action in new}
     buried = sessions.buried_digests(tx, list(digests.values()))
-    private = [*actions.off_the_record(tx, scope_id, session), *pauses.intervals(tx)]
+    private = [*actions.off_the_record(tx, scope_id, session, PRIVATE), *pauses.intervals(tx)]
     return [
         action
         for action in new

@@ -14,6 +14,7 @@ from keepwell.domain.record import CreatedFrom, Origin, Outcome, Record
 from keepwell.domain.scope import covers
 from keepwell.judge.rulings import Ruling
 from keepwell.language import dates
+from keepwell.language.words import content_words
 from keepwell.writing import duplicates, review
 from keepwell.writing.claim import RETRACTS, Claim
 from keepwell.writing.pipeline import write
@@ -78,7 +79,9 @@ class RulingWriter:
             if _is_as_strong(target, claim):
                 return self._repeat(claim, target)
         elif not target and (kept := [r for r in earlier if r.approved_by or _was_kept(r)]):
-            return self._repeat(replace(claim, sources=()), kept[0])
+            if not _is_completed(kept[0], claim):
+                return self._repeat(replace(claim, sources=()), kept[0])
+            claim = replace(claim, supersedes=(kept[0].id,))
         return self._write(ruling, claim, embedding, target, earlier)
 
     def _target(self, ruling: Ruling) -> Record | None:
@@ -203,6 +206,14 @@ def _waits(record: Record) -> bool:
 def _was_kept(record: Record) -> bool:
     """Whether these very words went into force before the judge read them."""
     return record.stage is Stage.DURABLE and JUDGE not in record.metadata
+
+
+def _is_completed(record: Record, claim: Claim) -> bool:
+    """Whether the judge quotes more of a statement than the rules had kept."""
+    is_untouched = record.holds and record.revision == 1 and not record.approved_by
+    is_part = record.text.rstrip(".!") in " ".join(claim.text.split())
+    says_more = content_words(record.text) < content_words(claim.text)
+    return is_untouched and is_part and says_more and not (claim.hold or claim.judged)
 
 
 def _is_protected(record: Record) -> bool:

@@ -52,8 +52,9 @@ _DOCUMENT = re.compile(r"^(?:#{1,6} |\*\*[^\n*]{1,80}\*\*|-{3,}$|={3,}$)", re.MU
 
 def own_sentences(text: str) -> list[Span]:
     """The spans of the sentences in `text` that hold nothing borrowed."""
-    borrowed = [found.span() for found in _SET_OFF.finditer(text)]
-    borrowed += [*_machine_lines(text), *_introduced(text), *_marked_up(text)]
+    bare = cue("authorship.own_opening").sub(lambda label: "_" * len(label[0]), text, count=1)
+    borrowed = [found.span() for found in _SET_OFF.finditer(bare)]
+    borrowed += [*_machine_lines(bare), *_introduced(bare), *_marked_up(bare)]
     spans: list[Span] = []
     start = 0
     for begins, ends in sorted([*borrowed, (len(text), len(text))]):
@@ -71,8 +72,10 @@ def own_sentences(text: str) -> list[Span]:
 
 
 def may_be_pasted(text: str, start: int) -> bool:
-    """Whether the lines before `start` could be bringing in a paste, or be part of one."""
-    above = text[: text.rfind("\n", 0, start) + 1]
+    """Whether the lines around `start` could be bringing in a paste, or be part of one."""
+    above, below = text[: text.rfind("\n", 0, start) + 1], text[start:].partition("\n")[2]
+    if cue("authorship.greeting").match(text) or cue("authorship.pointing_back").search(below):
+        return True
     if not above.strip():
         return bool(_DOCUMENT.match(text))
     return bool(

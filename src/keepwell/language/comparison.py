@@ -9,7 +9,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import pairwise, product, takewhile
 
-from keepwell.language.analysis import Certainty, Duration, analyze
+from keepwell.language.analysis import Certainty, Clause, Duration, analyze
 from keepwell.language.changes import ChangeKind, StatedChange, may_state_change
 from keepwell.language.lexicon import cue, word_list
 from keepwell.language.terms import index_terms
@@ -21,6 +21,9 @@ _REGIONS = stems("values.regions")
 _CIRCUMSTANCE = stems("changes.circumstance")
 _LASTING = stems("changes.lasting")
 _BEFORE_A_VALUE = word_list("values.where") | {"be", "by", "use"}
+_CASE_MATTERS = re.compile(r"^-|[/_]|^[a-z]++[A-Z]")
+_OPERATORS = re.compile(r"[~^<>≤≥*]")
+_BEFORE_A_NAME = word_list("grammar.prepositions") | word_list("values.determiners")
 _GIVEN_UP = "it names this as what has been given up"
 
 
@@ -112,7 +115,27 @@ def _clashes(new: Assertion, old: Assertion) -> Iterator[Verdict]:
     elif not clause.negated and not old.is_additive:
         found += (one for pair in product(new.values, old.values) for one in _differs(new, *pair))
         found += _realigned(new, old)
+    is_firm = is_firm and bool(found) and _are_spelled_alike(clause, old.clause)
     yield from (verdict if is_firm else Verdict(False, verdict.ground) for verdict in found)
+
+
+def _are_spelled_alike(one: Clause, other: Clause) -> bool:
+    """Stems hide what tells `-d` from `-D`, "release" from "releases", and >500 from <500."""
+    mine, theirs = _spellings(one), _spellings(other)
+    is_alike = all(mine[stem] & theirs[stem] for stem in mine.keys() & theirs.keys())
+    return is_alike and _OPERATORS.findall(one.text) == _OPERATORS.findall(other.text)
+
+
+def _spellings(clause: Clause) -> dict[str, set[str]]:
+    """How each identifier is written, and each word that may be a name, by its stem."""
+    found: dict[str, set[str]] = {}
+    for at, word in enumerate(clause.words):
+        said = clause.text[word.start - clause.span[0] : word.end - clause.span[0]]
+        if _CASE_MATTERS.search(said):
+            found.setdefault(word.stem, set()).add(said)
+        elif word.is_content and at and clause.words[at - 1].text in _BEFORE_A_NAME:
+            found.setdefault(word.stem, set()).add("plural" if word.text.endswith("s") else "")
+    return found
 
 
 def _denials(new: Assertion, old: Assertion) -> Iterator[Verdict]:

@@ -11,7 +11,10 @@ _PRIVATE = re.compile(r"<private>.*?(</private>|\Z)", re.IGNORECASE | re.DOTALL)
 _ABROAD = re.compile("|".join(entry("requests.remember_abroad").split()), re.IGNORECASE)
 _COLON = re.compile(r"[^:：]{0,30}[:：]\s*+(?=\S)")
 _CLAUSE_START = re.compile(r"^|[,;] | [-–—] | (?=(?:and|but) )")
-_FORGET = forms("requests.forget")
+_FORGET = [
+    *((form, True) for form in forms("requests.forget")),
+    *((form, False) for form in forms("requests.perhaps_forget")),
+]
 _MAX_CHARS = 1000
 _MAX_LISTED = 10
 
@@ -30,21 +33,38 @@ def without_private_parts(text: str) -> str:
 def is_off_the_record(text: str) -> bool:
     """Whether the user asks, in their own words, that this turn is not saved."""
     request = cue("requests.do_not_save")
-    if not request.search(text) or is_about_last_turn(text):
+    if not request.search(text) or is_about_last_turn(text) or is_about_next_turn(text):
         return False
     return any(request.search(text[start:end]) for start, end in own_sentences(text))
 
 
-def is_about_last_turn(text: str) -> bool:
-    """Whether a whole turn only asks to forget, or not to save, the one before."""
-    request = cue("requests.forget_that").match(text)
-    return bool(request and len(text) < _MAX_CHARS and len(text[request.end() :].split()) < 3)
+def is_about_last_turn(text: str, *, reply: str = "") -> bool:
+    """Whether a whole turn only asks to forget, or not to save, the one before.
+
+    After a `reply` that asks something, "no, don't keep that" only answers it.
+    """
+    if reply.rstrip().endswith("?") and cue("dialogue.no").match(text):
+        return False
+    return _is_only("requests.forget_that", text) and not is_about_next_turn(text)
 
 
-def to_forget(sentence: str) -> str | None:
-    """What a sentence asks to have forgotten."""
-    found = (form.match(sentence[:_MAX_CHARS]) for form in _FORGET)
-    return next((request["topic"] for request in found if request), None)
+def is_about_next_turn(text: str) -> bool:
+    """Whether a whole turn only announces that what follows is not to be saved."""
+    return _is_only("requests.announcing", text)
+
+
+def _is_only(request: str, text: str) -> bool:
+    found = cue(request).match(text) if len(text) < _MAX_CHARS else None
+    rest = cue("requests.courtesy").sub("", text[found.end() :]) if found else ""
+    return bool(found) and not any(map(str.isalnum, rest))
+
+
+def to_forget(sentence: str) -> tuple[str, bool] | None:
+    """What a sentence asks to have forgotten, and whether it surely speaks of memory."""
+    for form, is_sure in _FORGET:
+        if request := form.match(sentence[:_MAX_CHARS]):
+            return request["topic"], is_sure
+    return None
 
 
 def to_remember(text: str, sentences: Sequence[Span]) -> Iterator[Span]:

@@ -7,6 +7,8 @@ from keepwell.language.lexicon import cue, word_list
 
 Span: TypeAlias = tuple[int, int]
 
+LIST_ITEM = re.compile(r"(?:[-*+•]|\d{1,3}[.)])\s")
+
 _BREAK = re.compile(
     r"""(?P<quoted>(?<!\w)"[^"]{0,2000}"|“[^“”]{0,2000}”|(?<!\S)'[^'\n]{0,500}'(?!\w))
     | [.!?](?=\s) | [。！？।\n]""",

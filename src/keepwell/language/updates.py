@@ -1,9 +1,9 @@
 """Whether a later sentence is worth showing beside an earlier text, as a possible update."""
 
 from keepwell.language.analysis import Certainty, analyze
-from keepwell.language.comparison import outdates
+from keepwell.language.comparison import outdates, restates
 from keepwell.language.lexicon import cue
-from keepwell.language.words import content_words
+from keepwell.language.words import content_words, words
 
 _LONGEST_STATEMENT = 200
 
@@ -18,4 +18,13 @@ def may_update(later: str, earlier: str, same_subject: bool, same_point: bool) -
         return False
     if content_words(later) <= content_words(earlier):
         return False
-    return same_point or bool(cue("recall.signals_change").search(later))
+    if cue("recall.signals_change").search(later):
+        return True
+    return same_point and not any(_repeats(later, one.text) for one in analyze(earlier))
+
+
+def _repeats(later: str, earlier: str) -> bool:
+    """Whether they say the same in other words, with the same names and numbers."""
+    names = {word.stem for text in (later, earlier) for word in words(text) if word.is_name}
+    is_shared = names and names <= content_words(later) & content_words(earlier)
+    return bool(is_shared) and restates(later, earlier)

@@ -160,6 +160,7 @@ def _by_relation(text: str, found: Sequence[Word]) -> Iterator[Value]:
                 # One place may lie in the other, and one may work for a person at a firm.
                 is_single = sort != "place" and not phrase[0].endswith(" for")
                 is_single &= text.islower() or is_inverse or any(word.is_name for word in value)
+                is_single &= sort == "employer" or _is_who(value)
                 yield Value(sort, topic(subject + qualifier), frozenset(topic(value)), is_single)
 
 
@@ -205,7 +206,7 @@ def _equated(subject: list[Word], rest: list[Word], *, is_set: bool) -> Iterator
         is_setting = len(about) > 1 and SPEAKER not in about and len(value) == 1
         is_value = is_set or is_single or is_setting or (is_name and is_thing)
         if is_value and value[0].text not in PREPOSITIONS:
-            yield Value("value", about, said, is_set or (is_single and is_name))
+            yield Value("value", about, said, is_set or (is_single and is_name and _is_who(value)))
 
 
 def _qualified(found: Sequence[Word]) -> tuple[list[Word], list[Word]]:
@@ -213,6 +214,11 @@ def _qualified(found: Sequence[Word]) -> tuple[list[Word], list[Word]]:
     qualifiers = word_list("changes.qualifier")
     value = [*found[:1], *takewhile(lambda word: word.text not in qualifiers, found[1:])]
     return value, list(found[len(value) :])
+
+
+def _is_who(value: Sequence[Word]) -> bool:
+    """Whether it names somebody or something, and not what they have become."""
+    return not any(cue("values.role").fullmatch(word.text) for word in value)
 
 
 def _may_be_name(value: Sequence[Word], text: str) -> bool:

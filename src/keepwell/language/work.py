@@ -12,6 +12,7 @@ _EXTENSION = re.compile(r"(?:\w\w|/)\.[A-Za-z]\w{0,9}$|^\.[a-z]{3}|\w/\w")
 _VARYING = re.compile(r"^.*[/\\]|0x[0-9a-f]+|\d+")
 _WORD = re.compile(r"[^\W\d]+")
 _MACHINE_SIGN = re.compile(r"[\w\])]: |[a-z]Error|[a-z]Exception| ['\"`]\S")
+_QUOTED_NAME = re.compile(r" ['\"`][^\W\d]{2}")
 _LONGEST_LINE = 400
 _FEWEST_ERROR_WORDS = 4
 _MOST_ERRORS = 8
@@ -52,8 +53,13 @@ def error_lines(text: str) -> list[str]:
         error = cue("work.error").search(line) if is_reported else None
         if error and not cue("work.any_error").search(line):
             tails = (line[error.start() :], line)
-            found += [tail for tail in tails if len(gist(tail).split()) >= _FEWEST_ERROR_WORDS][:1]
+            found += list(filter(_is_distinctive, tails))[:1]
     return list(dict.fromkeys(found))[-_MOST_ERRORS:]
+
+
+def _is_distinctive(error: str) -> bool:
+    """A short one has to name its subject, as `KeyError: 'user_id'` does."""
+    return len(gist(error).split()) >= (2 if _QUOTED_NAME.search(error) else _FEWEST_ERROR_WORDS)
 
 
 def gist(error: str) -> str:

@@ -60,11 +60,11 @@ class ContextBuilder:
         ceiling = min(self._budget, self._tokens() + self._budget // 2)
         for record in newest_first:
             if not is_task_scope(record.scope) and not _is_unreviewed(record):
-                self._add(SectionName.INSTRUCTIONS, record.id, record_line(record), ceiling)
+                self._add(SectionName.INSTRUCTIONS, record.id, self._line(record), ceiling)
         self._no_room |= dict.fromkeys(unread, _NO_ROOM_FOR_RULE)
         for record in sorted(newest_first, key=_is_unreviewed):
             if is_task_scope(record.scope):
-                self._add(SectionName.TASK, record.id, record_line(record), self._budget)
+                self._add(SectionName.TASK, record.id, self._line(record), self._budget)
 
     def add_handoff(self, handoff: Handoff, *, alone: bool) -> None:
         """Unless it comes `alone`, it leaves half of a small budget for the hits."""
@@ -107,7 +107,7 @@ class ContextBuilder:
 
     def _add_fixed(self, pins: Sequence[Record], blocks: Sequence[Block]) -> None:
         self.shown.update(record.id for record in pins)
-        self._items[SectionName.PINS] = [ContextItem(one.id, record_line(one)) for one in pins]
+        self._items[SectionName.PINS] = [ContextItem(one.id, self._line(one)) for one in pins]
         self._items[SectionName.BLOCKS] = [
             ContextItem(block.label, _block_lines(block)) for block in blocks if block.attached
         ]
@@ -116,6 +116,9 @@ class ContextBuilder:
                 f"The pins and blocks need {self._tokens()} tokens, but the budget is"
                 f" {self._budget}. Raise the budget, or unpin something."
             )
+
+    def _line(self, record: Record) -> str:
+        return record_line(record, zone=self._zone)
 
     def _add(self, section: SectionName, id: str, text: str, ceiling: int) -> None:
         self._items[section].append(ContextItem(id, text))
@@ -147,11 +150,13 @@ class ContextBuilder:
         return self._count_tokens("\n".join(parts))
 
 
-def record_line(record: Record, *remarks: str) -> str:
+def record_line(record: Record, *remarks: str, zone: tzinfo | None = None) -> str:
     """A record as a model reads it: dated, attributed and flagged."""
     by = f"stated by {record.created_by}" if record.origin is Origin.USER_STATED else record.origin
     flags = [] if record.status is Status.ACTIVE else [record.status]
-    about = ", ".join([f"{record.valid_from:%Y-%m-%d}", record.kind, by, *flags, *remarks])
+    about = ", ".join(
+        [f"{record.valid_from.astimezone(zone):%Y-%m-%d}", record.kind, by, *flags, *remarks]
+    )
     return marker.inert(f"- [{about}] {record.text}")
 
 
@@ -175,7 +180,7 @@ def _block_lines(block: Block) -> str:
 def _hit_line(hit: Hit, is_later: bool, zone: tzinfo) -> str:
     remarks = [*["later"] * is_later, *["may be out of date"] * bool(hit.outdated_by)]
     if hit.record:
-        return record_line(hit.record, *remarks)
+        return record_line(hit.record, *remarks, zone=zone)
     if is_entry(hit):
         return hit.text
     source = hit.sources[0]

@@ -135,6 +135,13 @@ class HitList:
         self.texts[turn.id] = row, text
         return None
 
+    def add_successors(self, row: int, read: ReadTurn) -> None:
+        """In place of a turn whose records were replaced. Theirs may not name the subject."""
+        citing = self._reader.citing[read.turn.id].values()
+        ids = [one.record.superseded_by for one in citing if one.record.superseded_by]
+        for successor in filter(self.may_show, self._reader.in_force(ids) if ids else ()):
+            self.add_record(successor, ("replaces_old_value", self._ranking.scores.item(row)))
+
     def mark_outdated(self, id: str, by: str) -> None:
         if (hit := self._hits.get(id)) and by not in hit.outdated_by:
             self._hits[id] = replace(hit, outdated_by=(*hit.outdated_by, by))

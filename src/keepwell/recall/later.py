@@ -16,7 +16,7 @@ from keepwell.recall.nominees import NomineeReader
 from keepwell.recall.postings import Ints, term_hashes
 from keepwell.recall.query import Query
 from keepwell.recall.ranker import Ranking
-from keepwell.recall.wording import hashes_of
+from keepwell.recall.wording import Wording, hashes_of
 
 _MOST_IN_RECALL = 3
 _LONGEST_CHAIN = 4
@@ -38,7 +38,10 @@ class _Nominee:
     is_same_point: bool = False
 
     def updates(self, later: str, earlier: str) -> bool:
-        return may_update(later, earlier, self.is_same_subject, self.is_same_point)
+        is_shown_already = later in earlier or earlier.rstrip(".!") == later.rstrip(".!")
+        return not is_shown_already and may_update(
+            later, earlier, self.is_same_subject, self.is_same_point
+        )
 
 
 def bring_later_statements(
@@ -94,7 +97,9 @@ class _Finder:
         self._ranking, self._candidates, self._allowed = ranking, ranking.candidates, allowed
 
     def nominees(self, row: int, text: str, *, by_meaning: bool) -> list[_Nominee]:
-        found = [*self._naming(row, text), *(self._rivalling(row) if by_meaning else ())]
+        found = [*self._naming(row, text)]
+        if by_meaning:
+            found += [*self._hinting(row, text), *self._rivalling(row)]
         return list({nominee.passage: nominee for nominee in found}.values())
 
     def _naming(self, row: int, text: str) -> Iterator[_Nominee]:
@@ -107,6 +112,15 @@ class _Finder:
             weight = np.bincount(which, candidates.rarity(terms)[term[may_follow]])
             best = np.lexsort([candidates.row_of_passage[passages], weight.round(3)])
             yield from map(_Nominee, passages[best[::-1][:_MOST_BY_WORDS]].tolist())
+
+    def _hinting(self, row: int, text: str) -> Iterator[_Nominee]:
+        """The last passages with a name from `text` and any hint, as in "Heron is Kite now"."""
+        candidates, wording = self._candidates, Wording.of(text)
+        _, passages, _ = candidates.occurrences(list(wording.names - wording.numbers))
+        rows = candidates.row_of_passage[passages]
+        if len(rows):
+            later = passages[self._may_follow(row, rows) & candidates.holding(_HINTS)[rows]]
+            yield from map(_Nominee, np.unique(later)[-_MOST_BY_MEANING:].tolist())
 
     def _rivalling(self, row: int) -> list[_Nominee]:
         """The same speaker's later passages that bear on the query and mean much the same."""

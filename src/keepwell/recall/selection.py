@@ -43,6 +43,8 @@ class Selection:
 
     def _take_turn(self, row: int, read: ReadTurn) -> None:
         allowed = self._hits.allowed_part(read)
+        if not allowed:
+            self._hits.add_successors(row, read)
         excerpt = allowed and self._unless_quoted(row, allowed)
         if excerpt and (excerpt := self._relevance.part_to_show(row, excerpt)):
             self._hits.add_turn(row, excerpt)

@@ -16,7 +16,16 @@ from typing import (
     get_type_hints,
 )
 
-from pydantic import ConfigDict, Field, StrictBool, StrictInt, StrictStr, TypeAdapter, with_config
+from pydantic import (
+    BeforeValidator,
+    ConfigDict,
+    Field,
+    StrictBool,
+    StrictInt,
+    StrictStr,
+    TypeAdapter,
+    with_config,
+)
 from typing_extensions import TypedDict
 
 from keepwell.domain.errors import InvalidInput
@@ -164,9 +173,8 @@ class Operation(Route):
             if name in self.withheld:
                 continue
             if self.function is Memory.remember_many:
-                kind: Any = GenericAlias(
-                    list, _shape("NewRecord", OPERATIONS["remember"]._arguments)
-                )
+                record = _shape("NewRecord", OPERATIONS["remember"]._arguments)
+                kind: Any = GenericAlias(list, Annotated[record, BeforeValidator(_as_record)])
             else:
                 kind = wire_type(self._hints[name], ITEM_SHAPES.get(name))
             if parameter.kind is Parameter.VAR_POSITIONAL:
@@ -177,6 +185,10 @@ class Operation(Route):
                 shown = Field(json_schema_extra={"default": sendable(name, parameter.default)})
                 arguments[name] = NotRequired[Annotated[kind, shown]]
         return arguments
+
+
+def _as_record(given: object) -> object:
+    return {"text": given} if isinstance(given, str) else given
 
 
 def _operations_of(handle: type) -> Iterator[Operation]:

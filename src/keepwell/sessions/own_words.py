@@ -9,7 +9,7 @@ from dataclasses import replace
 from keepwell.domain.text import Span
 from keepwell.domain.turn import Message, Role, Turn
 from keepwell.language.authorship import PRIVATE, is_role_play, own_sentences
-from keepwell.language.requests import is_off_the_record, without_private_parts
+from keepwell.language.requests import is_about_next_turn, is_off_the_record, without_private_parts
 from keepwell.secrets import masked_json
 
 LOOK_BACK = 10
@@ -23,13 +23,15 @@ def read(
     `earlier` holds the user's last turns in the session, latest first.
     """
     was_private = bool(earlier) and PRIVATE in earlier[0].text
+    is_announced = bool(earlier) and is_about_next_turn(earlier[0].text)
     in_role = _was_in_role(earlier)
     for message in messages:
         if message.role is not Role.USER:
             is_echo = was_private and message.role is Role.ASSISTANT and message.text
             yield _withheld(message, "") if is_echo else message, []
             continue
-        message = _without_private(message)
+        message = _withheld(message, PRIVATE) if is_announced else _without_private(message)
+        is_announced = is_about_next_turn(message.text)
         was_private = PRIVATE in message.text
         in_role = is_role_play(message.text, was=in_role)
         yield message, [] if in_role else own_sentences(message.text)

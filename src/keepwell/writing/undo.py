@@ -19,6 +19,7 @@ from keepwell.writing import pins, recheck, review
 from keepwell.writing.rivals import text_columns
 
 _CHANGED = "it has changed since"
+_FLAGGED_AS_OLD = "stale"  # Upkeep flags what was imported once its file changes.
 _FIXED_FIELDS = {"id", "created_by", "created_from", "created_at", "run_id", "vouched_by"}
 
 
@@ -83,7 +84,7 @@ def _undo_record(
 
 def _is_untouched(since: Iterable[Revision], *our_runs: str | None) -> bool:
     """Whether later changes by others, if any, cancel out, as a later run and its undo do."""
-    others = [revision for revision in since if revision.run_id not in our_runs]
+    others = [one for one in since if one.run_id not in our_runs and one.action != _FLAGGED_AS_OLD]
     return not others or others[0].before == others[-1].after
 
 

@@ -2,7 +2,7 @@
 
 import asyncio
 from collections.abc import Sequence
-from typing import Any
+from typing import Any, TypeVar
 from uuid import uuid4
 
 from langchain_core.messages import (
@@ -18,6 +18,8 @@ from langchain_core.runnables import Runnable, RunnableConfig, RunnableLambda, e
 from keepwell.adapters.langgraph.users import MemorySource, memory_of
 from keepwell.adapters.shared import consolidate_if_possible
 from keepwell.domain.errors import PolicyError
+
+Reply = TypeVar("Reply")
 
 
 class Exchange:
@@ -64,8 +66,8 @@ class Exchange:
 
 
 def with_memory(
-    model: Runnable[Any, AIMessage], memory: MemorySource, *, budget: int = 2000
-) -> Runnable[Any, AIMessage]:
+    model: Runnable[Any, Reply], memory: MemorySource, *, budget: int = 2000
+) -> Runnable[Any, Reply]:
     """`model`, given context before each call and remembered after it. Bind any tools first.
 
     Args:
@@ -84,16 +86,21 @@ def with_memory(
         system = exchange.with_context(own, budget)
         return exchange, [*filter(None, [system]), *messages[bool(own) :]]
 
-    def call(prompt: Any, config: RunnableConfig) -> AIMessage:
+    def call(prompt: Any, config: RunnableConfig, **options: Any) -> Reply:
         exchange, messages = prepare(prompt, config)
-        reply = model.invoke(messages, config)
-        exchange.remember([reply])
+        reply = model.invoke(messages, config, **options)
+        exchange.remember([_as_message(reply)])
         return reply
 
-    async def acall(prompt: Any, config: RunnableConfig) -> AIMessage:
+    async def acall(prompt: Any, config: RunnableConfig, **options: Any) -> Reply:
         exchange, messages = await asyncio.to_thread(prepare, prompt, config)
-        reply = await model.ainvoke(messages, config)
-        await asyncio.to_thread(exchange.remember, [reply])
+        reply = await model.ainvoke(messages, config, **options)
+        await asyncio.to_thread(exchange.remember, [_as_message(reply)])
         return reply
 
     return RunnableLambda(call, acall, name="with_memory")
+
+
+def _as_message(reply: object) -> BaseMessage:
+    """A model with structured output replies with a dict or an object."""
+    return reply if isinstance(reply, BaseMessage) else AIMessage(str(reply))

@@ -154,6 +154,8 @@ class Memory:
         Without `user_id` it covers every user, and so requires a key that may list them.
         """
         ids = _ids(user_id, agent_id, run_id)
+        if "*" in ids.values():
+            raise ValueError("delete_all takes no wildcard. Name the id, or leave it out.")
         for user in [ids["user_id"]] if "user_id" in ids else self._everyone():
             memory = self._store.scope(user=user).inspect()
             for one in memory.sessions():

@@ -1,11 +1,11 @@
 """What the user does to memory from inside an agent. The model sees neither command nor answer."""
 
-import re
 from collections.abc import Callable
 
 from keepwell.agents.capture.conversation import Conversation
 from keepwell.agents.service.news import how_to, kept_line, quoted
 from keepwell.consolidation.plain_statements import kind_of
+from keepwell.consolidation.reach import lasting_scope
 from keepwell.consolidation.statements import statements
 from keepwell.domain.errors import InvalidInput, NotFound, PolicyError
 from keepwell.domain.hit import Layer
@@ -14,17 +14,11 @@ from keepwell.domain.record import Outcome, Receipt, Record, Source
 from keepwell.domain.scope import describe
 from keepwell.domain.text import count
 from keepwell.language.analysis import analyze
-from keepwell.language.lexicon import cue
 from keepwell.language.rules import read_rule
 from keepwell.language.words import content_words
 from keepwell.store import Store
 
 _LISTED = 5
-_EVERY_PROJECT = re.compile(
-    r"\b(?:in|for|across) (?:all|every|any)(?: of)?(?: my| our| the)?"
-    r" (?:projects?|repos?|repositor(?:y|ies))\b",
-    re.IGNORECASE,
-)
 
 
 class Commands:
@@ -107,10 +101,8 @@ class Commands:
         return f"the user said so in {self._product.title}"
 
     def _labels_for(self, text: str, kind: str) -> list[str]:
-        is_tied = bool(cue("keeping.tied_to_project").search(text))
         scopes = self._store.policy.show().settings.scopes
-        labels = scopes.promoted(self._memory.scope, kind, tied_to_project=is_tied)
-        return [name for name in labels if name != "project" or not _EVERY_PROJECT.search(text)]
+        return list(lasting_scope(scopes, self._memory.scope, kind, text))
 
     def _forget(self, record: Record) -> str:
         end = self._memory.revoke if record.stage is Stage.DURABLE else self._memory.reject
