@@ -55,7 +55,10 @@ class Store(KeyHandle):
             api_key: The other key.
         """
         store = type(self)(self._backend, Caller(storable(str(api_key))))
-        store.whoami()
+        if isinstance(self._backend, Resources):
+            self._backend.database.check_key(store._caller)
+        else:
+            store.whoami()
         return store
 
     @property

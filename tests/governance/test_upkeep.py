@@ -40,7 +40,7 @@ def test_a_stale_flag_does_not_keep_an_import_from_being_undone(mem, tmp_path):
     file = tmp_path / "release.md"
     file.write_text("Tuesdays")
     with mem.run("import") as run:
-        record = run.remember("We release on Tuesdays", sources=[{"path": file}]).record
+        record = run.remember("We release on Tuesdays", sources=[{"path": str(file)}]).record
     file.unlink()
     assert mem.maintain().stale
     assert mem.undo(run.id).reversed == [record.id]

@@ -22,7 +22,7 @@ def user_data(tx: Transaction) -> dict[str, Any]:
     everything = {
         "scope": tx.scope,
         "records": found,
-        "revisions": [change for one in found for change in records.history(tx, one.id)],
+        "revisions": records.history(tx, *(record.id for record in found)),
         "links": browsing.all_links(tx),
         "blocks": blocks.visible(tx),
         "items": items.search(tx, _EVERY_ITEM),

@@ -2,7 +2,7 @@
 
 from collections import ChainMap
 from collections.abc import Callable, Iterator
-from contextlib import AbstractContextManager, contextmanager, suppress
+from contextlib import AbstractContextManager, ExitStack, contextmanager, nullcontext, suppress
 from copy import copy
 from typing import Any, Self
 
@@ -30,7 +30,7 @@ from keepwell.monitoring.calls import count_denial
 _IDENTIFY = "keepwell.identify(%(key)s, %(narrow_to)s)"
 _ENTER = "keepwell.enter_scope(%(key)s, %(labels)s, %(narrow_to)s, %(look_down)s, %(run)s)"
 # A machine that loses power closes no connection, and would keep its locks for hours.
-_LIMIT_SILENCE = "SET LOCAL idle_in_transaction_session_timeout = '5min'"
+_LIMIT_SILENCE = "set_config('idle_in_transaction_session_timeout', '5min', true)"
 # The holder of a lock may be waiting in Python for this thread, which PostgreSQL cannot see.
 _LIMIT_WAITS = "SET LOCAL lock_timeout = '500ms'"
 
@@ -42,6 +42,7 @@ class Database:
         self._policies: PolicyCache = {}
         self._joint: Connection | None = None
         self._is_within = False
+        self._stated: Transaction | None = None  # Whose identity the joint transaction has now.
         self._migration = max(shipped_migrations())
         self._last_seen: dict[int, tuple[int, int]] = {}  # Each tenant's epoch and erasures.
         # Told which scopes a cache must drop, or None for all.
@@ -61,7 +62,19 @@ class Database:
             self._counting_denials(access.caller),
             self._begin(_ENTER, _entry(access)) as (connection, identity),
         ):
-            yield Transaction(connection, identity, self._policies, access)
+            tx = Transaction(connection, identity, self._policies, access)
+            yield tx
+        if self._joint is not None:
+            self._stated = tx
+
+    def continued(self, access: Access) -> AbstractContextManager[Transaction]:
+        """Like `transaction`, but within `joined` it may go on under the identity last stated.
+
+        It is for bookkeeping that reads no memory, and whose failure ends the whole.
+        """
+        if self._stated and self._stated.access == access:
+            return nullcontext(self._stated)
+        return self.transaction(access)
 
     def statement(self, access: Access, expression: str, **values: object) -> tuple[Row, Any]:
         """The identity and the value of an SQL `expression` on it, in a single round trip.
@@ -69,14 +82,22 @@ class Database:
         The one statement is the whole transaction. It has to be safe to run twice.
         """
         query = f"SELECT identity, {expression} AS value FROM {_ENTER} AS identity"
+        row = self._alone(query, _entry(access) | values, access.caller, access.scope["user"])
+        check_identity(row["identity"], access)
+        return row["identity"], row["value"]
 
-        def run(node: Node) -> tuple[Row, Any]:
+    def check_key(self, caller: Caller) -> None:
+        """Raise unless the key is good. It takes a single round trip."""
+        self._alone(f"SELECT {_IDENTIFY} AS identity", _key(caller), caller, None)
+
+    def _alone(self, query: str, values: Row, caller: Caller, user: str | None) -> Row:
+        def run(node: Node) -> Row:
             connection = node.borrow()
             try:
                 connection.autocommit = True
-                [row] = connection.execute(query, _entry(access) | values).fetchall()
-                check_identity(row["identity"], access)
-                return self._noted(connection, row["identity"], access.caller.api_key), row["value"]
+                [row] = connection.execute(query, values).fetchall()
+                self._noted(connection, row["identity"], caller.api_key)
+                return row
             finally:
                 if connection.info.transaction_status == TransactionStatus.IDLE:
                     connection.autocommit = False
@@ -84,15 +105,15 @@ class Database:
                     connection.close()
                 node.give_back(connection)
 
-        share = self._connections.share_of(access.caller.api_key, access.scope["user"])
-        with self._counting_denials(access.caller), share, translated():
-            node = self._connections.node_for(access.caller.api_key)
+        share = self._connections.share_of(caller.api_key, user)
+        with self._counting_denials(caller), share, translated():
+            node = self._connections.node_for(caller.api_key)
             try:
                 return run(node)
             except psycopg.Error as error:
                 if not node.recover(error):
                     raise
-                return run(self._connections.node_for(access.caller.api_key))
+                return run(self._connections.node_for(caller.api_key))
 
     @contextmanager
     def background_transaction(self, access: Access) -> Iterator[Transaction]:
@@ -118,37 +139,43 @@ class Database:
     @contextmanager
     def key_transaction(self, caller: Caller) -> Iterator[KeyTransaction]:
         """A transaction for keys, roles, policy and jobs."""
-        values = {"key": caller.api_key, "narrow_to": caller.narrow_to}
         with (
             self._counting_denials(caller),
-            self._begin(_IDENTIFY, values) as (
-                connection,
-                identity,
-            ),
+            self._begin(_IDENTIFY, _key(caller)) as (connection, identity),
         ):
             yield KeyTransaction(connection, identity, self._policies)
 
     @contextmanager
-    def joined(self, caller: Caller) -> Iterator[Self]:
+    def joined(self, caller: Caller, access: Access | None = None) -> Iterator[Self]:
         """This database for one thread, whose transactions all commit as the block ends, or none.
 
-        Each still states its own identity, so they follow one another and do not nest.
+        Each still states its own identity, so they follow one another and do not nest. The first
+        identity is that of `access`, if one is given.
         """
-        values = {"key": caller.api_key, "narrow_to": None}
+        entry, values = (_ENTER, _entry(access)) if access else (_IDENTIFY, _key(caller))
         joined = copy(self)
         # A policy that is rolled back must not stay cached under its version.
         policies = joined._policies = ChainMap({}, self._policies)
-        with self._begin(_IDENTIFY, values) as (connection, _):
-            connection.execute(_LIMIT_SILENCE)
+        with ExitStack() as stack:
+            with self._counting_denials(caller):
+                begun = self._begin(f"{_LIMIT_SILENCE}, {entry}", values)
+                connection, identity = stack.enter_context(begun)
             joined._joint = connection
+            if access:
+                joined._stated = Transaction(connection, identity, policies, access)
             yield joined
         self._policies.update(policies.maps[0])
 
-    def savepoint(self) -> AbstractContextManager[object]:
+    @contextmanager
+    def savepoint(self) -> Iterator[None]:
         """Within `joined`: a block whose transactions are all rolled back if it raises."""
         if self._joint is None:
             raise RuntimeError("Only joined transactions can be rolled back together.")
-        return savepoint(self._joint)
+        try:
+            with savepoint(self._joint):
+                yield
+        finally:
+            self._stated = None
 
     @contextmanager
     def _counting_denials(self, caller: Caller) -> Iterator[None]:
@@ -173,7 +200,7 @@ class Database:
     ) -> Iterator[tuple[Connection, Row]]:
         if self._is_within:
             raise RuntimeError("A nested transaction would change the identity of the outer one.")
-        self._is_within = True
+        self._is_within, self._stated = True, None
         try:
             with savepoint(connection):
                 [row] = connection.execute(f"SELECT {entry} AS identity", values)
@@ -225,6 +252,10 @@ class Database:
                 "Another release of Keepwell has changed this store since this process connected."
                 " Restart it with that release."
             )
+
+
+def _key(caller: Caller) -> Row:
+    return {"key": caller.api_key, "narrow_to": caller.narrow_to}
 
 
 def _entry(access: Access) -> Row:

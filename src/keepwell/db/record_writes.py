@@ -76,10 +76,27 @@ def update(tx: Transaction, record_id: str, action: str, reason: str, **columns:
         "UPDATE keepwell.records SET {} WHERE tenant_id = %(tenant)s AND id = %(id)s RETURNING 1"
     ).format(sql.SQL(", ").join(changes))
     if not tx.rows(query.as_string(), id=record_id, **values):
-        raise AccessDenied(
-            f"The role {tx.role!r} may not change record {record_id}."
-            " Use a key that may approve in its scope."
-        )
+        raise AccessDenied(denial(tx, record_id))
+
+
+def withdraw(tx: Transaction, record_ids: Sequence[str], action: str, reason: str) -> set[str]:
+    """Revoke these records, or reject those that were never in force. Gives the ids it changed."""
+    rows = tx.rows(
+        "UPDATE keepwell.records SET last_action = %(action)s, last_reason = %(reason)s,"
+        " stage = CASE WHEN was_durable THEN 'revoked' ELSE 'rejected' END"
+        " WHERE tenant_id = %(tenant)s AND id = ANY (%(ids)s::uuid[]) RETURNING id::text",
+        ids=list(record_ids),
+        action=action,
+        reason=reason,
+    )
+    return {row["id"] for row in rows}
+
+
+def denial(tx: Transaction, record_id: str) -> str:
+    return (
+        f"The role {tx.role!r} may not change record {record_id}."
+        " Use a key that may approve in its scope."
+    )
 
 
 def embedding_columns(embedding: Embedding | None) -> dict[str, str | None]:

@@ -26,6 +26,7 @@ SELECT r.id::text, r.scope_id, r.text, r.kind, r.key, r.origin, {STAGE} AS stage
     r.review_at, r.expires_at, r.supersedes::text[], r.superseded_by::text, r.metadata, r.revision
 FROM keepwell.records r WHERE r.tenant_id = %(tenant)s
 """
+_OR_OF_A_TASK = "OR r.scope_id = ANY (%(tasks)s)"
 _THE_RECORD = "FROM keepwell.records WHERE tenant_id = %(tenant)s AND id = %(id)s"
 _SOURCES = """
 SELECT record_id::text, turn_id::text, session_id, message_id, path, url, version, quote, span,
@@ -89,12 +90,13 @@ def standing(tx: Transaction, most_instructions: int) -> tuple[list[Record], lis
 
     They come in an order that only a write changes.
     """
+    tasks = [scope.id for scope in tx.visible if is_task_scope(scope.labels)]
     rows = tx.rows(
-        "SELECT r.id::text, r.pinned OR r.scope_id = ANY (%(task)s) AS is_fixed"
+        "SELECT r.id::text, r.pinned OR r.scope_id = ANY (%(tasks)s) AS is_fixed"
         f" FROM keepwell.records r WHERE r.tenant_id = %(tenant)s AND {IN_FORCE}"
-        " AND (r.pinned OR r.kind = 'instruction' OR r.scope_id = ANY (%(task)s))"
+        f" AND (r.pinned OR r.kind = 'instruction' {_OR_OF_A_TASK if tasks else ''})"
         " ORDER BY r.created_at DESC, r.id DESC",
-        task=[scope.id for scope in tx.visible if is_task_scope(scope.labels)],
+        tasks=tasks,
     )
     fixed = [row["id"] for row in rows if row["is_fixed"]]
     instructions = [row["id"] for row in rows if not row["is_fixed"]]
@@ -102,9 +104,12 @@ def standing(tx: Transaction, most_instructions: int) -> tuple[list[Record], lis
     return by_id(tx, wanted) if wanted else [], instructions[most_instructions:]
 
 
-def history(tx: Transaction, record_id: str) -> list[Revision]:
-    rows = tx.rows(f"{_REVISIONS} AND record_id = %(id)s ORDER BY number", id=record_id)
-    return [Revision(**row) for row in rows]
+def history(tx: Transaction, *record_ids: str) -> list[Revision]:
+    """The revisions of each record in turn, oldest first."""
+    query = f"{_REVISIONS} AND record_id = ANY (%(ids)s::uuid[]) ORDER BY number"
+    place = {record_id: at for at, record_id in enumerate(record_ids)}
+    found = [Revision(**row) for row in tx.rows(query, ids=list(record_ids))]
+    return sorted(found, key=lambda revision: place.get(revision.record_id, 0))
 
 
 def revisions_in_run(tx: Transaction, run_id: str) -> list[Revision]:

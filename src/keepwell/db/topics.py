@@ -18,10 +18,8 @@ SELECT r.id::text, r.scope_id, r.text, r.kind, r.key, keepwell.authority(r),
     coalesce(r.topics[1], '') <> '{VERSION}' AS is_outdated
 FROM keepwell.records r WHERE r.tenant_id = %(tenant)s
 """
-_OUTDATED = [
-    f"r.stage = 'durable' AND cardinality(r.topics) >= 0 AND coalesce(r.topics[1], '') {side}"
-    for side in (f"< '{VERSION}'", f"> '{VERSION}'")
-]
+# A migration has an index with this very predicate, so a new version needs a new one.
+_OUTDATED = f"r.stage = 'durable' AND coalesce(r.topics[1], '') <> '{VERSION}'"
 _SINCE = "least(%(said_at)s, statement_timestamp())"
 # Not only what is in force: a statement that arrives late has to find its place in the past.
 _RIVAL = f"""
@@ -52,7 +50,7 @@ class Nominee(NamedTuple):
 
 def rivals(tx: Transaction, key: str | None, topics: list[str], said_at: datetime) -> list[Nominee]:
     """The records that a statement made at `said_at` might conflict with."""
-    ways = [_among(_ABOUT_RIVALS), *_OUTDATED, *(["r.key = %(key)s"] if key else [])]
+    ways = [_among(_ABOUT_RIVALS), _OUTDATED, *(["r.key = %(key)s"] if key else [])]
     return _nominees(tx, _RIVAL, ways, key=key, topics=topics, said_at=said_at)
 
 
@@ -60,12 +58,12 @@ def rules(
     tx: Transaction, wanted: RuleTopics, orders: Collection[str], limit: int
 ) -> list[Nominee]:
     """In force: all the bans, and `limit` choices for each topic. `orders` are kinds."""
-    ways = [_among(_ABOUT_RULES), *_OUTDATED]
+    ways = [_among(_ABOUT_RULES), _OUTDATED]
     return _nominees(tx, IN_FORCE, ways, **wanted._asdict(), orders=list(orders), limit=limit)
 
 
 def outdated(tx: Transaction) -> list[Nominee]:
-    return _nominees(tx, "true", _OUTDATED)
+    return _nominees(tx, "true", [_OUTDATED])
 
 
 def save(tx: Transaction, topics: Mapping[Nominee, list[str]]) -> None:

@@ -2,7 +2,7 @@
 
 import hmac
 from collections.abc import Iterable, Iterator, Mapping
-from contextlib import contextmanager, suppress
+from contextlib import AbstractContextManager, contextmanager, suppress
 from dataclasses import replace
 from datetime import datetime
 from typing import Any, TypeVar
@@ -10,12 +10,13 @@ from uuid import UUID
 
 from keepwell.db import health, idempotency, keys, runs
 from keepwell.db.idempotency import EarlierResponse
+from keepwell.db.transaction import KeyTransaction
 from keepwell.domain.arguments import text_argument
 from keepwell.domain.errors import InvalidInput, NotFound, PolicyError
 from keepwell.domain.health import Backlog
 from keepwell.domain.turn import Appended
 from keepwell.formats.messages import checked_message
-from keepwell.handles.base import KeyHandle, ScopedHandle
+from keepwell.handles.base import Handle, KeyHandle, ScopedHandle
 from keepwell.handles.session import Session
 from keepwell.inference.memo import MemoEncoder
 from keepwell.sessions.append import prepare
@@ -99,10 +100,14 @@ def load_encoder(store: KeyHandle) -> None:
 
 
 @contextmanager
-def all_or_nothing(store: _Keyed) -> Iterator[_Keyed]:
-    """The same store for this thread. What is written through it commits as the block ends."""
+def all_or_nothing(store: _Keyed, first: Handle | None = None) -> Iterator[_Keyed]:
+    """The same store for this thread. What is written through it commits as the block ends.
+
+    Naming the handle that will be used `first` saves stating its identity twice.
+    """
     refusal = None
-    with store._resources.database.joined(store._caller) as database:
+    access = first._present_access() if isinstance(first, ScopedHandle) else None
+    with store._resources.database.joined(store._caller, access) as database:
         try:
             yield _with_resources(store, database=database)
         except PolicyError as error:
@@ -119,7 +124,7 @@ class StoredResponse:
     """The place for the answer to one request. It goes with the user, if that one is erased."""
 
     def __init__(self, handle: KeyHandle | ScopedHandle, slot: bytes) -> None:
-        self._begin = handle._begin
+        self._handle = handle
         self._slot = slot
 
     def reserve(self) -> bool:
@@ -139,3 +144,8 @@ class StoredResponse:
     def keep(self, request: bytes, sealed: bytes) -> None:
         with self._begin() as tx:
             idempotency.keep(tx, self._slot, request, sealed)
+
+    def _begin(self) -> AbstractContextManager[KeyTransaction]:
+        if isinstance(handle := self._handle, ScopedHandle):
+            return handle._resources.database.continued(handle._present_access())
+        return handle._begin()

@@ -65,12 +65,13 @@ def _answer(
         return Response(answer, headers=headers, media_type="application/json")
     request = json.dumps([call.path, given], sort_keys=True).encode()
     store = credential.store
+    alone = _handle_for(call, store, body)
     if call.function is append and body.get("encode", True):
-        store = encoded_ahead(store, _handle_for(call, store, body), body["messages"])
+        store = encoded_ahead(store, alone, body["messages"])
 
     def once() -> tuple[bytes, bool]:
         # One that resumes can take minutes, and would hold up its user's other writes that long.
-        with (nullcontext if call.resumes else all_or_nothing)(store) as joined:
+        with nullcontext(store) if call.resumes else all_or_nothing(store, alone) as joined:
             handle = _handle_for(call, joined, body)
             return IdempotentRequest(handle, credential.secret, key).answer(
                 request, lambda: _made(call, handle, body), keep=not call.gives_secret

@@ -13,6 +13,7 @@ _TOKEN = re.compile(
     \w++(?:(?:[-.:/@+'’]|://|(?<=\d),(?=\d{3}))\w++)*+(?:\+\+|[#%])? | =""",
     re.VERBOSE,
 )
+_REMEMBERED_CHARS = 300
 _IDENTIFIER = re.compile(r"[\d_./:@#+]|^-|[a-z][A-Z]")
 _UNITS = {word: n for n, word in enumerate(entry("grammar.numbers").split())}
 _TENS = {word: 20 + 10 * n for n, word in enumerate(entry("grammar.tens").split())}
@@ -42,8 +43,13 @@ class Word(NamedTuple):
 
 def words(text: str, start: int = 0, end: int | None = None) -> list[Word]:
     """The words between two offsets. An identifier, a path or a version is one word."""
+    read = _remembered if len(text) <= _REMEMBERED_CHARS else _words
+    return list(read(text, start, len(text) if end is None else end))
+
+
+def _words(text: str, start: int, end: int) -> list[Word]:
     found: list[Word] = []
-    for token in _TOKEN.finditer(text, start, len(text) if end is None else end):
+    for token in _TOKEN.finditer(text, start, end):
         said = token[0]
         is_capital = bool(found) and said[0].isupper() and not said.startswith(("I'", "I’"))
         is_name = (is_capital and said != "I") or bool(_IDENTIFIER.search(said))
@@ -52,6 +58,9 @@ def words(text: str, start: int = 0, end: int | None = None) -> list[Word]:
             root = said if is_content and word in _EMPTY else stem(word)
             found.append(Word(word, root, *token.span(), is_content, is_name and is_content))
     return found
+
+
+_remembered = lru_cache(maxsize=2048)(_words)  # One recall compares each statement with many.
 
 
 def content(among: Iterable[Word]) -> tuple[str, ...]:

@@ -185,6 +185,7 @@ def _insert(
     # With no other evidence, the source is the call itself.
     speaker = tx.user if claim.right == "write" else authority.model_name(tx)
     sources = claim.sources or [Source(quote=claim.text, speaker=speaker, said_at=now)]
-    author_scope = tx.open_scope(claim.right, {**claim.scope, "user": tx.user})
-    record_writes.add_sources(tx, record_id, author_scope, sources)
+    if claim.scope.get("user") != tx.user:  # A shared record's sources stay with their author.
+        scope_id = tx.open_scope(claim.right, {**claim.scope, "user": tx.user})
+    record_writes.add_sources(tx, record_id, scope_id, sources)
     return record_id

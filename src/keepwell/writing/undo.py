@@ -43,11 +43,16 @@ def undo(tx: Transaction, run_id: str, encoder: Encoder) -> UndoReport:
     for block_revision in run.block_writes:
         by_block[block_revision.block_id].append(block_revision)
 
-    faults: dict[str, str | None] = dict.fromkeys(by_record)
+    faults = _changed_since(tx, by_record)
     # What goes out of force goes first, so that it is no rival of what comes back.
-    for record_id in sorted(by_record, key=lambda one: _was_in_force(by_record[one][0].before)):
-        faults[record_id] = _undo_record(tx, by_record[record_id], encoder, faults)
-    for record_id in by_record:
+    made = [one for one, revisions in by_record.items() if revisions[0].before is None]
+    faults |= _withdraw(tx, [one for one in made if not faults[one]])
+    earlier = {one: before for one, own in by_record.items() if (before := own[0].before)}
+    for record_id in sorted(earlier, key=lambda one: _was_in_force(earlier[one])):
+        faults[record_id] = faults[record_id] or _undo_change(
+            tx, record_id, earlier[record_id], encoder, faults
+        )
+    for record_id in earlier:
         if not faults[record_id]:
             recheck.relink(tx, record_id)
     for block_id, revisions in by_block.items():
@@ -62,22 +67,32 @@ def undo(tx: Transaction, run_id: str, encoder: Encoder) -> UndoReport:
     )
 
 
-def _undo_record(
-    tx: Transaction, revisions: list[Revision], encoder: Encoder, faults: dict[str, str | None]
+def _changed_since(tx: Transaction, by_record: dict[str, list[Revision]]) -> dict[str, str | None]:
+    """For each record that the run wrote, why it has to be left alone, if it has."""
+    since: defaultdict[str, list[Revision]] = defaultdict(list)
+    for revision in records.history(tx, *by_record):
+        if revision.number > by_record[revision.record_id][0].number:
+            since[revision.record_id].append(revision)
+    return {
+        one: None if _is_untouched(since[one], own[0].run_id, tx.run_id) else _CHANGED
+        for one, own in by_record.items()
+    }
+
+
+def _undo_change(
+    tx: Transaction,
+    record_id: str,
+    before: dict[str, Any],
+    encoder: Encoder,
+    faults: dict[str, str | None],
 ) -> str | None:
-    """Reverse the run's changes to one record, or say why not."""
-    record, before = records.get(tx, revisions[0].record_id), revisions[0].before
-    since = [r for r in records.history(tx, record.id) if r.number > revisions[0].number]
-    if not _is_untouched(since, revisions[0].run_id, tx.run_id):
-        return _CHANGED
+    """Reverse the run's changes to a record that was there before it, or say why not."""
+    record = records.get(tx, record_id)
     if faults.get(record.superseded_by or ""):
         return f"its successor {record.superseded_by} has changed since"
     try:
         with tx.savepoint():
-            if before is not None:
-                return _put_back(tx, record, before, encoder, faults)
-            _withdraw(tx, record)
-            return None
+            return _put_back(tx, record, before, encoder, faults)
     except (AccessDenied, PolicyError) as error:
         return str(error)
 
@@ -88,10 +103,17 @@ def _is_untouched(since: Iterable[Revision], *our_runs: str | None) -> bool:
     return not others or others[0].before == others[-1].after
 
 
-def _withdraw(tx: Transaction, record: Record) -> None:
-    stage = Stage.REVOKED if records.was_ever_durable(tx, record.id) else Stage.REJECTED
-    record_writes.update(tx, record.id, "undone", "its run was undone", stage=stage)
-    record_writes.clear_settled_conflicts(tx, [record.id])
+def _withdraw(tx: Transaction, made: list[str]) -> dict[str, str]:
+    """End the records that the run made, all at once. Gives the reason for each that stays."""
+    try:
+        with tx.savepoint():
+            ended = record_writes.withdraw(tx, made, "undone", "its run was undone")
+            record_writes.clear_settled_conflicts(tx, list(ended))
+    except (AccessDenied, PolicyError) as error:
+        if len(made) == 1:
+            return {made[0]: str(error)}
+        return {one: why for alone in made for one, why in _withdraw(tx, [alone]).items()}
+    return {one: record_writes.denial(tx, one) for one in made if one not in ended}
 
 
 def _put_back(
