@@ -57,6 +57,7 @@ nav:
       - how-to/export.md
       - how-to/ingest.md
       - how-to/team.md
+      - how-to/scaling.md
       - how-to/upgrades.md
       - how-to/monitoring.md
       - how-to/keys.md
@@ -85,6 +86,5 @@ nav:
       - explanation/authority.md
       - explanation/screening.md
       - explanation/isolation.md
-      - explanation/code-map.md
       - Measurements:
           - measurements/benchmarks.md

@@ -24,7 +24,7 @@ from keepwell.db.embedded.server import EmbeddedServer
 from keepwell.http import create_app
 
 PAGES = ["/", "/journal", "/memory", "/memory?q=billing+audit", "/memory?q=T77&kind=fact"]
-PAGES += ["/review", "/review/conflicts", "/rename?old=T77&new=T0", "/context?q=billing+audit"]
+PAGES += ["/review", "/review/conflicts", "/rename?old=T77&new=T0", "/context?prompt=billing"]
 PAGES += ["/runs", "/activity", "/audit", "/data", "/records/{record}", "/turns/{turn}"]
 _UNUSED = 10**6
 

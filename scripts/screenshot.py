@@ -43,7 +43,6 @@ def photograph(link, target):
         browser = playwright.chromium.launch(executable_path=chromium, args=["--disable-gpu"])
         tab = browser.new_page(viewport={"width": 1200, "height": 755}, device_scale_factor=1.25)
         tab.goto(link)
-        tab.goto(f"{tab.url}?q=heron")
         tab.screenshot(path=target)
 
 

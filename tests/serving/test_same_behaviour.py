@@ -23,6 +23,7 @@ MODULES = [
 # A server reads no file that a client cites.
 NEEDS_FILES = {
     "test_a_record_goes_stale_when_its_file_changes_or_goes",
+    "test_a_stale_flag_does_not_keep_an_import_from_being_undone",
     "test_the_audit_finds_each_fault_and_fails_at_the_chosen_severity",
 }
 

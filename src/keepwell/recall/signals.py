@@ -1,4 +1,4 @@
-"""The signals that a score is the weighted sum of. See `docs/explanation/recall.md`."""
+"""The signals that a score is the weighted sum of. `weights.toml` explains each."""
 
 from typing import Any
 
