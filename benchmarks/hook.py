@@ -92,6 +92,7 @@ def measure(folder):
     print(f"{briefed} of {ROUNDS} prompts got new memory, from {RECORDS} records and {TURNS} turns")
 
     [service] = (int(entry.name) for entry in (folder / "home/processes").iterdir())
+    time.sleep(20)  # A service that has only just started is waited for longer.
     os.kill(service, signal.SIGSTOP)
     try:
         print(f"hung: the hook gives up after {hook('UserPromptSubmit', prompt='Hi')[0]:.0f} ms")

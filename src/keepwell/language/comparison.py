@@ -80,11 +80,12 @@ def restates(one: str, other: str) -> bool:
     if any(c.negated for c in analyze(one)) != any(c.negated for c in analyze(other)):
         return False
     mine, theirs = content_words(one) - LINKS, content_words(other) - LINKS
+    if 2 * len(mine & theirs) < max(min(len(mine), len(theirs)), 1):
+        return False
     in_place = sum(a.stem != b.stem for a, b in zip(words(one), words(other), strict=False))
     is_swap = len(mine - theirs) == len(theirs - mine) == in_place == 1
     is_reversed = mine == theirs and in_place > 0 and _grammar(one) == _grammar(other)
-    is_close = 2 * len(mine & theirs) >= max(min(len(mine), len(theirs)), 1)
-    return is_close and not (is_swap or is_reversed or compare(one, other) or compare(other, one))
+    return not (is_swap or is_reversed or compare(one, other) or compare(other, one))
 
 
 def in_first_person(text: str, name: str) -> str:

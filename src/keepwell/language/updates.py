@@ -25,6 +25,7 @@ def may_update(later: str, earlier: str, same_subject: bool, same_point: bool) -
 
 def _repeats(later: str, earlier: str) -> bool:
     """Whether they say the same in other words, with the same names and numbers."""
+    if not restates(later, earlier):
+        return False
     names = {word.stem for text in (later, earlier) for word in words(text) if word.is_name}
-    is_shared = names and names <= content_words(later) & content_words(earlier)
-    return bool(is_shared) and restates(later, earlier)
+    return bool(names) and names <= content_words(later) & content_words(earlier)

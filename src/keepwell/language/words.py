@@ -13,7 +13,7 @@ _TOKEN = re.compile(
     \w++(?:(?:[-.:/@+'’]|://|(?<=\d),(?=\d{3}))\w++)*+(?:\+\+|[#%])? | =""",
     re.VERBOSE,
 )
-_REMEMBERED_CHARS = 300
+_REMEMBERED_CHARS = 800
 _IDENTIFIER = re.compile(r"[\d_./:@#+]|^-|[a-z][A-Z]")
 _UNITS = {word: n for n, word in enumerate(entry("grammar.numbers").split())}
 _TENS = {word: 20 + 10 * n for n, word in enumerate(entry("grammar.tens").split())}
@@ -43,13 +43,8 @@ class Word(NamedTuple):
 
 def words(text: str, start: int = 0, end: int | None = None) -> list[Word]:
     """The words between two offsets. An identifier, a path or a version is one word."""
-    read = _remembered if len(text) <= _REMEMBERED_CHARS else _words
-    return list(read(text, start, len(text) if end is None else end))
-
-
-def _words(text: str, start: int, end: int) -> list[Word]:
     found: list[Word] = []
-    for token in _TOKEN.finditer(text, start, end):
+    for token in _TOKEN.finditer(text, start, len(text) if end is None else end):
         said = token[0]
         is_capital = bool(found) and said[0].isupper() and not said.startswith(("I'", "I’"))
         is_name = (is_capital and said != "I") or bool(_IDENTIFIER.search(said))
@@ -60,18 +55,23 @@ def _words(text: str, start: int, end: int) -> list[Word]:
     return found
 
 
-_remembered = lru_cache(maxsize=2048)(_words)  # One recall compares each statement with many.
-
-
 def content(among: Iterable[Word]) -> tuple[str, ...]:
     return tuple(word.stem for word in among if word.is_content)
 
 
 def content_words(text: str) -> frozenset[str]:
     """The stems that say what `text` is about, in any script."""
+    return (_remembered_content if len(text) <= _REMEMBERED_CHARS else _content_words)(text)
+
+
+def _content_words(text: str) -> frozenset[str]:
     found = [word for word in words(text) if word.is_content]
     others = (term for word in found if not word.stem.isascii() for term in terms(word.text))
     return frozenset(word.stem for word in found if word.stem.isascii()).union(others)
+
+
+# One recall compares each statement with many.
+_remembered_content = lru_cache(maxsize=2048)(_content_words)
 
 
 def stems(name: str) -> frozenset[str]:

@@ -107,11 +107,16 @@ class CandidateSet:
         return self._holders[word_list]
 
     def vector_of(self, passage: int) -> Floats | None:
+        index, own = self.place_of(passage)
+        return index.vector_of(own)
+
+    def place_of(self, passage: int) -> tuple[ScopeIndex, int]:
+        """The index that holds a passage, and its number there."""
         for index in self._indexes:
             if passage < len(index.passages):
-                return index.vector_of(passage)
+                break
             passage -= len(index.passages)
-        return None
+        return index, passage
 
     def count_unencoded(self, cosines: Floats) -> int:
         """How many rows lack a vector, apart from tool output, which never has one."""

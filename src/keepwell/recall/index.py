@@ -45,7 +45,10 @@ _BLOCK_POSTINGS = 1_000_000
 _SHARE_OF_CACHE = 0.75  # The rest is for its candidates, and for the scopes that are seen with it.
 _QUESTION_MARKS = ("?", "？")
 _CHANGE_WORDS = hashes_of("recall.change_words")
-_COPIED = ("postings", "near_change", "vectors", "encoders", "sessions", "speakers", "statements")
+_COPIED = (
+    *("postings", "near_change", "vectors", "encoders"),
+    *("sessions", "speakers", "statements", "changed_terms"),
+)
 
 
 @dataclass(frozen=True, slots=True)
@@ -95,6 +98,8 @@ class ScopeIndex:
     sessions: dict[str, int] = field(default_factory=dict)
     speakers: dict[str, int] = field(default_factory=dict)
     statements: dict[str, IndexedRecord] = field(default_factory=dict)
+    # What a passage says was changed. That is slow to work out, so searches add it as they go.
+    changed_terms: dict[int, frozenset[int]] = field(default_factory=dict)
 
     @property
     def size(self) -> int:

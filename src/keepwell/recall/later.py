@@ -10,15 +10,17 @@ from keepwell.db.read_back import ReadRecord, ReadTurn
 from keepwell.domain.forking import cached_property
 from keepwell.domain.record import Origin
 from keepwell.domain.turn import Role
+from keepwell.language.comparison import changed_terms
 from keepwell.language.updates import may_update
+from keepwell.recall.candidates import CandidateSet
 from keepwell.recall.hits import HitList
 from keepwell.recall.nominees import NomineeReader
-from keepwell.recall.postings import Ints, term_hashes
+from keepwell.recall.postings import Ints, hashed, term_hashes
 from keepwell.recall.query import Query
 from keepwell.recall.ranker import Ranking
 from keepwell.recall.wording import Wording, hashes_of
 
-_MOST_IN_RECALL = 3
+_BEST_FEW = 3
 _LONGEST_CHAIN = 4
 _MOST_BY_WORDS = 3
 _MOST_BY_MEANING = 2
@@ -31,41 +33,73 @@ _HINTS = hashes_of("recall.change_words") | hashes_of("recall.change_hints")
 
 @dataclass(frozen=True, slots=True)
 class _Nominee:
-    """A later passage, and whether its meaning alone puts it on the subject of the earlier one."""
+    """A later passage, and whether its meaning alone puts it on the subject of the earlier one.
+
+    One that was found by the earlier one's `terms` has to state a change to one of them.
+    """
 
     passage: int
-    is_same_subject: bool = False
+    terms: frozenset[int] | None = None
     is_same_point: bool = False
 
     def updates(self, later: str, earlier: str) -> bool:
-        is_shown_already = later in earlier or earlier.rstrip(".!") == later.rstrip(".!")
-        return not is_shown_already and may_update(
-            later, earlier, self.is_same_subject, self.is_same_point
-        )
+        if later in earlier or earlier.rstrip(".!") == later.rstrip(".!"):
+            return False
+        if self.terms is not None and self.terms.isdisjoint(_changed_in(later)):
+            return False
+        return may_update(later, earlier, self.terms is None, self.is_same_point)
+
+    def is_ruled_out(self, candidates: CandidateSet, text: str | None = None) -> bool:
+        """By its `text`, or without that by what an earlier search noted, which saves a read."""
+        if self.terms is None:
+            return False
+        index, own = candidates.place_of(self.passage)
+        if text is not None and own not in index.changed_terms:
+            index.changed_terms[own] = _changed_in(text)
+        return own in index.changed_terms and self.terms.isdisjoint(index.changed_terms[own])
+
+
+def _changed_in(text: str) -> frozenset[int]:
+    return frozenset(hashed(changed_terms(text)))
 
 
 def bring_later_statements(
     hits: HitList, ranking: Ranking, query: Query, reader: NomineeReader
 ) -> None:
-    """Add what outdates each hit, then what outdates that. `recall` does so for its best few."""
-    finder, done = _Finder(ranking, query.allowed(ranking.candidates)), set[str]()
+    """Add what outdates each hit, then what outdates that.
+
+    `recall` goes by words, for its best few. `context` does so for all, and by meaning as well for
+    the best few, since that is slow and among the rest it mostly finds talk on the same topic.
+    """
+    candidates = ranking.candidates
+    finder, done = _Finder(ranking, query.allowed(candidates)), set[str]()
+    lesser = set(sorted(hits.texts, key=hits.score_of)[:-_BEST_FEW])
     if not query.unasked:
-        done.update(sorted(hits.texts, key=hits.score_of)[:-_MOST_IN_RECALL])
+        done |= lesser
     for _ in range(_LONGEST_CHAIN):
         pending = [id for id in hits.texts if id not in done]
         done.update(pending)
         nominated = [
             (id, nominee)
             for id in pending
-            for nominee in finder.nominees(*hits.texts[id], by_meaning=query.unasked)
+            for nominee in finder.nominees(
+                *hits.texts[id], by_meaning=query.unasked and id not in lesser
+            )
+            if not nominee.is_ruled_out(candidates)
         ]
         found = reader.read(nominee.passage for _, nominee in nominated)
         for id, nominee in nominated:
-            row = ranking.candidates.row_of_passage.item(nominee.passage)
-            if (read := found.get(nominee.passage)) and (
-                later := _add(hits, reader, row, read, nominee, hits.texts[id][1])
-            ) not in (None, id):
+            read = found.get(nominee.passage)
+            if not read or nominee.is_ruled_out(candidates, _text_of(read)):
+                continue
+            row = candidates.row_of_passage.item(nominee.passage)
+            later = _add(hits, reader, row, read, nominee, hits.texts[id][1])
+            if later and later != id:
                 hits.mark_outdated(id, by=later)
+
+
+def _text_of(read: ReadTurn | ReadRecord) -> str:
+    return read.turn.text if isinstance(read, ReadTurn) else read.record.text
 
 
 def _add(
@@ -111,16 +145,19 @@ class _Finder:
             passages, which = np.unique(passages[may_follow], return_inverse=True)
             weight = np.bincount(which, candidates.rarity(terms)[term[may_follow]])
             best = np.lexsort([candidates.row_of_passage[passages], weight.round(3)])
-            yield from map(_Nominee, passages[best[::-1][:_MOST_BY_WORDS]].tolist())
+            for passage in passages[best[::-1][:_MOST_BY_WORDS]].tolist():
+                yield _Nominee(passage, frozenset(terms))
 
     def _hinting(self, row: int, text: str) -> Iterator[_Nominee]:
         """The last passages with a name from `text` and any hint, as in "Heron is Kite now"."""
         candidates, wording = self._candidates, Wording.of(text)
-        _, passages, _ = candidates.occurrences(list(wording.names - wording.numbers))
+        if not (names := wording.names - wording.numbers):
+            return
+        _, passages, _ = candidates.occurrences(names)
         rows = candidates.row_of_passage[passages]
-        if len(rows):
-            later = passages[self._may_follow(row, rows) & candidates.holding(_HINTS)[rows]]
-            yield from map(_Nominee, np.unique(later)[-_MOST_BY_MEANING:].tolist())
+        later = passages[self._may_follow(row, rows) & candidates.holding(_HINTS)[rows]]
+        for passage in np.unique(later)[-_MOST_BY_MEANING:].tolist():
+            yield _Nominee(passage, wording.terms - _HINTS)
 
     def _rivalling(self, row: int) -> list[_Nominee]:
         """The same speaker's later passages that bear on the query and mean much the same."""
@@ -132,7 +169,7 @@ class _Finder:
             has_hint = candidates.holding(_HINTS)[other]
             if cosine >= (_SAME_SUBJECT if has_hint else _SAME_POINT):
                 passage = self._ranking.best_passage(other)
-                found.append(_Nominee(passage, True, cosine >= _SAME_POINT))
+                found.append(_Nominee(passage, is_same_point=cosine >= _SAME_POINT))
         return found[:_MOST_BY_MEANING]
 
     @cached_property
