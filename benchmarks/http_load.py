@@ -1,6 +1,6 @@
 """Concurrent clients read and write through a real `keepwell serve` on loopback.
 
-    python benchmarks/http_load.py [--seconds 60] [--clients 32]
+    python benchmarks/http_load.py [--seconds 60] [--clients 32] [--workers 1]
 
 Each client is one user. All work in one project and on the same topics, and each text names its
 owner, so a row that crossed over would both rank well and be recognised. Half of the clients have a
@@ -87,7 +87,7 @@ class Client:
 
 
 @contextmanager
-def server():
+def server(workers):
     """A fresh store with the real command serving it, at its default limits."""
     folder = Path(tempfile.mkdtemp(prefix="kw-load-", dir="/tmp"))
     folder.chmod(0o711)
@@ -95,7 +95,7 @@ def server():
     settings = {
         k: v for k, v in os.environ.items() if k not in ("KEEPWELL_URL", "KEEPWELL_API_KEY")
     }
-    command = [sys.executable, "-m", "keepwell", "serve", "--port", "0"]
+    command = [sys.executable, "-m", "keepwell", "serve", "--port", "0", "--workers", str(workers)]
     try:
         with (
             (folder / "log").open("w") as log,
@@ -140,9 +140,13 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("--seconds", type=float, default=60)
     parser.add_argument("--clients", type=int, default=32)
+    parser.add_argument("--workers", type=int, default=1)
     options = parser.parse_args()
 
-    with server() as (url, admin_key), keepwell.connect(url, api_key=admin_key) as admin:
+    with (
+        server(options.workers) as (url, admin_key),
+        keepwell.connect(url, api_key=admin_key) as admin,
+    ):
         httpx.get(f"{url}/readyz", timeout=300).raise_for_status()
         shared = admin.keys.create("app").api_key
         keys = [

@@ -28,7 +28,8 @@ _RIVALS = 12
 _BEARS_ON_QUERY = 0.1
 _SAME_POINT = 0.5
 _SAME_SUBJECT = 0.25
-_HINTS = hashes_of("recall.change_words") | hashes_of("recall.change_hints")
+_CHANGE_WORDS = hashes_of("recall.change_words")
+_HINTS = _CHANGE_WORDS | hashes_of("recall.change_hints")
 
 
 @dataclass(frozen=True, slots=True)
@@ -129,9 +130,10 @@ class _Finder:
 
     def __init__(self, ranking: Ranking, allowed: NDArray[np.bool_]) -> None:
         self._ranking, self._candidates, self._allowed = ranking, ranking.candidates, allowed
+        self._has_changes = self._candidates.holding(_CHANGE_WORDS).any()
 
     def nominees(self, row: int, text: str, *, by_meaning: bool) -> list[_Nominee]:
-        found = [*self._naming(row, text)]
+        found = [*self._naming(row, text)] if self._has_changes else []
         if by_meaning:
             found += [*self._hinting(row, text), *self._rivalling(row)]
         return list({nominee.passage: nominee for nominee in found}.values())
