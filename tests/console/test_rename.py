@@ -17,6 +17,15 @@ def test_a_row_that_is_unticked_or_in_another_project_is_left_out(admin, store, 
     assert texts(other.records()) == ["Beacon Street is closed"]
 
 
+def test_a_row_stays_unticked_through_a_new_preview_and_a_stale_apply(admin, mem):
+    renamed = mem.remember("Beacon ships weekly").record
+    mem.remember("Beacon Street is closed")
+    preview = admin.press(admin.open("/rename", **NAMES), "Preview", selected=[renamed.id])
+    mem.confirm(renamed.id)
+    admin.press(admin.follow(admin.press(preview, "Apply"), "Look again"), "Apply")
+    assert texts(mem.records()) == ["Harbor ships weekly", "Beacon Street is closed"]
+
+
 def test_a_name_corrected_after_the_preview_is_previewed_and_not_applied(admin, mem):
     mem.remember("Beacon ships weekly")
     again = admin.press(admin.open("/rename", old="Beacon", new="Harbr"), "Apply", new="Harbor")

@@ -59,6 +59,22 @@ def test_ticked_rows_are_pinned_confirmed_moved_and_erased(admin, store, server,
     assert texts(mem.records())[1:] == [JUNK[0], JUNK[1], JUNK[4]]
 
 
+def test_a_short_word_matches_no_part_of_a_longer_one(admin, mem):
+    for text in ("We write tools in Go", "We chose Django long ago"):
+        mem.remember(text)
+    listed = admin.press(admin.open("/memory", q="go"), "Revoke", every="1")
+    admin.press(listed, "Revoke 1 record")
+    assert texts(mem.records()) == ["We chose Django long ago"]
+
+
+def test_a_move_finds_a_repository_by_its_name_and_says_where_it_went(admin, store, junk):
+    store.scope(user="ana", project="/src/heron/.git").remember("Heron is a ferry app")
+    listed = admin.press(admin.open("/memory", q="junk"), "Move…", selected=[junk[0]])
+    moved = admin.press(listed, "Move 1 record", project="heron")
+    assert "Now in the project “/src/heron/.git”" in moved.words
+    assert "Redo" in admin.press(moved, "Undo").words
+
+
 def test_one_changed_row_stops_a_whole_bulk_action(admin, mem, junk):
     listed = admin.press(admin.open("/memory", q="junk"), "Erase…", every="1")
     mem.edit(junk[0], text="Ticket 0 matters")

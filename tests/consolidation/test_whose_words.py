@@ -176,3 +176,9 @@ def test_a_rule_for_all_projects_leaves_the_project(store, chat):
     memory = store.scope(user="ana", project="kite")
     report = chat("In all my projects, always sign commits.", memory=memory)
     assert [record.scope for record in report.promoted] == [{"user": "ana"}]
+
+
+def test_a_revoked_rule_is_gone_from_the_conversation_that_gave_it(mem, chat):
+    [rule] = chat("Always write migrations as plain SQL files.").promoted
+    mem.revoke(rule.id)
+    assert "migrations" not in mem.context(session="s1").text

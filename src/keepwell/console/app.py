@@ -124,7 +124,7 @@ async def _add_headers(
 
 def _show_differences(request: Request, outdated: Outdated) -> Response:
     visit: Visit = request.state.visit
-    return visit.page("outdated.html", **differences(visit, outdated))
+    return visit.page("outdated.html", again=outdated.address, **differences(visit, outdated))
 
 
 def _explain(request: Request, failure: Exception) -> Response:

@@ -40,6 +40,10 @@ def filled_in(fields: Mapping[str, object], known: Mapping[str, Sequence[str]]) 
 
 
 def as_known(typed: str, known: Sequence[str]) -> str:
-    """ "Kite" means the project "kite", unless there is one of each."""
-    alike = (one for one in known if one.strip().casefold() == typed.strip().casefold())
-    return typed if typed in known else next(alike, typed.strip())
+    """The label in use that `typed` means: in any letter case, or by a repository's own name."""
+    wanted = typed.strip().casefold()
+    alike = [one for one in known if one.strip().casefold() == wanted]
+    named = [one for one in known if one.casefold().removesuffix("/.git").endswith(f"/{wanted}")]
+    if typed in known:
+        return typed
+    return alike[0] if alike else named[0] if len(named) == 1 else typed.strip()

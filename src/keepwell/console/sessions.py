@@ -44,6 +44,7 @@ class Notice:
     run_id: str | None = None
     ended: Sequence[str] = ()
     ended_count: int = 0
+    is_undo: bool = False
 
 
 class SessionManager:

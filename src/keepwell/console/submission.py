@@ -32,10 +32,12 @@ class Outdated(Exception):
     Attributes:
         changed: The revision that was shown of each record or block that has a later one.
         unseen: What the form would now change or end, though the page did not say so.
+        address: Where to look again, if not at the form's own page.
     """
 
     changed: Mapping[str, int] = field(default_factory=dict)
     unseen: Collection[str] = ()
+    address: str | None = None
 
 
 @dataclass(frozen=True, slots=True)
@@ -45,7 +47,7 @@ class Done:
     text: str
     address: str | None = None
     is_problem: bool = False
-    run_id: str | None = None  # For work that makes a run of its own.
+    run_id: str | None = None  # For an undo, which makes a run of its own.
 
 
 class Submission:
@@ -162,7 +164,7 @@ def _opened(visit: Visit) -> Iterator[Submission]:
 
 
 def _notice(form: Submission, run_name: str, done: Done) -> Notice:
-    notice = Notice(done.text, done.is_problem, done.run_id)
+    notice = Notice(done.text, done.is_problem, done.run_id, is_undo=bool(done.run_id))
     if not (receipt := form.editor.close(run_name, even_if_empty=form.is_merge)):
         return notice
     ended = form.also_ended(receipt.writes)

@@ -56,7 +56,20 @@ def read(
             extraction.findings += _working_state(turn, statement)
             contenders += _contenders(turn, statement)
     extraction.findings += _ranked(contenders, stored, encoder)
+    extraction.findings = _without_copied_rules(extraction.findings)
     return extraction
+
+
+def _without_copied_rules(found: list[Extracted]) -> list[Extracted]:
+    """Only a decision's working copy ends with it. A standing rule is in every context anyway."""
+    lasting = {(one.turn.id, one.span) for one in found if one.tier is Tier.LASTING}
+    return [
+        one
+        for one in found
+        if one.tier is not Tier.TASK
+        or one.kind == "decision"
+        or (one.turn.id, one.span) not in lasting
+    ]
 
 
 def _remembered(turn: Turn, span: Span) -> Extracted:

@@ -1,5 +1,6 @@
 """Queries that list and count what meets a person's search."""
 
+import re
 from collections.abc import Sequence
 
 from keepwell.db import records
@@ -15,11 +16,12 @@ FROM keepwell.records r WHERE r.tenant_id = %(tenant)s AND r.scope_id = ANY (%(s
   AND %(kind)s IN ('', r.kind) AND %(origin)s IN ('', r.origin)
 """
 _IS_WANTED = f"coalesce({STATE} = ANY (%(states)s::text[]), true)"
+_SHORT = re.compile(r"[A-Za-z]{1,3}|[0-9]{1,20}")  # "Go" is not meant as a part of "Django".
 _LAYER = "CASE WHEN r.pinned THEN 'pin' ELSE 'record' END"
-_HAS_WORDS = "lower(r.text) LIKE ALL (%(patterns)s::text[])"
+_HAS_WORDS = "(lower(r.text) LIKE ALL (%(patterns)s::text[]) AND r.text ~* ALL (%(whole)s::text[]))"
 _RECORDS_MATCHING = f"""
 SELECT {_LAYER} AS layer, {_IS_WANTED} AS is_wanted,
-    strpos(lower(r.text), lower(%(words)s)) > 0 AS is_exact,
+    strpos(lower(r.text), lower(%(words)s)) > 0 AND {_HAS_WORDS} AS is_exact,
     {_HAS_WORDS} OR r.id = ANY (%(stemmed)s::uuid[]) AS has_words,
     string_agg(r.id::text, ' ' ORDER BY r.valid_from DESC, r.id) AS ids
 {_RECORDS} AND (r.id = ANY (%(nominees)s::uuid[]) OR {_HAS_WORDS}) GROUP BY 1, 2, 3, 4
@@ -76,6 +78,7 @@ def records_matching(
     rows = tx.rows(
         _RECORDS_MATCHING,
         patterns=[f"%{_literal(word)}%" for word in criteria.words.lower().split()],
+        whole=[rf"\m{word}\M" for word in criteria.words.split() if _SHORT.fullmatch(word)],
         stemmed=_array(stemmed),
         nominees=_array([*stemmed, *close]),
         **_values(tx, criteria),

@@ -25,6 +25,8 @@ def move(begin: Begin, encoder: Encoder, record: Record, project: str | None, re
         raise InvalidInput(f"Record {record.id} is shared with other users, so it cannot be moved.")
     scope = {name: value for name, value in record.scope.items() if name != "project"}
     scope |= {"project": project} if project else {}
+    if scope == record.scope:
+        raise InvalidInput(f"Record {record.id} is there already.")
     embedding = embed_statement(encoder, record.text)
     with begin(scope=record.scope, look_down=False) as tx:
         ttl = records.own_ttl(tx, record.id)

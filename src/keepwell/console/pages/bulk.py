@@ -56,6 +56,7 @@ def _act(visit: Visit, action: str, ids: list[str], project: str, reason: str) -
     if len(ids) > MOST_AT_ONCE:
         raise InvalidInput(f"At most {MOST_AT_ONCE:,} records can be changed at once.")
     reason, warnings = reason.strip(), set[str]()
+    destination = [_destination(visit, project)] if action == "move" else []
 
     def change(form: Submission, id: str) -> None:
         match action:
@@ -74,6 +75,13 @@ def _act(visit: Visit, action: str, ids: list[str], project: str, reason: str) -
     def work(form: Submission) -> Done:
         form.expect(ids)
         done = form.each(ids, lambda id: change(form, id), _DONE[action], "record")
-        return Done(" ".join([done.text, *warnings]), is_problem=done.is_problem or bool(warnings))
+        text = " ".join([done.text, *([] if done.is_problem else destination), *warnings])
+        return Done(text, is_problem=done.is_problem or bool(warnings))
 
     return submit(visit, f"{action} in bulk", work, "/memory")
+
+
+def _destination(visit: Visit, project: str) -> str:
+    if not project:
+        return "Now for all projects."
+    return f"Now in the {'' if project in visit.labels['project'] else 'new '}project “{project}”."

@@ -22,6 +22,7 @@ from keepwell.handles.browsing import Browser
 router = APIRouter(prefix="/rename")
 MOST_ROWS = 200
 _MOST_SKIPPED = 30
+_ID_CHARS = 8
 
 
 @dataclass(frozen=True, slots=True)
@@ -54,26 +55,29 @@ Posted = Annotated[Renaming, Depends(_posted)]
 
 
 @router.get("")
-def preview(visit: Visitor, asked: Annotated[Renaming, Depends(_asked)]) -> Response:
+def preview(
+    visit: Visitor, asked: Annotated[Renaming, Depends(_asked)], unticked: str = ""
+) -> Response:
     values: dict[str, Any] = {"asked": asked, "labels": _project_labels(visit, asked), "plan": None}
     values["projects"] = {"": "Any"} | {name: name for name in visit.labels["project"]}
     try:
-        values |= _previewed(visit, asked) if asked.old and asked.new else {}
+        values |= _previewed(visit, asked, unticked.split()) if asked.old and asked.new else {}
     except (InvalidInput, PolicyError) as error:
         values |= refusal(error)
     return visit.page("rename.html", **values)
 
 
 @router.post("/preview")
-def ask_for_preview(visit: Visitor, asked: Posted) -> Response:
-    raise Redirect(visit.url("/rename", **asdict(asked)))
+def ask_for_preview(visit: Visitor, asked: Posted, selected: Ticked = ()) -> Response:
+    raise Redirect(_preview_address(visit, asked, selected))
 
 
 @router.post("")
 def apply(visit: Visitor, asked: Posted, previewed: Text = "", selected: Ticked = ()) -> Response:
+    again = _preview_address(visit, asked, selected)
     if previewed and previewed != asked.stamp:
         text = "The form changed after the preview, so nothing was renamed. This is the new one."
-        return visit.go(Notice(text, is_problem=True), visit.url("/rename", **asdict(asked)))
+        return visit.go(Notice(text, is_problem=True), again)
     labels = _project_labels(visit, asked) if asked.merge else None
 
     def work(form: Submission) -> Done:
@@ -85,18 +89,29 @@ def apply(visit: Visitor, asked: Posted, previewed: Text = "", selected: Ticked 
             changes = _as_shown(form, changes[:MOST_ROWS], selected)
         return _rename(visit, form, asked, changes, labels)
 
-    return submit(visit, "rename", work, "/rename")
+    try:
+        return submit(visit, "rename", work, "/rename")
+    except Outdated as outdated:
+        outdated.address = again
+        raise
 
 
-def _previewed(visit: Visit, asked: Renaming) -> dict[str, Any]:
+def _preview_address(visit: Visit, asked: Renaming, ticked: Collection[str]) -> str:
+    """What was on the screen without a tick stays so. The starts of ids keep the address short."""
+    unticked = [id[:_ID_CHARS] for id in visit.screen.revisions if id not in ticked]
+    return visit.url("/rename", **asdict(asked), unticked=" ".join(unticked))
+
+
+def _previewed(visit: Visit, asked: Renaming, unticked: Collection[str]) -> dict[str, Any]:
     plan = asked.plan(visit.browser)
     rows, skipped = plan.changes[:MOST_ROWS], plan.skipped[:_MOST_SKIPPED]
+    ticked = [row for row in rows if row.id[:_ID_CHARS] not in unticked]
     labels = _project_labels(visit, asked) if asked.merge else None
 
     def work(form: Submission) -> Done:
         if labels:
             form.editor.lock_project(labels[0])
-        return _rename(visit, form, asked, rows, labels)
+        return _rename(visit, form, asked, ticked, labels)
 
     receipt = rehearse(visit, work) if visit.may(Right.APPROVE) else None
     renamed = {row.id for row in rows}
@@ -110,9 +125,10 @@ def _previewed(visit: Visit, asked: Renaming) -> dict[str, Any]:
     return {
         "plan": plan,
         "rows": rows,
+        "ticked": ticked,
         "skipped": skipped,
         "effects": effects,
-        "total": receipt.run.changes if receipt else len(rows),
+        "total": receipt.run.changes if receipt else len(ticked),
         "subjects": visit.browser.mentions(shown),
     }
 

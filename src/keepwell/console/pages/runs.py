@@ -45,6 +45,9 @@ def undo(visit: Visitor, id: str) -> Response:
         text = f"{counted(len(report.reversed), 'change')} reversed"
         if not report.skipped:
             return Done(f"Undone: {text}.", run_id=report.run_id)
+        if not report.reversed:
+            text = f"Nothing was undone: {report.skipped[0].reason}."
+            return Done(text, visit.url(f"/runs/{id}"), is_problem=True)
         text = f"Partly undone: {text}, and {len(report.skipped)} left alone."
         return Done(text, visit.url(f"/runs/{id}"), is_problem=True, run_id=report.run_id)
 

@@ -45,8 +45,9 @@ for (const master of all("[data-select-all]")) {
 // When a form comes back to its page, the place is kept and the notice floats into view.
 const here = location.pathname + location.search;
 document.addEventListener("submit", (event) => {
-  const row = rows.indexOf(event.submitter?.closest("[data-row]"));
-  const kind = rows[row]?.tagName;
+  const isUndo = event.submitter?.closest("#notice") && place?.here === here;
+  const row = isUndo ? place.row : rows.indexOf(event.submitter?.closest("[data-row]"));
+  const kind = isUndo ? place.kind : rows[row]?.tagName;
   sessionStorage.setItem("place", JSON.stringify({ here, row, kind, top: scrollY }));
 });
 const place = JSON.parse(sessionStorage.getItem("place"));
@@ -58,6 +59,9 @@ if (notice && place?.here === here) {
   // The next row has moved up. In another list the same key would mean something else.
   if (place.kind && rows[place.row]?.tagName === place.kind) rows[place.row].focus();
 }
+
+// A page that answers a form is not sent again, so Back leads past it to its address.
+if (document.querySelector("[data-answers-form]")) history.replaceState(null, "", location.href);
 
 const selectionBar = document.getElementById("selection");
 if (selectionBar) {

@@ -6,8 +6,9 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from importlib.metadata import version
 from importlib.resources import files
+from itertools import cycle
 
-from psycopg.conninfo import make_conninfo
+from psycopg.conninfo import conninfo_to_dict, make_conninfo
 
 from keepwell.db.citus.blueprint import Blueprint, grants
 from keepwell.db.citus.shard_schema import is_cluster
@@ -52,10 +53,13 @@ def is_wanted(owner: Connection) -> bool:
 
 def url_of_all_nodes(owner: Connection, url: str) -> str:
     """The coordinator's URL, with the workers to fall back on: any of them can find a tenant."""
-    nodes = [(owner.info.host, owner.info.port)]
+    given = conninfo_to_dict(url)
+    hosts = str(given.get("host") or owner.info.host).split(",")
+    ports = str(given.get("port") or owner.info.port).split(",")
+    nodes = list(zip(hosts, cycle(ports)))  # The coordinator may be named with its standby.
     nodes += [(node["host"], node["port"]) for node in owner.execute(_WORKERS)]
-    hosts, ports = (",".join(map(str, column)) for column in zip(*nodes, strict=True))
-    return make_conninfo(url, host=hosts, port=ports)
+    host, port = (",".join(map(str, column)) for column in zip(*nodes, strict=True))
+    return make_conninfo(url, host=host, port=port)
 
 
 def migrate(owner: Connection, applied: Sequence[str], pending: Sequence[str]) -> None:
