@@ -58,10 +58,11 @@ def served(request, store, server, api_key):
 
 
 @pytest.fixture
-def site(served):
+def site(served, tab):
     app, prefix, _ = served
     with in_background(Starlette(routes=[Mount(prefix, app)])) as url:
         yield url + prefix
+        tab.close()  # Before the server stops, since a page may still be fetching its icon.
 
 
 @pytest.fixture

@@ -28,7 +28,7 @@ CREATE SCHEMA keepwell;
 CREATE TABLE keepwell.migrations (LIKE keepwell_aside.migrations)
 """
 _STATEMENT = re.compile(
-    r"(?:\s|--[^\n]*)*+((?:--[^\n]*|'[^']*'|\"[^\"]*\"|\$\$.*?\$\$|[^;])++)", re.DOTALL
+    r"(?:\s|--[^\n]*)*+((?:--[^\n]*|'[^']*'|\"[^\"]*\"|\$\$.*?\$\$|[^;])*+)", re.DOTALL
 )
 # These reach the other nodes in the blueprint. The rest, on tables and their rows, go by Citus.
 _IN_BLUEPRINT = re.compile(
@@ -107,7 +107,7 @@ def _upgrade(owner: Connection, applied: Sequence[str], pending: Sequence[str]) 
         if not node["success"]:
             raise Unavailable(f"An upgrade needs every node, and one failed: {node['result']}.")
     _define_functions(owner, blueprint)
-    for statement in (found[1] for script in pending for found in _STATEMENT.finditer(script)):
+    for statement in (one for script in pending for one in _STATEMENT.findall(script) if one):
         if not _IN_BLUEPRINT.match(statement):
             owner.execute(statement)
     owner.execute("DROP SCHEMA keepwell_cluster CASCADE")
