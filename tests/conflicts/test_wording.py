@@ -41,6 +41,7 @@ Name the field userId | Never name the field userID
 Push to release | Never push to releases
 Log requests with latency >500 | Do not log requests with latency <500
 My manager is Dana | My manager is now VP
+My wife is called Sarah | Sarah is Canadian now
 I work at Acme | I work at Initech
 I live in Oslo and I have a dog | I live in Rome
 I like oat milk and tea | I no longer like oat milk
