@@ -22,7 +22,11 @@ sys.path.append(str(Path(__file__).parents[1]))
 from consolidation.corpus import Owner, load
 from scratch import scratch_home
 
-TUNING = ("ASRagab", "ClusterCockpit", "PackmindHub", "desplega-ai", "roo-oliv", "theogbrand")
+TUNING = (
+    "ASRagab", "AmbidextrousCoatie", "ClusterCockpit", "Durban-Designer", "PackmindHub", "admarble",
+    "armelhbobdad", "dayhaysoos", "desplega-ai", "entireio", "lightfastai", "matthsena", "melagiri",
+    "palimondo", "roo-oliv", "savekirk", "theogbrand",
+)  # fmt: skip
 HELD_OUT = ("FSM1", "IngoS11", "MVR-GIS", "Safecast", "maciej-trebacz", "tslateman")
 
 

@@ -32,8 +32,8 @@ class CandidateSet:
 
     def __init__(self, indexes: Sequence[ScopeIndex]) -> None:
         self._indexes = indexes
-        rows, passages, self.speakers, session_names = _renumbered(indexes)
-        order, self.session = _in_order(rows, session_names)
+        rows, passages, self.speakers, self._session_names = _renumbered(indexes)
+        order, self.session = _in_order(rows, self._session_names)
         self.rows = {name: rows[name][order] for name in rows.dtype.names or ()}
         self.size = size = len(order)
         self.is_record = self.has_role(None)
@@ -74,6 +74,10 @@ class CandidateSet:
 
     def has_role(self, role: Role | None) -> np.ndarray:
         return np.asarray(self.rows["role"] == ROLE_CODES[role])
+
+    def in_session(self, name: str | None) -> NDArray[np.bool_]:
+        numbers = [number for number, its in enumerate(self._session_names) if its == name]
+        return np.isin(self.rows["session"], numbers)
 
     def beside(self, values: Floats, step: int) -> Floats:
         """For each row, the value of the turn `step` further on in its session, or 0."""
@@ -135,6 +139,12 @@ class CandidateSet:
     def priors(self) -> dict[str, Floats]:
         """Room for the signals that no query changes."""
         return {}
+
+    @cached_property
+    def in_coding_session(self) -> NDArray[np.bool_]:
+        """The turns of the conversations in which an assistant quotes code."""
+        quotes_code = self.rows["has_code"] & self.has_role(Role.ASSISTANT)
+        return np.asarray(np.logical_or.reduceat(quotes_code, self.session_starts)[self.session])
 
     @cached_property
     def record_authority(self) -> Ints:

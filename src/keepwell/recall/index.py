@@ -35,6 +35,7 @@ ROW = np.dtype(
         ("has_question", "?"),
         ("ends_in_question", "?"),
         ("is_latin", "?"),
+        ("has_code", "?"),
         ("addressed", "i8"),
     ]
 )
@@ -203,6 +204,7 @@ class _Growth:
         rows["has_question"] = ["?" in text[-300:] or "？" in text[-300:] for text in texts]
         rows["ends_in_question"] = [text.rstrip().endswith(_QUESTION_MARKS) for text in texts]
         rows["is_latin"] = list(map(is_latin, texts))
+        rows["has_code"] = ["`" in text for text in texts]
         rows["addressed"] = self._vocabulary.first_hashes(map(turns.addressed, texts))
         return rows
 

@@ -10,12 +10,14 @@ from keepwell.db.read_back import ReadRecord, ReadTurn
 from keepwell.domain.forking import cached_property
 from keepwell.domain.record import Origin
 from keepwell.domain.turn import Role
+from keepwell.language.authorship import own_sentences
 from keepwell.language.comparison import changed_terms
+from keepwell.language.telling import reports
 from keepwell.language.updates import may_update
 from keepwell.recall.candidates import CandidateSet
 from keepwell.recall.hits import HitList
 from keepwell.recall.nominees import NomineeReader
-from keepwell.recall.postings import Ints, hashed, term_hashes
+from keepwell.recall.postings import MOST_PASSAGES, Ints, hashed, term_hashes
 from keepwell.recall.query import Query
 from keepwell.recall.ranker import Ranking
 from keepwell.recall.wording import Wording, hashes_of
@@ -41,6 +43,7 @@ class _Nominee:
 
     passage: int
     terms: frozenset[int] | None = None
+    is_same_subject: bool = False
     is_same_point: bool = False
 
     def updates(self, later: str, earlier: str) -> bool:
@@ -48,7 +51,7 @@ class _Nominee:
             return False
         if self.terms is not None and self.terms.isdisjoint(_changed_in(later)):
             return False
-        return may_update(later, earlier, self.terms is None, self.is_same_point)
+        return may_update(later, earlier, self.is_same_subject, self.is_same_point)
 
     def is_ruled_out(self, candidates: CandidateSet, text: str | None = None) -> bool:
         """By its `text`, or without that by what an earlier search noted, which saves a read."""
@@ -79,15 +82,15 @@ def bring_later_statements(
         done |= lesser
     for _ in range(_LONGEST_CHAIN):
         pending = [id for id in hits.texts if id not in done]
+        if not pending:
+            break
         done.update(pending)
-        nominated = [
-            (id, nominee)
-            for id in pending
-            for nominee in finder.nominees(
-                *hits.texts[id], by_meaning=query.unasked and id not in lesser
-            )
-            if not nominee.is_ruled_out(candidates)
-        ]
+        nominated = []
+        for id, own in zip(pending, finder.naming([hits.texts[id] for id in pending]), strict=True):
+            if query.unasked and id not in lesser:
+                own += finder.by_meaning(*hits.texts[id])
+            distinct = {nominee.passage: nominee for nominee in own}.values()
+            nominated += [(id, one) for one in distinct if not one.is_ruled_out(candidates)]
         found = reader.read(nominee.passage for _, nominee in nominated)
         for id, nominee in nominated:
             read = found.get(nominee.passage)
@@ -118,7 +121,9 @@ def _add(
             hits.add_record(cited, ("later_statement", -np.inf))
             return cited.record.id
     if isinstance(read, ReadTurn) and (excerpt := hits.allowed_part(read, as_match=False)):
-        spans = [s for s in excerpt.sentences() if nominee.updates(excerpt.text_at(s), earlier)]
+        is_reply = read.turn.role is Role.ASSISTANT
+        own = excerpt.found_by(reports if is_reply else own_sentences)
+        spans = [span for span in own if nominee.updates(excerpt.text_at(span), earlier)]
         if spans:
             hits.add_turn(row, excerpt.only(spans))
             return read.turn.id if read.turn.id in hits else None
@@ -130,25 +135,35 @@ class _Finder:
 
     def __init__(self, ranking: Ranking, allowed: NDArray[np.bool_]) -> None:
         self._ranking, self._candidates, self._allowed = ranking, ranking.candidates, allowed
-        self._has_changes = self._candidates.holding(_CHANGE_WORDS).any()
 
-    def nominees(self, row: int, text: str, *, by_meaning: bool) -> list[_Nominee]:
-        found = [*self._naming(row, text)] if self._has_changes else []
-        if by_meaning:
-            found += [*self._hinting(row, text), *self._rivalling(row)]
-        return list({nominee.passage: nominee for nominee in found}.values())
+    def naming(self, hits: list[tuple[int, str]]) -> list[list[_Nominee]]:
+        """For each row and text, the later passages with its rare terms beside a word of change."""
+        candidates, found = self._candidates, [list[_Nominee]() for _ in hits]
+        if not candidates.holding(_CHANGE_WORDS).any():
+            return found
+        terms = [term_hashes(text) - _HINTS for _, text in hits]
+        every = list(frozenset[int]().union(*terms))
+        term, passages, _ = candidates.occurrences(every, near_change=True)
+        has_term = np.array([[one in own for one in every] for own in terms], bool)
+        rows = np.array([[row] for row, _ in hits])
+        hit, at = np.nonzero(
+            has_term[:, term] & self._may_follow(rows, candidates.row_of_passage[passages])
+        )
+        if not len(hit):
+            return found
+        pairs, which = np.unique(hit * MOST_PASSAGES + passages[at], return_inverse=True)
+        weight = np.bincount(which, candidates.rarity(every)[term[at]]).round(3)
+        hit, passages = np.divmod(pairs, MOST_PASSAGES)
+        best = np.lexsort([-candidates.row_of_passage[passages], -weight, hit])
+        best = best[np.arange(len(hit)) - hit.searchsorted(hit) < _MOST_BY_WORDS]
+        for nth, passage in zip(hit[best].tolist(), passages[best].tolist(), strict=True):
+            found[nth].append(_Nominee(passage, terms[nth]))
+        return found
 
-    def _naming(self, row: int, text: str) -> Iterator[_Nominee]:
-        """The later passages in which rare terms of `text` stand beside a word of change."""
-        candidates, terms = self._candidates, list(term_hashes(text) - _HINTS)
-        term, passages, _ = candidates.occurrences(terms, near_change=True)
-        may_follow = self._may_follow(row, candidates.row_of_passage[passages])
-        if may_follow.any():
-            passages, which = np.unique(passages[may_follow], return_inverse=True)
-            weight = np.bincount(which, candidates.rarity(terms)[term[may_follow]])
-            best = np.lexsort([candidates.row_of_passage[passages], weight.round(3)])
-            for passage in passages[best[::-1][:_MOST_BY_WORDS]].tolist():
-                yield _Nominee(passage, frozenset(terms))
+    def by_meaning(self, row: int, text: str) -> list[_Nominee]:
+        """A reply is long and has no rivals: every later request on its topic would be one."""
+        is_reply = self._candidates.has_role(Role.ASSISTANT)[row]
+        return [*self._hinting(row, text), *(() if is_reply else self._rivalling(row))]
 
     def _hinting(self, row: int, text: str) -> Iterator[_Nominee]:
         """The last passages with a name from `text` and any hint, as in "Heron is Kite now"."""
@@ -171,8 +186,14 @@ class _Finder:
             has_hint = candidates.holding(_HINTS)[other]
             if cosine >= (_SAME_SUBJECT if has_hint else _SAME_POINT):
                 passage = self._ranking.best_passage(other)
-                found.append(_Nominee(passage, is_same_point=cosine >= _SAME_POINT))
-        return found[:_MOST_BY_MEANING]
+                # All the prompts of one project are close in meaning, so there words have to tell.
+                is_telling = not candidates.in_coding_session[other]
+                found.append(
+                    _Nominee(passage, None, is_telling, is_telling and cosine >= _SAME_POINT)
+                )
+            if len(found) == _MOST_BY_MEANING:
+                break
+        return found
 
     @cached_property
     def _rivals(self) -> Ints:
@@ -180,7 +201,7 @@ class _Finder:
         among &= self._ranking.similarity >= _BEARS_ON_QUERY
         return np.array(next(self._ranking.best_first(among, _RIVALS), []), np.intp)
 
-    def _may_follow(self, row: int, others: Ints) -> NDArray[np.bool_]:
+    def _may_follow(self, row: int | Ints, others: Ints) -> NDArray[np.bool_]:
         candidates = self._candidates
         said_at, session, authority = (
             candidates.rows["said_at"],

@@ -1,4 +1,10 @@
-"""What old turns may add to a prompt that does not ask about the past: a few telling sentences."""
+"""What old turns may add to a prompt that does not ask about the past.
+
+On real sessions, what helps is mostly an assistant's closing report on the same piece of work, from
+a recent conversation. A person's turns are mostly requests, so few of them qualify.
+"""
+
+from collections import Counter
 
 import numpy as np
 from numpy.typing import NDArray
@@ -10,76 +16,108 @@ from keepwell.language.authorship import own_sentences
 from keepwell.language.terms import index_terms
 from keepwell.language.turns import terms_of
 from keepwell.recall.excerpts import Excerpt
-from keepwell.recall.postings import hashed
+from keepwell.recall.postings import Ints, hashed
 from keepwell.recall.ranker import Ranking
 
-_TURNS_READ = 10
-_MOST_FOR_AN_ORDER, _MOST_FOR_A_QUESTION = 2, 3
-_EXCERPT_CHARS = 360
-_SHORT_TURN = 200
-# Evidence is a passage's cosine plus this much for each rare term that a sentence of it shares.
-_FOR_A_TERM, _MOST_TERMS = 0.15, 2.5
-_ENOUGH_FOR_AN_ORDER, _ENOUGH_FOR_A_QUESTION = 0.62, 0.56
+_TURNS_READ = 6
+_MOST_SHOWN = 2
 _WITHOUT_A_VECTOR = 0.35
-_FROM_THE_REQUEST = 0.85
+
+# The log-odds that a reply helps, from a logistic fit on the replay benchmark's tuning owners.
+_BASE_ODDS, _ENOUGH_ODDS = -10.55, -1.9
+_FOR_COSINE, _FOR_STANDING_OUT, _FOR_WORDS = 2.7, 0.73, 0.3
+_FOR_LATER_SESSIONS, _FOR_LATER_TURNS = -0.3, -0.35
+_FOR_LENGTH, _FOR_TYPED_SHARE = 0.67, 1.85
+_SHORTEST_FITTED = 150
+
+# The evidence for a person's statement is its cosine, and something for each rare term shared.
+_SOME_EVIDENCE, _STRONG_EVIDENCE = 0.56, 0.8
+_FOR_A_TERM, _MOST_TERMS = 0.15, 2.5
+_SHORT_TURN = 200
 
 
 class QuietTurns:
-    """Chooses among the rows that are `related` to the prompt. It counts what it has given."""
+    """Chooses the `rows` to read, and counts what it has given of them.
 
-    def __init__(self, ranking: Ranking, related: NDArray[np.bool_]) -> None:
-        self._ranking, self._is_question = ranking, ranking.wanted.is_question
-        self._places = _MOST_FOR_A_QUESTION if self._is_question else _MOST_FOR_AN_ORDER
+    The turns of the present `session` have places of their own, since a caller may drop them.
+    """
+
+    def __init__(self, ranking: Ranking, related: NDArray[np.bool_], session: str | None) -> None:
+        self._ranking = ranking
         candidates, prompt = ranking.candidates, ranking.wanted.text
         # A paste shares some words with everything, so only those around it count.
         typed = " ".join(prompt[start:end] for start, end in own_sentences(prompt))
+        self._typed_share = len(typed) / len(prompt)
         terms = list(
             set(index_terms(typed)) - terms_of("recall.small_talk") - ranking.wanted.grammar
         )
         self._rarity = dict(zip(terms, candidates.rarity(hashed(terms)).tolist(), strict=True))
-        own = np.nan_to_num(ranking.similarity, nan=_WITHOUT_A_VECTOR) * related
-        # Of an old request that is like this one, it is the reply that has something to tell.
-        inherited = candidates.beside(own, -1) * candidates.has_role(Role.ASSISTANT)
-        self._closeness = np.maximum(own, np.minimum(inherited, 0.6) * _FROM_THE_REQUEST)
-        turns = (self._closeness > 0) & ~candidates.is_record
+        self._closeness = np.nan_to_num(ranking.similarity, nan=_WITHOUT_A_VECTOR)
+        self._is_present = candidates.in_session(session)
+        self._given = Counter[bool]()
+
+        is_reply = candidates.has_role(Role.ASSISTANT) | candidates.has_role(Role.SUMMARY)
         self.rows = np.zeros_like(related)
-        for among in (turns & candidates.has_role(Role.ASSISTANT), turns):
-            self.rows[next(ranking.best_first(among, _TURNS_READ), [])] = True
+        for among in (related & self._is_present, related & ~self._is_present):
+            self.rows[self._helpful(np.flatnonzero(among & is_reply))] = True
+            persons = among & ~is_reply & ~candidates.is_record
+            self.rows[next(ranking.best_first(persons, _TURNS_READ), [])] = True
 
     def part_to_show(self, row: int, excerpt: Excerpt) -> Excerpt | None:
-        is_persons = excerpt.read.turn.role not in (Role.ASSISTANT, Role.SUMMARY)
-        spans = excerpt.found_by(telling.statements if is_persons else telling.reports)
-        if not (self._places and spans):
+        is_present = self._is_present.item(row)
+        if self._given[is_present] == _MOST_SHOWN:
             return None
-        shared = {span: self._shared(excerpt.text_at(span)) for span in spans}
-        spans.sort(key=lambda span: -shared[span])
-        lasting = [s for s in spans if is_persons and telling.lasts(excerpt.text_at(s))]
-        is_brief = len(excerpt.text) <= _SHORT_TURN
-        if self._is_enough(row, shared[spans[0]]):
-            spans = [*(span for span in spans if shared[span] or is_brief)] or spans
-        elif is_persons and is_brief and (lasting or self._is_question or self._has_all(excerpt)):
-            pass  # The passage is little but these sentences, so its closeness is theirs.
-        elif not (self._is_question and (spans := [s for s in lasting if shared[s]])):
-            return None
-        self._places -= 1
-        return excerpt.only(_fitting(spans))
+        is_reply = excerpt.read.turn.role in (Role.ASSISTANT, Role.SUMMARY)
+        spans = excerpt.found_by(telling.reports) if is_reply else self._statements(row, excerpt)
+        self._given[is_present] += bool(spans)
+        return excerpt.only(spans) or None
 
-    def _shared(self, sentence: str) -> float:
-        return sum(self._rarity.get(term, 0) for term in set(index_terms(sentence)))
+    def _helpful(self, replies: Ints) -> list[int]:
+        """The few of `replies` that are likely enough to help."""
+        ranking, candidates = self._ranking, self._ranking.candidates
+        sessions = candidates.session[replies]
+        latest = candidates.session[~candidates.is_record & ~self._is_present].max(initial=0)
+        ends = np.append(candidates.session_starts[1:], candidates.size)[sessions]
+        odds = (
+            _BASE_ODDS
+            + _FOR_TYPED_SHARE * self._typed_share
+            + _FOR_COSINE * self._closeness[replies]
+            + _FOR_STANDING_OUT * ranking.signals["meaning"][replies]
+            + _FOR_WORDS * np.log1p(ranking.words.row[replies])
+            + _FOR_LATER_SESSIONS * np.log1p((latest - sessions).clip(min=0))
+            + _FOR_LATER_TURNS * np.log1p(ends - replies - 1)
+        )
+        best = odds.argsort(kind="stable")[-_TURNS_READ:]
+        spans = [candidates.span_of(ranking.best_passage(row)) for row in replies[best].tolist()]
+        chars = [max(end - start, _SHORTEST_FITTED) for start, end in spans]
+        odds = odds[best] + _FOR_LENGTH * np.log(chars)
+        chosen = odds.argsort(kind="stable")[-_MOST_SHOWN:]
+        return list(replies[best][chosen[odds[chosen] >= _ENOUGH_ODDS]])
 
-    def _has_all(self, excerpt: Excerpt) -> bool:
-        return bool(self._rarity) and self._rarity.keys() <= set(index_terms(excerpt.text))
+    def _statements(self, row: int, excerpt: Excerpt) -> list[Span]:
+        """What a person says beside a request is about that task, unless it is meant to last."""
+        spans = excerpt.found_by(telling.statements)
+        is_brief, only_tells = len(excerpt.text) <= _SHORT_TURN, spans == excerpt.sentences()
+        if self._ranking.candidates.in_coding_session[row]:
+            said = {span: excerpt.text_at(span) for span in spans}
+            is_plain = is_brief and only_tells and all(map(telling.declares, said.values()))
+            return [
+                span
+                for span, text in said.items()
+                if is_plain or telling.is_standing(text)
+                if self._evidence(row, text) >= _STRONG_EVIDENCE
+            ]
+        lasting = [span for span in spans if telling.lasts(excerpt.text_at(span))]
+        if not is_brief:
+            return [s for s in lasting if self._evidence(row, excerpt.text_at(s)) >= _SOME_EVIDENCE]
+        # The passage is little but these sentences, so its closeness is theirs.
+        is_wanted = self._ranking.wanted.is_question or self._has_all(excerpt.text)
+        is_wanted |= self._evidence(row, excerpt.text) >= _SOME_EVIDENCE
+        return spans if is_wanted and only_tells else lasting
 
-    def _is_enough(self, row: int, shared: float) -> bool:
-        evidence = self._closeness.item(row) + _FOR_A_TERM * min(shared, _MOST_TERMS)
-        bar = _ENOUGH_FOR_A_QUESTION if self._is_question else _ENOUGH_FOR_AN_ORDER
-        return shared > 0 and evidence >= bar
+    def _has_all(self, said: str) -> bool:
+        return bool(self._rarity) and self._rarity.keys() <= set(index_terms(said))
 
-
-def _fitting(spans: list[Span]) -> list[Span]:
-    """The first, and those of the others that there is room for."""
-    kept = spans[:1]
-    for span in spans[1:]:
-        if sum(end - start for start, end in (*kept, span)) <= _EXCERPT_CHARS:
-            kept.append(span)
-    return kept
+    def _evidence(self, row: int, said: str) -> float:
+        shared = sum(self._rarity.get(term, 0) for term in set(index_terms(said)))
+        return shared and self._closeness.item(row) + _FOR_A_TERM * min(shared, _MOST_TERMS)

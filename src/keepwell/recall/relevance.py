@@ -38,7 +38,7 @@ def beyond_english(candidates: CandidateSet, prompt: ParsedQuery) -> NDArray[np.
 class Relevance:
     """Which `rows` a query may take, and what part of each."""
 
-    def __init__(self, ranking: Ranking, query: Query) -> None:
+    def __init__(self, ranking: Ranking, query: Query, session: str | None) -> None:
         self._ranking, self._query = ranking, query
         self.rows = query.allowed(ranking.candidates)
         self._quiet: QuietTurns | None = None
@@ -49,7 +49,7 @@ class Relevance:
         if ranking.wanted.asks_memory:
             self.rows = related | allowed & _answering(ranking, related)
         else:
-            self._quiet = QuietTurns(ranking, related)
+            self._quiet = QuietTurns(ranking, related, session)
             self.rows = allowed & np.where(candidates.is_record, related, self._quiet.rows)
 
     def part_to_show(self, row: int, excerpt: Excerpt) -> Excerpt | None:

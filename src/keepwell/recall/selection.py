@@ -20,7 +20,7 @@ class Selection:
     def __init__(self, ranking: Ranking, query: Query, reader: NomineeReader) -> None:
         self._ranking, self._candidates, self._query = ranking, ranking.candidates, query
         self._reader = reader
-        self._relevance = Relevance(ranking, query)
+        self._relevance = Relevance(ranking, query, reader.session)
         self._hits = HitList(ranking, query, reader)
 
     def choose(self) -> tuple[list[Hit], list[LeftOut]]:

@@ -1,0 +1,60 @@
+"""Which old turns an order gets: a report on the same work, and no request or narration."""
+
+import pytest
+
+from support import texts
+
+REPORT = (
+    "The shutdown hung because `flush_queue` waited for a worker that had already exited."
+    " It now joins the workers first, and gives up after the 30 seconds of `SHUTDOWN_TIMEOUT`."
+)
+ORDER = "The shutdown hangs again, make the queue flush faster"
+
+
+def exchange(mem, session, prompt, reply):
+    mem.session(session).append(
+        [{"role": "user", "content": prompt}, {"role": "assistant", "content": reply}]
+    )
+
+
+def test_an_order_gets_the_report_without_its_request_or_narration(mem):
+    reply = f"Let me look at the shutdown code. {REPORT} Would you like me to commit?"
+    exchange(mem, "a", "The shutdown hangs. Dig into the queue flush", reply)
+    assert texts(mem.context(ORDER).hits) == [REPORT]
+
+
+def test_a_cause_is_kept_though_it_opens_like_narration(mem):
+    cause = "I see the issue: the shutdown hangs because `flush_queue` waits for a dead worker."
+    exchange(mem, "a", "have a look", f"Let me check. {cause}")
+    assert texts(mem.context(ORDER).hits) == [cause]
+
+
+@pytest.mark.parametrize(
+    ("said", "is_shown"),
+    [
+        ("Wire the staging database into the checkout service", False),
+        ("The staging database is on port 5433", True),
+    ],
+)
+def test_in_a_coding_session_a_persons_fact_counts_and_an_order_does_not(mem, said, is_shown):
+    exchange(mem, "a", said, "Done: `ok`.")
+    assert (said in mem.context("Connect to the staging database").text) is is_shown
+
+
+def test_a_later_request_on_the_same_topic_outdates_nothing(mem):
+    mem.remember("The release notes are in CHANGES.md")
+    exchange(mem, "a", "Now update the release notes with the new commits", "Done.")
+    [hit] = mem.context("Write the release notes").hits
+    assert (hit.text, hit.outdated_by) == ("The release notes are in CHANGES.md", ())
+
+
+def test_the_present_conversation_takes_no_place_from_an_earlier_one(mem):
+    exchange(mem, "earlier", "have a look", REPORT)
+    for attempt in range(4):
+        reply = (
+            f"The shutdown hangs in attempt {attempt} while the queue flush is slow, and a faster"
+            " `flush_queue` is what the shutdown needs."
+        )
+        exchange(mem, "present", "go on", reply)
+    assert REPORT not in texts(mem.context(ORDER, handoff=False).hits)
+    assert REPORT in texts(mem.context(ORDER, session="present", handoff=False).hits)
