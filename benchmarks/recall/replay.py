@@ -19,7 +19,7 @@ from caching import DEFAULT_CACHE, CachingEncoder
 import keepwell
 
 sys.path.append(str(Path(__file__).parents[1]))
-from consolidation.corpus import Owner, load
+from consolidation.corpus import UNSEEN, Owner, load
 from scratch import scratch_home
 
 TUNING = (
@@ -27,7 +27,7 @@ TUNING = (
     "armelhbobdad", "dayhaysoos", "desplega-ai", "entireio", "lightfastai", "matthsena", "melagiri",
     "palimondo", "roo-oliv", "savekirk", "theogbrand",
 )  # fmt: skip
-HELD_OUT = ("FSM1", "IngoS11", "MVR-GIS", "Safecast", "maciej-trebacz", "tslateman")
+HELD_OUT = tuple(name for name in UNSEEN if name != "psandler")  # Who has only one conversation.
 
 
 def replay(store: keepwell.Store, owner: Owner, count: int) -> Iterator[dict]:

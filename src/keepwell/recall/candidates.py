@@ -135,6 +135,16 @@ class CandidateSet:
             best[rows] = np.fmax.reduceat(values[passages], starts)
         return best
 
+    def overall(self, cosines: Floats) -> Floats:
+        """For each row, halfway between its first passage's cosine and the mean of those known."""
+        found: Floats = cosines[self.rows["first_passage"]]
+        rows, passages, starts = self._long_rows
+        if len(rows):
+            known = np.add.reduceat(~np.isnan(cosines[passages]), starts, dtype=np.float32)
+            sums = np.add.reduceat(np.nan_to_num(cosines[passages]), starts)
+            found[rows] = (found[rows] + sums / known.clip(min=1)) / 2
+        return found
+
     @cached_property
     def priors(self) -> dict[str, Floats]:
         """Room for the signals that no query changes."""

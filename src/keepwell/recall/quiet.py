@@ -24,7 +24,7 @@ _MOST_SHOWN = 2
 _WITHOUT_A_VECTOR = 0.35
 
 # The log-odds that a reply helps, from a logistic fit on the replay benchmark's tuning owners.
-_BASE_ODDS, _ENOUGH_ODDS = -10.55, -1.9
+_BASE_ODDS, _ENOUGH_ODDS = -10.55, -2.1
 _FOR_COSINE, _FOR_STANDING_OUT, _FOR_WORDS = 2.7, 0.73, 0.3
 _FOR_LATER_SESSIONS, _FOR_LATER_TURNS = -0.3, -0.35
 _FOR_LENGTH, _FOR_TYPED_SHARE = 0.67, 1.85

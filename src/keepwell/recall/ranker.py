@@ -95,7 +95,7 @@ def rank(
     words = match_words(candidates, wanted)
     similarity = match_meaning(candidates, words, cosines)
     periods = dates.periods(wanted.text, now, now.tzinfo or UTC, candidates.years)
-    found = signals(candidates, wanted, words, similarity, periods)
+    found = signals(candidates, wanted, words, cosines, similarity, periods)
     scores = np.zeros(candidates.size, np.float32)
     for name, values in found.items():
         scores += np.float32(WEIGHTS[name]) * values

@@ -33,6 +33,7 @@ def signals(
     candidates: CandidateSet,
     wanted: ParsedQuery,
     words: WordMatch,
+    cosines: Floats,
     similarity: Floats,
     periods: list[Period],
 ) -> dict[str, Floats]:
@@ -61,6 +62,9 @@ def signals(
         "answers_question": candidates.beside(asked, -1) * candidates.brevity,
         "meaning_nearby": sum(candidates.beside(close, step) for step in candidates.near) / 4,
     }
+    if len(candidates.passages) > candidates.size:
+        lead = np.nan_to_num(similarity - candidates.overall(cosines))
+        found["in_passing"] = lead / np.float32(_UNRELATED_SPREAD)
     if not candidates.priors:
         candidates.priors.update(_priors(candidates))
     priors = dict(candidates.priors)
