@@ -16,6 +16,12 @@ def test_a_suggestion_that_is_said_again_ranks_higher_and_still_waits(mem, chat)
     assert list(mem.records()) == []
 
 
+def test_a_lasting_form_that_the_classifier_doubts_is_suggested_once(chat):
+    report = chat("The aim is fewer pages at night.")
+    assert [one.text for one in report.proposed] == ["The aim is fewer pages at night."]
+    assert report.promoted == []
+
+
 def test_a_rejected_suggestion_is_not_made_again_from_old_turns(mem, chat):
     old = {"timestamp": "2024-01-01T00:00:00Z"}
     mem.reject(chat(HABIT, **old).proposed[0].id)

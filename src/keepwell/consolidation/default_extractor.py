@@ -20,11 +20,12 @@ from keepwell.language.lexicon import cue
 from keepwell.language.requests import to_forget, to_remember
 from keepwell.language.sentences import Span, unwrapped
 
-WORTH_ENCODING = 0.08
-SUGGESTED = 0.42
+WORTH_ENCODING = 0.15
 PERSONAL = 0.5
 AGREES = 0.45
 _PLAIN_CONFIDENCE = 0.9
+# The chance from which a statement is suggested. One in a form that often lasts needs less.
+_BARS = {None: 0.42, Ground.LIKELY: 0.25}
 
 
 @dataclass(frozen=True, slots=True)
@@ -115,12 +116,12 @@ def _ranked(
         vector = vectors[text]
         chance = model.chance("lasting", one.features, vector)
         if one.ground and _is_borne_out(one, chance, vector):
-            kept.setdefault(turn.id, []).append(span)
             tier, why, chance = Tier.LASTING, one.ground.value, _PLAIN_CONFIDENCE
-        elif not one.ground and chance >= SUGGESTED and not _overlaps(span, kept.get(turn.id, [])):
+        elif chance >= _BARS.get(one.ground, 1) and not _overlaps(span, kept.get(turn.id, [])):
             tier, why = Tier.SUGGESTED, "it may be worth keeping"
         else:
             continue
+        kept.setdefault(turn.id, []).append(span)
         embedding = Embedding(fitted_on.identity, [(0, len(text))], vector[None])
         yield _extracted(
             turn, one.statement, tier, why, chance, embedding if fitted_on is encoder else None
