@@ -5,6 +5,7 @@ import pytest
 import schemathesis
 from hypothesis import Phase, given, settings
 from hypothesis import strategies as st
+from pydantic import TypeAdapter
 from schemathesis.checks import not_a_server_error
 from schemathesis.specs.openapi.checks import (
     content_type_conformance,
@@ -12,6 +13,7 @@ from schemathesis.specs.openapi.checks import (
     status_code_conformance,
 )
 
+import keepwell
 from keepwell.http.openapi import openapi
 from keepwell.remote.operations import OPERATIONS
 
@@ -80,6 +82,12 @@ def test_every_example_is_a_request_that_its_route_accepts():
     schemas = openapi()["components"]["schemas"]
     for call in OPERATIONS.values():
         call.request.validate_python(schemas[f"{call.name}Request"]["examples"][0])
+
+
+@pytest.mark.parametrize("kind", [keepwell.Record, keepwell.Receipt, keepwell.Hit])
+def test_an_example_of_an_answer_is_one_that_the_client_reads(kind):
+    [example] = openapi()["components"]["schemas"][kind.__name__]["examples"]
+    assert isinstance(TypeAdapter(kind).validate_python(example), kind)
 
 
 def test_messages_and_sources_have_schemas_of_their_own():

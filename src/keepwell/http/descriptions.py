@@ -70,9 +70,45 @@ EXAMPLES: dict[str, Any] = {
     "user": "ana",
 }
 # By the name of a schema.
+_SOURCE = {"session_id": "chat-1", "message_id": "m1", "quote": "We release on Tuesdays"}
+_RECORD = {
+    "id": _ID,
+    "text": "We release on Tuesdays",
+    "kind": "process",
+    "scope": EXAMPLES["scope"],
+    "origin": "user-stated",
+    "stage": "durable",
+    "status": "active",
+    "confidence": 1.0,
+    "pinned": False,
+    "owner": "ana",
+    "sources": [_SOURCE],
+    "created_by": "ana",
+    "created_from": "user-input",
+    "supersedes": [],
+    "metadata": {},
+    "revision": 1,
+    **dict.fromkeys(
+        ["created_at", "updated_at", "valid_from", "last_validated_at"], "2026-03-02T09:30:00Z"
+    ),
+    **dict.fromkeys(
+        ["key", "approved_by", "run_id", "valid_to", "review_at", "expires_at", "superseded_by"]
+    ),
+}
 WHOLE_EXAMPLES: dict[str, Any] = {
     "Message": _MESSAGE,
-    "Source": {"session_id": "chat-1", "message_id": "m1", "quote": "We release on Tuesdays"},
+    "Source": _SOURCE,
+    "Record": _RECORD,
+    "Receipt": {"outcome": "stored", "record": _RECORD, "reasons": [], "policy_version": 1},
+    "Hit": {
+        "id": _ID,
+        "text": _RECORD["text"],
+        "layer": "semantic",
+        "score": 5.1,
+        "sources": [_SOURCE],
+        "why": {"words": 2.2, "meaning": 2.9},
+        "record": _RECORD,
+    },
     "Scope": EXAMPLES["scope"],
     "NewRecord": EXAMPLES["records"][0],
     "Error": {
