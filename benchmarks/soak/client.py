@@ -123,7 +123,7 @@ class Client:
     def append(self) -> None:
         """The message has no id, so over HTTP only the idempotency key keeps it from doubling."""
         mark = self._mark()
-        opening = "Remember that " if self._random.random() < 0.05 else ""  # For the worker.
+        opening = "Remember that " if self._random.random() < 0.3 else ""  # For the worker.
         with self._call("append", "write", "turns", [mark]):
             self._mem.session("s").append([{"role": "user", "content": opening + self._text(mark)}])
 
