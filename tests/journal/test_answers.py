@@ -61,8 +61,18 @@ def test_yesterday_is_the_askers_yesterday(store, mem, tmp_path):
 
     assert "during.py" in hit.text
     assert f"{midnight:%Y-%m-%d}" in hit.text
-    with pytest.raises(InvalidInput, match="Europe/Paris"):
-        mem.recall("what did we do yesterday?", timezone="Mars")
+    assert mem.context("what did we do yesterday?", timezone="+14:00").hits == [hit]
+    for unknown in ("Mars", "+99:00"):
+        with pytest.raises(InvalidInput, match="Europe/Paris"):
+            mem.recall("what did we do yesterday?", timezone=unknown)
+
+
+def test_a_todo_that_a_later_conversation_finished_is_not_left(store, worked, tmp_path):
+    assert "Document the rounding" in worked.context("what's left?", handoff=False).text
+    done = [{"content": "Document the rounding", "status": "completed"}]
+    later = Transcript("s3", 3).user("Write the docs page").tool("TodoWrite", todos=done)
+    later.edit("docs/refunds.md").reply("Written.").ingest(store, tmp_path)
+    assert "Document the rounding" not in worked.context("what's left?", handoff=False).text
 
 
 def test_an_error_that_was_seen_before_brings_what_fixed_it(worked):

@@ -4,6 +4,7 @@ import socket
 import subprocess
 import sys
 from datetime import timedelta
+from unittest.mock import Mock
 from uuid import uuid4
 
 import httpx
@@ -216,3 +217,12 @@ def test_a_write_joins_only_a_run_of_its_own_scope(post, store, mem):
     assert store.users() == ["ana"]
     narrower = {**mem.scope, "agent": "scout"}
     assert post("remember", text=text, in_run=run, scope=narrower).json()["record"]["run_id"] == run
+
+
+def test_the_client_names_its_own_zone_unless_it_is_given_one(store, monkeypatch):
+    mem = store.scope(user="ana")
+    mem.remember("We release on Tuesdays", valid_from="2026-03-01T23:00:00Z")
+    # The server shares this process, so only the client's clock can be moved.
+    monkeypatch.setattr("keepwell.remote.transport.time", Mock(strftime=lambda form: "+1100"))
+    assert "2026-03-02" in mem.context("when do we release?").text
+    assert "2026-03-01" in mem.context("when do we release?", timezone="UTC").text

@@ -154,6 +154,18 @@ def errors(tx: Transaction, limit: int) -> list[tuple[Occurrence, str]]:
     return list(zip(_occurrences(tx, rows), [row["error"] for row in rows], strict=True))
 
 
+def closed_todos(tx: Transaction, since: datetime) -> set[str]:
+    """The texts of the to-dos that were completed or cancelled after a time."""
+    rows = tx.rows(
+        "SELECT DISTINCT todo ->> 'text' AS text FROM keepwell.actions,"
+        f" jsonb_array_elements(todos) AS todo WHERE {_VISIBLE} AND at > %(since)s"
+        " AND todo ->> 'status' IN ('completed', 'cancelled')",
+        scopes=_scope_ids(tx),
+        since=since,
+    )
+    return {row["text"] for row in rows}
+
+
 def prompts_containing(tx: Transaction, words: list[str]) -> list[Occurrence]:
     """The latest prompts that hold one of `words`, in recent conversations that changed files."""
     return _occurrences(tx, tx.rows(_PASTES, scopes=_scope_ids(tx), words=words))

@@ -29,14 +29,16 @@ def timestamp_argument(name: str, value: object) -> datetime:
 
 
 def zone_argument(name: object) -> tzinfo:
-    """The time zone with this IANA name, or this machine's for None."""
+    """The time zone with this IANA name or offset, or this machine's for None."""
     if name is None:
         return tz.tzlocal()
     try:
+        if str(name).startswith(("+", "-")):
+            return datetime.strptime(str(name), "%z").tzinfo or UTC
         return ZoneInfo(str(name))
     except (KeyError, ValueError, OSError):
         raise InvalidInput(
-            f"timezone {str(name)[:40]!r} is not a known zone. Write it like Europe/Paris."
+            f"timezone {str(name)[:40]!r} is not a known zone. Write Europe/Paris or +01:00."
         ) from None
 
 

@@ -60,8 +60,8 @@ class RecallingCalls(ScopedHandle):
             metadata: Only records whose metadata has each of these keys, with the same value.
             since: Only what became valid, or was said, at this time or later. No zone means UTC.
             until: Only what became valid, or was said, before this time.
-            timezone: Where "yesterday" is meant, such as "Europe/Paris". By default, the zone
-                of the machine that answers.
+            timezone: Where "yesterday" is meant, such as "Europe/Paris" or "+01:00". By default,
+                this machine's zone. A request that names none gets the server's.
             trace: Without it, this leaves no trace and does not count as a use of what it finds.
         """
         started = time.monotonic()
@@ -117,8 +117,8 @@ class RecallingCalls(ScopedHandle):
             metadata: Only records whose metadata has each of these keys, with the same value.
             since: Only what became valid, or was said, at this time or later. No zone means UTC.
             until: Only what became valid, or was said, before this time.
-            timezone: Where "yesterday" is meant, such as "Europe/Paris". By default, the zone
-                of the machine that answers.
+            timezone: Where "yesterday" is meant, such as "Europe/Paris" or "+01:00". By default,
+                this machine's zone. A request that names none gets the server's.
             trace: Whether to leave a trace, and count this as a use of what it finds.
         """
         started = time.monotonic()

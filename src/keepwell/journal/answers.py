@@ -89,12 +89,16 @@ def _asked_for(tx: Transaction, asked: JournalQuery) -> list[JournalEntry]:
     latest = handoff.latest_work(tx, session) or recent[:1]
     if question.latest:  # The last conversation may have been all talk.
         return [*(one for one in recent[:1] if one.started_at > latest[0].ended_at), *latest]
-    return [_open_part(one) for one in [*latest[:1], *(one for one in recent if one.todos)]]
+    others = (_open_part(tx, one) for one in recent if one.todos)
+    return [*(_open_part(tx, one) for one in latest[:1]), *(one for one in others if one.todos)]
 
 
-def _open_part(entry: JournalEntry) -> JournalEntry:
+def _open_part(tx: Transaction, entry: JournalEntry) -> JournalEntry:
+    """What still fails, and the to-dos that no later conversation has closed."""
     failing = tuple(failure for failure in entry.failures if not failure.passed)
-    return replace(entry, files=(), removed=(), commits=(), failures=failing)
+    closed = journal.closed_todos(tx, entry.ended_at) if entry.todos else set()
+    todos = tuple(todo for todo in entry.todos if todo.text not in closed)
+    return replace(entry, files=(), removed=(), commits=(), failures=failing, todos=todos)
 
 
 def _changes_to(

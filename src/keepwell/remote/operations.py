@@ -140,6 +140,9 @@ class Operation(Route):
         """The path as the name of a type, such as `SessionAppend`."""
         return self.path.title().replace("/", "").replace("_", "")
 
+    def takes(self, parameter: str) -> bool:
+        return parameter in self._signature.parameters
+
     def body_for(self, args: tuple[Any, ...], kwargs: Mapping[str, Any]) -> dict[str, Any]:
         """A client's arguments by name, as JSON. Raises `TypeError` as the call itself would."""
         given = dict(self._signature.bind(*args, **kwargs).arguments)

@@ -56,6 +56,8 @@ class HttpTransport:
         if call.function is server_support.append:
             args, kwargs = (), _append_arguments(*args, **kwargs)
         body = {**call.body_for(args, kwargs), **envelope}
+        if call.takes("timezone") and body.get("timezone") is None:
+            body["timezone"] = time.strftime("%z")  # The server's "yesterday" may be another day.
         if not call.is_paged:
             return self._request(call, caller.api_key, body)
 
