@@ -5,6 +5,7 @@ where a run starts (`(?<!\\s)\\s+$`).
 """
 
 import re
+from re import _constants, _parser
 
 import pytest
 from linear_time import patterns
@@ -38,6 +39,27 @@ def test_no_text_stalls_a_pattern(path):
 )
 def test_pumping_tells_slow_patterns_from_linear_ones(source, method, is_slow):
     assert bool(slow_text(re.compile(source), method)) == is_slow
+
+
+def repeats_a_group_possessively(part):
+    if isinstance(part, tuple) and part and part[0] is _constants.POSSESSIVE_REPEAT:
+        (operator, _), *others = part[1][2]
+        return bool(others) or operator.name not in ("LITERAL", "NOT_LITERAL", "IN", "ANY")
+    is_nested = isinstance(part, tuple | list | _parser.SubPattern)
+    return is_nested and any(map(repeats_a_group_possessively, part))
+
+
+def test_no_group_is_repeated_possessively():
+    """Python before 3.11.5, as in Debian 12, matches `(?:ab)*+` wrongly. Write `(?>(?:ab)*)`."""
+    assert repeats_a_group_possessively(_parser.parse("x|(?=(?:ab)*+)"))
+    assert not repeats_a_group_possessively(_parser.parse(r"(?>(?:a\w++)*)"))
+    found = [
+        f"{path.name}: {use.where}"
+        for path in patterns.files()
+        for use in patterns.uses(path)
+        if repeats_a_group_possessively(_parser.parse(use.pattern.pattern, use.pattern.flags))
+    ]
+    assert found == []
 
 
 def test_patterns_are_found_in_constants_tables_and_functions():
