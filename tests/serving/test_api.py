@@ -82,6 +82,17 @@ def test_paging_the_review_queue_while_approving_it_skips_nothing(mem, post):
     assert (seen, page["next_cursor"]) == (rules, None)
 
 
+def test_a_recall_comes_whole_and_a_paged_one_is_traced_once(mem, post):
+    mem.session("s").append([{"role": "user", "content": f"Deploy {n} ran"} for n in range(120)])
+    whole = post("recall", query="deploy", limit=110, trace=False).json()
+    assert (len(whole["items"]), whole["next_cursor"]) == (110, None)
+
+    first = post("recall", query="deploy", page_size=6).json()
+    second = post("recall", query="deploy", page_size=6, cursor=first["next_cursor"]).json()
+    assert [*first["items"], *second["items"]] == whole["items"][:10]
+    assert len(mem.traces()) == 1
+
+
 def test_the_client_reads_a_list_of_several_pages_to_its_end(mem, monkeypatch):
     monkeypatch.setattr("keepwell.remote.transport.MAX_PAGE_SIZE", 2)
     said = user_says(*"abcde")

@@ -31,7 +31,9 @@ class PrecedentCalls(ScopedHandle):
         limit = positive_argument("limit", limit)
         read = read_action(action)
         text = storable(read.text[:_QUERY_CHARS])
-        query = Query(text=text, limit=limit, layers=[Layer.SEMANTIC], unasked=True)
+        query = Query(
+            text=text, limit=limit, layers=[Layer.SEMANTIC], unasked=True, with_updates=False
+        )
         handle = self if session is None else self._with_labels(session=session)
         search = Search(self._resources.indexes, handle._access)
         search.prepare(text)

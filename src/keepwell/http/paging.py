@@ -19,6 +19,9 @@ def page_of(call: Operation, handle: object, body: Mapping[str, Any]) -> Page[An
     position = _position(body["cursor"], by_record) if body.get("cursor") else None
     if by_record and position:
         body, position = {**body, "after": position}, None
+    if call.path == "recall":  # Its limit bounds it, and another page means another ranking.
+        size = body.get("page_size", max(size, body.get("limit", 0)))
+        body = {**body, "trace": False} if position else body
     start = position or 0
     items = list(islice(call.make(handle, body), start, start + size + 1))
     if len(items) <= size:

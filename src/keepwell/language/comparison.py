@@ -7,6 +7,7 @@ other sign of a clash is a suspicion.
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import lru_cache
 from itertools import pairwise, product, takewhile
 
 from keepwell.language.analysis import Certainty, Clause, Duration, analyze
@@ -82,7 +83,7 @@ def restates(one: str, other: str) -> bool:
     mine, theirs = content_words(one) - LINKS, content_words(other) - LINKS
     if 2 * len(mine & theirs) < max(min(len(mine), len(theirs)), 1):
         return False
-    in_place = sum(a.stem != b.stem for a, b in zip(words(one), words(other), strict=False))
+    in_place = sum(a != b for a, b in zip(_stems(one), _stems(other), strict=False))
     is_swap = len(mine - theirs) == len(theirs - mine) == in_place == 1
     is_reversed = mine == theirs and in_place > 0 and _grammar(one) == _grammar(other)
     return not (is_swap or is_reversed or compare(one, other) or compare(other, one))
@@ -92,6 +93,11 @@ def in_first_person(text: str, name: str) -> str:
     """`text` as `name` would say it, so that "Ana lives in Rome" meets "I live in Oslo"."""
     who = f"{name}|(?:the )?user" if name.isalpha() else "(?:the )?user"
     return re.sub(rf"(?i)^(?:{who})(['’]s)?(?= )", lambda said: "my" if said[1] else "I", text)
+
+
+@lru_cache(maxsize=256)  # A context compares each of its hits with every other.
+def _stems(text: str) -> list[str]:
+    return [word.stem for word in words(text)]
 
 
 def _grammar(text: str) -> list[str]:

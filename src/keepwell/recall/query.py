@@ -20,7 +20,7 @@ class Query:
     """What to look for. An `unasked` query takes only what is relevant, and no tool output.
 
     `vector` is for a caller that has encoded `text` already. `shown` are the records that the
-    reader has before it anyway.
+    reader has before it anyway. `with_updates`, a hit brings the later statements that change it.
     """
 
     text: str
@@ -30,6 +30,7 @@ class Query:
     as_of: datetime | None = None
     filter: Filter = field(default_factory=Filter)
     unasked: bool = False
+    with_updates: bool = True
     shown: Collection[str] = ()
     zone: tzinfo = UTC
 

@@ -27,7 +27,8 @@ class Selection:
         self._walk()
         if self._query.unasked:
             drop_restatements(self._hits, self._ranking)
-        bring_later_statements(self._hits, self._ranking, self._query, self._reader)
+        if self._query.with_updates:
+            bring_later_statements(self._hits, self._ranking, self._query, self._reader)
         return self._hits.best_first()
 
     def _walk(self) -> None:

@@ -62,8 +62,8 @@ class HttpTransport:
             return self._request(call, caller.api_key, body)
 
         def page_at(cursor: str | None) -> Any:
-            paging = {"page_size": MAX_PAGE_SIZE, "cursor": cursor}
-            return self._request(call, caller.api_key, body | paging)
+            size = {} if path == "recall" else {"page_size": MAX_PAGE_SIZE}
+            return self._request(call, caller.api_key, body | size | {"cursor": cursor})
 
         def items_from(page: Page[Any]) -> Iterator[Any]:
             yield from page.items
