@@ -41,23 +41,24 @@ def test_pumping_tells_slow_patterns_from_linear_ones(source, method, is_slow):
     assert bool(slow_text(re.compile(source), method)) == is_slow
 
 
-def repeats_a_group_possessively(part):
+def has_unsafe_repeat(part):
     if isinstance(part, tuple) and part and part[0] is _constants.POSSESSIVE_REPEAT:
         (operator, _), *others = part[1][2]
-        return bool(others) or operator.name not in ("LITERAL", "NOT_LITERAL", "IN", "ANY")
+        if others or operator.name not in ("LITERAL", "NOT_LITERAL", "IN", "ANY", "ATOMIC_GROUP"):
+            return True
     is_nested = isinstance(part, tuple | list | _parser.SubPattern)
-    return is_nested and any(map(repeats_a_group_possessively, part))
+    return is_nested and any(map(has_unsafe_repeat, part))
 
 
-def test_no_group_is_repeated_possessively():
-    """Python before 3.11.5, as in Debian 12, matches `(?:ab)*+` wrongly. Write `(?>(?:ab)*)`."""
-    assert repeats_a_group_possessively(_parser.parse("x|(?=(?:ab)*+)"))
-    assert not repeats_a_group_possessively(_parser.parse(r"(?>(?:a\w++)*)"))
+def test_a_group_that_is_repeated_possessively_is_atomic():
+    """Python before 3.11.5, as in Debian 12, can match `(?:ab)*+` wrongly. Write `(?>ab)*+`."""
+    assert has_unsafe_repeat(_parser.parse("x|(?>(?:ab)*+c)*+"))
+    assert not has_unsafe_repeat(_parser.parse(r"(?>a\w++)*+"))
     found = [
         f"{path.name}: {use.where}"
         for path in patterns.files()
         for use in patterns.uses(path)
-        if repeats_a_group_possessively(_parser.parse(use.pattern.pattern, use.pattern.flags))
+        if has_unsafe_repeat(_parser.parse(use.pattern.pattern, use.pattern.flags))
     ]
     assert found == []
 

@@ -10,7 +10,7 @@ from keepwell.domain.action import Action, ActionStatus
 from keepwell.formats.actions import called, finished
 from keepwell.formats.items import keyword, mapping, string, words
 
-_STRING = r'"(?>(?:[^"\\\n]++|\\["\\/bfnrt]|\\u[0-9a-fA-F]{4})*)"'
+_STRING = r'"(?>[^"\\\n]|\\["\\/bfnrt]|\\u[0-9a-fA-F]{4})*+"'
 _SCRIPT_FIELD = re.compile(rf'[{{,]\s{{0,20}}"?(cmd|workdir|step|status)"?: ?({_STRING})')
 _REFUSAL = re.compile(r"(?:exec command|patch) rejected|aborted")
 _FAILURE = re.compile(r"apply_patch verification failed|Script failed|execution error|failed to ")

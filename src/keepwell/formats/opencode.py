@@ -31,7 +31,7 @@ _MESSAGES = """
     WHERE session_id = :session AND (time_created, id) > (:time, :id) ORDER BY time_created, id
 """
 # `opencode run` puts an argument that has spaces in quotes.
-_QUOTED = re.compile(r'"((?>(?:[^"\\]++|\\.)*))"', re.DOTALL)
+_QUOTED = re.compile(r'"((?>[^"\\]|\\.)*+)"', re.DOTALL)
 
 
 def recognises(value: Any) -> bool:

@@ -62,7 +62,7 @@ _JOINT = re.compile(
     re.IGNORECASE,
 )
 _LEAD_IN = re.compile(
-    rf"(?>(?:[-*•]\s|\d\d?[.)]\s|\s|{cue('grammar.lead_in').pattern}(?![-'’])[,.:!]*+)*)",
+    rf"(?>[-*•]\s|\d\d?[.)]\s|\s|{cue('grammar.lead_in').pattern}(?![-'’])[,.:!]*+)*+",
     re.IGNORECASE,
 )
 _QUOTED = re.compile(r'"[^"\n]{0,300}"|“[^“”\n]{0,300}”|`[^`\n]{0,300}`')

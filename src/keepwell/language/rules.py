@@ -43,7 +43,7 @@ _INDIRECT = forms("rules.indirect")
 _NEXT_RULE = re.compile(r": | but |, and |, (?=(?:always )?use )")
 _ALTERNATIVE = re.compile(r",? (?:or|nor) |, ")
 _PLACE = cue("rules.place").pattern
-_JOINED_NAME = r"(?<!\w)(?<!\w[-.])(?=\w[^\W_]*+[-_.]\w)\w++(?>(?:[-.]\w++)*)"
+_JOINED_NAME = r"(?<!\w)(?<!\w[-.])(?=\w[^\W_]*+[-_.]\w)\w++(?>[-.]\w++)*+"
 _NAMED_PLACE = re.compile(
     rf"{_PLACE} (?:is |named |called )?[`'\"]?({_JOINED_NAME})|({_JOINED_NAME})[`'\"]?"
     rf" (?:as (?:the|our) )?{_PLACE}|{_PLACE} (?:named |called |is )?`(\w++)`|`(\w++)` {_PLACE}"

@@ -21,7 +21,7 @@ _LETTER_AND_MARKS = re.compile(r"\w\W*")
 _ACCENTS = re.compile(r"[\u0300-\u036f]")
 _STROKED = {ord(a): b for a, b in zip("łøđðıæœ", [*"loddi", "ae", "oe"], strict=True)}
 # A name in code, a path, a version or a ticket: words that signs or a change of case hold together.
-_JOINED = re.compile(r"(?<![^\W_])[^\W_]++(?>(?:[-_./\\:@#]++[^\W_]++)+)")
+_JOINED = re.compile(r"(?<![^\W_])[^\W_]++(?>[-_./\\:@#]++[^\W_]++)++")
 _MIXED = re.compile(r"(?<![^\W_])(?=[^\W_]*?(?:[a-z][A-Z]|[A-Z]{2}[a-z]{2}))[^\W_]+")
 _MAY_BE_EXACT = re.compile(r"[A-Z](?:(?<=[a-zA-Z].)[a-z]|(?<=[a-z].))|[-_./\\:@#]\w")
 # Names that would otherwise lose their signs, or pass for a stop word.

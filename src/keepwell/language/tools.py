@@ -42,7 +42,7 @@ def named_tools(among: Sequence[Word]) -> dict[Word, Tool]:
 
 def identifiers(code: str) -> list[str]:
     """The names in code, in lower case, with `orders_v2` or `app.db` kept whole."""
-    return re.findall(r"\w++(?>(?:[-.]\w++)*)", code.lower())
+    return re.findall(r"\w++(?>[-.]\w++)*+", code.lower())
 
 
 def tools_among(names: Iterable[str]) -> frozenset[Tool]:

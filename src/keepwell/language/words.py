@@ -10,7 +10,7 @@ from keepwell.language.terms import IRREGULAR, STOP_WORDS, stemmed, terms, unacc
 
 _TOKEN = re.compile(
     r"""(?:(?<![\w/.-])(?:[#$€£]|--?|[~.]{0,2}/|\.))?
-    \w++(?>(?:(?:[-.:/@+'’]|://|(?<=\d),(?=\d{3}))\w++)*)(?:\+\+|[#%])? | =""",
+    \w++(?>(?:[-.:/@+'’]|://|(?<=\d),(?=\d{3}))\w++)*+(?:\+\+|[#%])? | =""",
     re.VERBOSE,
 )
 _REMEMBERED_CHARS = 800

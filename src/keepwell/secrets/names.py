@@ -49,16 +49,16 @@ _ADJOINS = re.compile(r"[,.;?]? [Ii]t(?:['’]s| is)(?: now)? |:\s{1,20}| [-–�
 _NEXT_SETTING = re.compile(r"[\w-]{1,60}(?:=[^=\s]|: )")
 
 _QUOTED = re.compile(
-    r"""\\"(?P<a>[^"\n]{1,4000}?)\\" | "(?P<b>(?>(?:[^"\\\n]|\\.){1,4000}))"
-      | '(?P<c>[^'\n]{1,4000}+)' | `(?P<d>[^`\n]{1,4000}+)` | [“‘](?P<e>[^“”‘’\n]{1,400}+)[”’]
+    r"""\\"(?P<a>[^"\n]{1,4000}?)\\" | "(?P<b>(?>[^"\\\n]|\\.){1,4000}+)" | '(?P<c>[^'\n]{1,4000}+)'
+      | `(?P<d>[^`\n]{1,4000}+)` | [“‘](?P<e>[^“”‘’\n]{1,400}+)[”’]
       | \*\*(?P<f>[^*\s]{1,400}+)\*\*""",
     re.VERBOSE,
 )
 # A separator belongs to the value unless another setting, or the end of a string, follows it.
-_BARE_CHARACTER = r"""(?:[^\s"'`\\&;,<，。]|["'`,](?=\w)|\\(?![nrt"])|<(?!/)
+_BARE_CHARACTER = r"""(?>[^\s"'`\\&;,<，。]|["'`,](?=\w)|\\(?![nrt"])|<(?!/)
                        |[&;](?![\w ]{1,40}=|[\s&]|$))"""
-_BARE = re.compile(rf"""["'`]?(?P<value>{_BARE_CHARACTER}{{1,200}})""", re.VERBOSE)
-_REST = re.compile(rf"{_BARE_CHARACTER}*", re.VERBOSE)
+_BARE = re.compile(rf"""["'`]?(?P<value>{_BARE_CHARACTER}{{1,200}}+)""", re.VERBOSE)
+_REST = re.compile(rf"{_BARE_CHARACTER}*+", re.VERBOSE)
 _MORE_WORDS = re.compile(r"(?: [^\W_]{1,30}(?![\w=:@/'’-])){0,11}")
 _MEASURE = re.compile(r"\d+\+? (?:char|digit|day|hour|min|month|week|year|sec|word|token|bit|byte)")
 

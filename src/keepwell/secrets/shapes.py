@@ -41,8 +41,8 @@ _HAS_CAPITAL_OR_DIGIT = re.compile(r"[A-Z0-9]")
 # A block that was cut short is masked as far as its base64 goes.
 _KEY_BLOCK = re.compile(
     r"""-----BEGIN[ A-Z0-9]{0,30}PRIVATE[ ]KEY(?:[ ]BLOCK)?-----
-    (?: (?>(?:[^-]++|-(?!----))*) -----END[ A-Z0-9]{0,40}-----
-      | (?>(?:(?>(?:\s|\\[rn])*) (?:[A-Za-z0-9+/=]{16,}+|(?:Proc-Type|DEK-Info):[^\n\\]*+))+)
+    (?: (?>[^-]|-(?!----))*+ -----END[ A-Z0-9]{0,40}-----
+      | (?>(?>\s|\\[rn])*+ (?:[A-Za-z0-9+/=]{16,}+|(?:Proc-Type|DEK-Info):[^\n\\]*+))++
         (?:\n[A-Za-z0-9+/=]++$)? )""",
     re.VERBOSE | re.MULTILINE,
 )
@@ -65,7 +65,7 @@ _FRAMES = [
         ),
         "cookie": (
             r"(?i)\bcookie: ?(?:[\w.-]{1,80}=[^\s\"'`;]{0,7}; ?){0,10}"
-            r"(?P<value>[\w.-]{1,80}=[^\s\"'`;]{8,}+(?>(?:; ?[^\s\"'`;]++)*))"
+            r"(?P<value>[\w.-]{1,80}=[^\s\"'`;]{8,}+(?>; ?[^\s\"'`;]++)*+)"
         ),
         ".login(": r"\.login\([\"'][^\s\"']{1,80}[\"'], ?(?=[\"'])" + _ARGUMENT,
         "curl": r"\bcurl\b[^\n]{0,300}? (?:-u ?|--user[ =])[\"']?[^\s:]{1,80}:" + _ARGUMENT,

@@ -43,7 +43,7 @@ _STANDARD = re.compile(
     re.VERBOSE,
 )
 _DATE = re.compile(r"\d{4}-\d\d-\d\d")
-_COUNTED = re.compile(r"\d+\+?-(?:bit|byte|char|character|digit|day|hour|minute)s?(?>(?:-[a-z]+)*)")
+_COUNTED = re.compile(r"\d+\+?-(?:bit|byte|char|character|digit|day|hour|minute)s?(?>-[a-z]+)*+")
 _NUMBERED = re.compile(r"\b(sha|aes|rsa|utf|base|pkcs|rfc|iso|fips|oauth|tls|saml|p)-(?=\d)")
 _INFLECTED = re.compile(r".{2,}(?:[^e]ed|ly|ing|able|ible|less|ous|['’]s|n['’]t)")
 _SYMBOL_INSIDE = re.compile(r"[@#$%^&+=~]|[!?*]\w")

@@ -28,7 +28,7 @@ CREATE SCHEMA keepwell;
 CREATE TABLE keepwell.migrations (LIKE keepwell_aside.migrations)
 """
 _STATEMENT = re.compile(
-    r"(?>(?:\s|--[^\n]*)*)((?>(?:--[^\n]*|'[^']*'|\"[^\"]*\"|\$\$.*?\$\$|[^;])*))", re.DOTALL
+    r"(?>\s|--[^\n]*)*+((?>--[^\n]*|'[^']*'|\"[^\"]*\"|\$\$.*?\$\$|[^;])*+)", re.DOTALL
 )
 # These reach the other nodes in the blueprint. The rest, on tables and their rows, go by Citus.
 _IN_BLUEPRINT = re.compile(
