@@ -48,6 +48,44 @@ def test_a_later_request_on_the_same_topic_outdates_nothing(mem):
     assert (hit.text, hit.outdated_by) == ("The release notes are in CHANGES.md", ())
 
 
+@pytest.mark.parametrize("reply", ["Okay.", "Done, see `config`."])
+@pytest.mark.parametrize(
+    ("old", "change", "prompt"),
+    [
+        ("The dev server runs on port 8080", "Put the dev server on 9090", "Start the dev server"),
+        ("We run the tests with Jest", "Now use Vitest for the tests", "Run the tests"),
+        ("The cache is in Redis", "Can you replace Redis with Memcached?", "Add cache expiry"),
+        ("My trip budget is $2000", "I think my trip budget is more like $3500", "Plan my trip"),
+    ],
+)
+def test_a_request_that_changes_a_value_comes_with_it(mem, old, change, prompt, reply):
+    mem.remember(old)
+    exchange(mem, "a", change, reply)
+    assert texts(mem.context(prompt).hits) == [change, old]
+
+
+@pytest.mark.parametrize(
+    ("said", "fact", "prompt"),
+    [
+        (
+            "Mia is allergic to peanuts. What can I pack?",
+            "Mia is allergic",
+            "Plan a dinner for Mia",
+        ),
+        ("I can't eat gluten", "gluten", "Plan a dinner I can eat"),
+    ],
+)
+def test_a_chat_users_fact_comes_with_an_order(mem, said, fact, prompt):
+    exchange(mem, "a", said, "Okay.")
+    assert fact in mem.context(prompt).text
+
+
+def test_what_an_assistant_is_about_to_do_is_narration_whatever_its_reason(mem):
+    reply = "Let me find the root cause of the shutdown hang in the `flush_queue` code."
+    exchange(mem, "a", "have a look", reply)
+    assert mem.context(ORDER).hits == []
+
+
 def test_the_present_conversation_takes_no_place_from_an_earlier_one(mem):
     exchange(mem, "earlier", "have a look", REPORT)
     for attempt in range(4):

@@ -4,6 +4,8 @@ from keepwell.language.analysis import Certainty, Duration, analyze
 from keepwell.language.authorship import own_sentences
 from keepwell.language.lexicon import cue
 from keepwell.language.sentences import Span, sentences
+from keepwell.language.tools import TOOLS
+from keepwell.language.words import words
 
 _FEWEST_REPORTING_WORDS = 6
 
@@ -28,7 +30,15 @@ def declares(statement: str) -> bool:
     return bool(cue("recall.declares").search(statement))
 
 
+def values(statement: str) -> set[str]:
+    """The stems of its names, numbers and tools. A path says where, and is none."""
+    said = (word for word in words(statement) if "/" not in word.text)
+    return {word.stem for word in said if word.is_name or word.text in TOOLS}
+
+
 def is_narration(sentence: str) -> bool:
+    if cue("recall.intent").search(sentence):
+        return True
     is_chatter = cue("recall.narration").search(sentence)
     return bool(is_chatter and not cue("recall.explanation").search(sentence))
 

@@ -12,8 +12,7 @@ from keepwell.domain.record import Origin
 from keepwell.domain.turn import Role
 from keepwell.language.authorship import own_sentences
 from keepwell.language.comparison import changed_terms
-from keepwell.language.telling import reports
-from keepwell.language.updates import may_update
+from keepwell.language.updates import as_order, may_update
 from keepwell.recall.candidates import CandidateSet
 from keepwell.recall.hits import HitList
 from keepwell.recall.nominees import NomineeReader
@@ -43,15 +42,21 @@ class _Nominee:
 
     passage: int
     terms: frozenset[int] | None = None
-    is_same_subject: bool = False
     is_same_point: bool = False
+    in_work: bool = False
 
     def updates(self, later: str, earlier: str) -> bool:
         if later in earlier or earlier.rstrip(".!") == later.rstrip(".!"):
             return False
         if self.terms is not None and self.terms.isdisjoint(_changed_in(later)):
             return False
-        return may_update(later, earlier, self.is_same_subject, self.is_same_point)
+        return may_update(
+            later,
+            earlier,
+            same_subject=self.terms is None,
+            same_point=self.is_same_point,
+            in_work=self.in_work,
+        )
 
     def is_ruled_out(self, candidates: CandidateSet, text: str | None = None) -> bool:
         """By its `text`, or without that by what an earlier search noted, which saves a read."""
@@ -64,7 +69,7 @@ class _Nominee:
 
 
 def _changed_in(text: str) -> frozenset[int]:
-    return frozenset(hashed(changed_terms(text)))
+    return frozenset(hashed(changed_terms(as_order(text))))
 
 
 def bring_later_statements(
@@ -121,8 +126,7 @@ def _add(
             hits.add_record(cited, ("later_statement", -np.inf))
             return cited.record.id
     if isinstance(read, ReadTurn) and (excerpt := hits.allowed_part(read, as_match=False)):
-        is_reply = read.turn.role is Role.ASSISTANT
-        own = excerpt.found_by(reports if is_reply else own_sentences)
+        own = excerpt.found_by(own_sentences)
         spans = [span for span in own if nominee.updates(excerpt.text_at(span), earlier)]
         if spans:
             hits.add_turn(row, excerpt.only(spans))
@@ -161,9 +165,7 @@ class _Finder:
         return found
 
     def by_meaning(self, row: int, text: str) -> list[_Nominee]:
-        """A reply is long and has no rivals: every later request on its topic would be one."""
-        is_reply = self._candidates.has_role(Role.ASSISTANT)[row]
-        return [*self._hinting(row, text), *(() if is_reply else self._rivalling(row))]
+        return [*self._hinting(row, text), *self._rivalling(row)]
 
     def _hinting(self, row: int, text: str) -> Iterator[_Nominee]:
         """The last passages with a name from `text` and any hint, as in "Heron is Kite now"."""
@@ -186,11 +188,8 @@ class _Finder:
             has_hint = candidates.holding(_HINTS)[other]
             if cosine >= (_SAME_SUBJECT if has_hint else _SAME_POINT):
                 passage = self._ranking.best_passage(other)
-                # All the prompts of one project are close in meaning, so there words have to tell.
-                is_telling = not candidates.in_coding_session[other]
-                found.append(
-                    _Nominee(passage, None, is_telling, is_telling and cosine >= _SAME_POINT)
-                )
+                in_work = candidates.in_coding_session.item(other)
+                found.append(_Nominee(passage, None, cosine >= _SAME_POINT, in_work))
             if len(found) == _MOST_BY_MEANING:
                 break
         return found

@@ -24,8 +24,8 @@ _MOST_SHOWN = 2
 _WITHOUT_A_VECTOR = 0.35
 
 # The log-odds that a reply helps, from a logistic fit on the replay benchmark's tuning owners.
-_BASE_ODDS, _ENOUGH_ODDS = -10.55, -2.1
-_FOR_COSINE, _FOR_STANDING_OUT, _FOR_WORDS = 2.7, 0.73, 0.3
+_BASE_ODDS, _ENOUGH_ODDS = -10.75, -2.1
+_FOR_COSINE, _FOR_STANDING_OUT, _FOR_WORDS, _FOR_COVERAGE = 2.7, 0.73, 0.3, 0.8
 _FOR_LATER_SESSIONS, _FOR_LATER_TURNS = -0.3, -0.35
 _FOR_LENGTH, _FOR_TYPED_SHARE = 0.67, 1.85
 _SHORTEST_FITTED = 150
@@ -84,6 +84,7 @@ class QuietTurns:
             + _FOR_COSINE * self._closeness[replies]
             + _FOR_STANDING_OUT * ranking.signals["meaning"][replies]
             + _FOR_WORDS * np.log1p(ranking.words.row[replies])
+            + _FOR_COVERAGE * ranking.words.coverage[replies]
             + _FOR_LATER_SESSIONS * np.log1p((latest - sessions).clip(min=0))
             + _FOR_LATER_TURNS * np.log1p(ends - replies - 1)
         )
@@ -95,25 +96,21 @@ class QuietTurns:
         return list(replies[best][chosen[odds[chosen] >= _ENOUGH_ODDS]])
 
     def _statements(self, row: int, excerpt: Excerpt) -> list[Span]:
-        """What a person says beside a request is about that task, unless it is meant to last."""
-        spans = excerpt.found_by(telling.statements)
-        is_brief, only_tells = len(excerpt.text) <= _SHORT_TURN, spans == excerpt.sentences()
+        said = {span: excerpt.text_at(span) for span in excerpt.found_by(telling.statements)}
+        is_brief = len(excerpt.text) <= _SHORT_TURN
         if self._ranking.candidates.in_coding_session[row]:
-            said = {span: excerpt.text_at(span) for span in spans}
-            is_plain = is_brief and only_tells and all(map(telling.declares, said.values()))
             return [
                 span
                 for span, text in said.items()
-                if is_plain or telling.is_standing(text)
-                if self._evidence(row, text) >= _STRONG_EVIDENCE
+                if self._evidence(row, text) >= _bar_in_work(text, excerpt.text)
             ]
-        lasting = [span for span in spans if telling.lasts(excerpt.text_at(span))]
+        lasting = [span for span, text in said.items() if telling.lasts(text)]
         if not is_brief:
-            return [s for s in lasting if self._evidence(row, excerpt.text_at(s)) >= _SOME_EVIDENCE]
+            return [span for span in lasting if self._evidence(row, said[span]) >= _SOME_EVIDENCE]
         # The passage is little but these sentences, so its closeness is theirs.
         is_wanted = self._ranking.wanted.is_question or self._has_all(excerpt.text)
         is_wanted |= self._evidence(row, excerpt.text) >= _SOME_EVIDENCE
-        return spans if is_wanted and only_tells else lasting
+        return list(said) if is_wanted else lasting
 
     def _has_all(self, said: str) -> bool:
         return bool(self._rarity) and self._rarity.keys() <= set(index_terms(said))
@@ -121,3 +118,12 @@ class QuietTurns:
     def _evidence(self, row: int, said: str) -> float:
         shared = sum(self._rarity.get(term, 0) for term in set(index_terms(said)))
         return shared and self._closeness.item(row) + _FOR_A_TERM * min(shared, _MOST_TERMS)
+
+
+def _bar_in_work(statement: str, passage: str) -> float:
+    """In a coding session most statements are about the task, and end with it."""
+    is_plain = len(passage) <= _SHORT_TURN and telling.declares(statement)
+    if is_plain and telling.values(statement):
+        return _SOME_EVIDENCE
+    is_alone = is_plain and statement == passage.strip()
+    return _STRONG_EVIDENCE if is_alone or telling.is_standing(statement) else np.inf
