@@ -154,7 +154,7 @@ def scale_report(filling: keepwell.Store, home: Path, work: Workload, turns: int
         figures = [f"{median(warm):.1f}", f"{np.percentile(warm, 99):.1f}", f"{cold:.2f}"]
         rows.append([f"{size:,}", *figures, f"{megabytes:.0f}"])
     heading = ["Turns in scope", "Median ms", "p99 ms", "Cold first recall, s", "Memory added, MB"]
-    return f"{table(heading, *rows)}\n\n{hardware()}"
+    return table(heading, *rows)
 
 
 def users_report(homes: list[Path], encoder: keepwell.Encoder, work: Workload, users: int) -> str:
@@ -168,10 +168,5 @@ def users_report(homes: list[Path], encoder: keepwell.Encoder, work: Workload, u
         stores = {"0": alone, f"{users:,}": crowded}
         timers = {name: _recalling(store.scope(user="1k")) for name, store in stores.items()}
         times = _in_turn(timers, work.queries * 3)
-    base = median(times["0"])
-    rows = (
-        [name, f"{median(own):.2f}", f"{np.percentile(own, 99):.1f}", f"{median(own) / base:.2f}"]
-        for name, own in times.items()
-    )
-    heading = ["Other users", "Median ms", "p99 ms", "Times the first row"]
-    return f"{table(heading, *rows)}\n\n{hardware()}"
+    own, shared = map(median, times.values())
+    return f"Among {users:,} other users, a recall takes {shared / own:.2f} times as long as alone."

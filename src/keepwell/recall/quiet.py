@@ -23,7 +23,7 @@ _TURNS_READ = 6
 _MOST_SHOWN = 2
 _WITHOUT_A_VECTOR = 0.35
 
-# The log-odds that a reply helps, from a logistic fit on the replay benchmark's tuning owners.
+# The log-odds that a reply helps, rounded from a fit on model-labelled replays of tuning owners.
 _BASE_ODDS, _ENOUGH_ODDS = -10.75, -2.1
 _FOR_COSINE, _FOR_STANDING_OUT, _FOR_WORDS, _FOR_COVERAGE = 2.7, 0.73, 0.3, 0.8
 _FOR_LATER_SESSIONS, _FOR_LATER_TURNS = -0.3, -0.35
