@@ -45,6 +45,47 @@ def test_after_random_writes_elsewhere_the_cache_ranks_as_a_fresh_one_does(mem, 
                 assert [(hit.id, hit.score) for hit in hits] == cached != []
 
 
+def as_if_fresh(mem, server, api_key, query):
+    with keepwell.connect(server.url(), api_key=api_key) as fresh:
+        return [(hit.id, hit.score) for hit in fresh.scope(**mem.scope).recall(query, trace=False)]
+
+
+def test_a_popped_turn_leaves_the_index_without_a_reload(mem, server, api_key, monkeypatch):
+    mem.session("a").append(user_says("We switched the logo to green", "The ferry is late. " * 90))
+    mem.remember("We release on Tuesdays")
+    mem.session("b").append(user_says("The ferry has a logo", "Lunch is on the ferry"))
+    mem.recall("ferry")
+    mem.session("a").pop()
+    expected = as_if_fresh(mem, server, api_key, "ferry logo")
+
+    monkeypatch.delattr("keepwell.db.index_feed.changes")
+
+    assert expected == scored(mem, "ferry logo")
+    assert len(expected) == 4
+
+
+@pytest.mark.parametrize("also", ["reindex", "erase", "delete a session"])
+def test_what_else_changed_beside_a_pop_is_not_missed(mem, server, api_key, also):
+    said = user_says("Remember that the ferry is green", "The logo is a ferry", "Lunch is late")
+    mem.session("a").append(said, encode=False)
+    mem.session("b").append(user_says("The ferry is late", name="Bo"))
+    [record] = mem.consolidate().promoted
+    mem.recall("ferry")
+    with keepwell.connect(server.url(), api_key=api_key) as store:
+        other = store.scope(**mem.scope)
+        other.session("a").pop()
+        if also == "reindex":
+            other.reindex()
+        elif also == "erase":
+            store.erase(user="ana", record=record.id)
+        else:
+            other.session("b").delete()
+
+    assert (
+        as_if_fresh(mem, server, api_key, "Bo green ferry") == scored(mem, "Bo green ferry") != []
+    )
+
+
 def test_a_revoked_key_gets_nothing_from_a_warm_cache(store, mem):
     mem.remember("We release on Tuesdays")
     key = store.keys.create("agent")

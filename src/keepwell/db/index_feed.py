@@ -46,6 +46,14 @@ SELECT id::text, text, encoder, keepwell.packed(embedding) AS vector, kind, conf
     ) END AS earlier_texts
 FROM keepwell.records r WHERE {_CHANGED}
 """
+_REMAINING = f"""
+SELECT coalesce(string_agg(id::text, ''), '') AS turns,
+    count(*) FILTER (WHERE encoder = ANY (%(encoders)s)) AS encoded,
+    (SELECT count(*) FROM keepwell.records
+     WHERE tenant_id = %(tenant)s AND scope_id = %(scope_id)s AND id = ANY (%(records)s::uuid[])
+    ) AS records
+FROM keepwell.turns WHERE {_CHANGED} AND {_RANKED_TURN}
+"""
 _SIMILARITIES = f"""
 WITH query AS MATERIALIZED (SELECT %(vector)s::text::keepwell.embedding AS vector)
 SELECT id::text, ARRAY(
@@ -104,6 +112,24 @@ class Columns:
     encoder: str | None
     vector_counts: Sequence[int]
     vectors: Floats
+
+
+@dataclass(frozen=True, slots=True)
+class Remaining:
+    """The ids of a scope's `turns`, joined; how many are `encoded`; how many `records` are left."""
+
+    turns: str
+    encoded: int
+    records: int
+
+
+def remaining(
+    tx: Transaction, scope_id: int, upto: int, encoders: list[str], records: list[str]
+) -> Remaining:
+    """What is left of the rows that an index holds, after a deletion."""
+    window = {"scope_id": scope_id, "after": 0, "upto": upto}
+    [row] = tx.rows(_REMAINING, encoders=encoders, records=records, **window)
+    return Remaining(**row)
 
 
 def changes(

@@ -14,6 +14,7 @@ from keepwell.inference.encoder import Encoder
 from keepwell.recall.candidates import CandidateSet
 from keepwell.recall.index import ScopeIndex
 from keepwell.recall.meaning import Meanings
+from keepwell.recall.pruning import pruned
 
 DEFAULT_MEGABYTES = 512
 _IDLE_SECONDS = 3600
@@ -104,8 +105,10 @@ class IndexCache:
         slot = self._slot(scope.id)
         with slot.loading:
             index = slot.index
-            if index is None or index.generation != scope.generation:
-                index = ScopeIndex(scope.generation)
+            if index and index.generation != scope.generation:
+                slot.index = index = pruned(tx, scope, index)
+                slot.pools = {}
+            index = index or ScopeIndex(scope.generation)
             if index.changes < scope.changes:
                 entries = index_feed.changes(tx, scope.id, index.changes, scope.changes)
                 slot.index = index = index.extended(entries, scope.changes, self._max_bytes)

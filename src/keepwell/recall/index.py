@@ -78,6 +78,11 @@ class _Vectors:
         passages = np.concatenate([self.passages, other.passages])
         return _Vectors(passages, np.concatenate([self.values, other.values]))
 
+    def only(self, kept: NDArray[np.bool_], numbers: Ints) -> "_Vectors":
+        stays = kept[self.passages]
+        values = self.values if stays.all() else self.values[stays]
+        return _Vectors(numbers[self.passages[stays]], values)
+
 
 @dataclass(frozen=True, slots=True)
 class ScopeIndex:

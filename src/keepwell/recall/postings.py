@@ -89,6 +89,12 @@ class Postings:
         uses = np.concatenate([self.uses.view(np.uint16), other.uses.view(np.uint16)])
         return Postings(keys[order], uses[order].view(USE))
 
+    def only(self, kept: NDArray[np.bool_], numbers: Ints) -> "Postings":
+        """The pairs of the `kept` passages, under their new `numbers`."""
+        passages = self.keys & MOST_PASSAGES - 1
+        stays = kept[passages]
+        return Postings((self.keys - passages + numbers[passages])[stays], self.uses[stays])
+
     def lowest(self, values: Ints) -> tuple[NDArray[np.int64], Ints]:
         """Each term's hash, and the lowest of `values` among the passages that hold it."""
         hashes = self.keys >> _PASSAGE_BITS
