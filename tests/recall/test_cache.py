@@ -15,6 +15,11 @@ def scored(mem, query):
     return [(hit.id, pytest.approx(hit.score, abs=0.01)) for hit in mem.recall(query, trace=False)]
 
 
+def as_if_fresh(mem, server, api_key, query):
+    with keepwell.connect(server.url(), api_key=api_key) as fresh:
+        return [(hit.id, hit.score) for hit in fresh.scope(**mem.scope).recall(query, trace=False)]
+
+
 def change_something(store, chance):
     mem = store.scope(user="ana", **chance.choice([{}, {"project": "kite"}]))
     text = " ".join(chance.sample(WORDS, 4))
@@ -40,14 +45,7 @@ def test_after_random_writes_elsewhere_the_cache_ranks_as_a_fresh_one_does(mem, 
             query = f"Bo {' '.join(chance.sample(WORDS, 2))}"
             cached = scored(mem, query)
             if step % 8 == 0:
-                with keepwell.connect(server.url(), api_key=api_key) as fresh:
-                    hits = fresh.scope(**mem.scope).recall(query)
-                assert [(hit.id, hit.score) for hit in hits] == cached != []
-
-
-def as_if_fresh(mem, server, api_key, query):
-    with keepwell.connect(server.url(), api_key=api_key) as fresh:
-        return [(hit.id, hit.score) for hit in fresh.scope(**mem.scope).recall(query, trace=False)]
+                assert as_if_fresh(mem, server, api_key, query) == cached != []
 
 
 def test_a_popped_turn_leaves_the_index_without_a_reload(mem, server, api_key, monkeypatch):

@@ -69,7 +69,6 @@ EXAMPLES: dict[str, Any] = {
     "turn_id": _ID,
     "user": "ana",
 }
-# By the name of a schema.
 _SOURCE = {"session_id": "chat-1", "message_id": "m1", "quote": "We release on Tuesdays"}
 _RECORD = {
     "id": _ID,
@@ -95,6 +94,7 @@ _RECORD = {
         ["key", "approved_by", "run_id", "valid_to", "review_at", "expires_at", "superseded_by"]
     ),
 }
+# By the name of a schema.
 WHOLE_EXAMPLES: dict[str, Any] = {
     "Message": _MESSAGE,
     "Source": _SOURCE,
